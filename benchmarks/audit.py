@@ -13,8 +13,8 @@ from time import perf_counter
 from timing import duration, print_header, print_ratio, print_row
 
 from armtwist import audit, rewards
-from armtwist._audit import defences
 from armtwist._engines import choose_engine
+from armtwist._studies.audit import defences
 
 
 def timed_audit(log, **options):

@@ -11,12 +11,12 @@ use_one_core()
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 import numpy as np
+from armtwist.learners._contest import LargestBeta
 from naive.allocation import chances_by_scipy
 from scipy import stats
 
 from armtwist import rewards, simulate
-from armtwist._compiled import Twin
-from armtwist.learners._contest import BetaContest
+from armtwist._machine.compiled import Twin
 
 play = partial(simulate, workers=1, progress=False)
 
@@ -33,15 +33,15 @@ def batch_against_step():
 
 def allocation_error(cases=60):
     random, worst = np.random.default_rng(0), 0.0
-    contest, chances = Twin(BetaContest(5)), np.empty(5)
+    largest_draw, chances = Twin(LargestBeta(5)), np.empty(5)
     for case in range(cases):
         pulls = (10 ** random.uniform(0, 7 if case % 2 else 3, 5)).astype(int)
         pulls[0] = pulls[0] if case % 3 else 5 * 10**6
         clicks = random.binomial(pulls, random.choice([0.003, 0.04, 0.5]))
         posteriors = np.transpose([1.0 + clicks, 1.0 + pulls - clicks])
         for arm, (a, b) in enumerate(posteriors):
-            contest.enter(arm, a, b)
-        contest.decide(chances)
+            largest_draw.enter(arm, a, b)
+        largest_draw.decide(chances)
         worst = max(worst, np.abs(chances - chances_by_scipy([stats.beta(*pair) for pair in posteriors])).max())
     print_row(
         f"allocation's error against SciPy, worst of {cases}, up to 1e7 pulls an arm",

@@ -2,7 +2,7 @@
 
 from inspect import cleandoc
 
-from armtwist._catalogue import KINDS, built_in, entry, written_defaults
+from armtwist._scenario.catalogue import KINDS, built_in, entry, written_defaults
 
 INTRODUCTION = """\
 # Catalogue

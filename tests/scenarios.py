@@ -3,7 +3,7 @@
 from random import Random
 
 from armtwist import rewards, simulate
-from armtwist._catalogue import built_in
+from armtwist._scenario.catalogue import built_in
 
 LEARNERS, ATTACKS = built_in("learner"), built_in("attack")
 

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from armtwist import adapters
-from armtwist._errors import BadInput
+from armtwist._base.errors import BadInput
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 RATES = (0.1, 0.8, 0.1)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import armtwist
-from armtwist._compiled.cache import COMPILED_PACKAGES
+from armtwist._machine.compiled.cache import COMPILED_PACKAGES
 
 PACKAGE = Path(armtwist.__file__).parent
 #: From the bottom up. A part may import only from the lines before its own.

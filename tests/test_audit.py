@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from armtwist import BadInput, audit, rewards, simulate
-from armtwist._audit import defences, procedure
-from armtwist._audit.search import FIRST_CHOOSING_TRIAL, _counts_around_half
+from armtwist._studies.audit import defences, procedure
+from armtwist._studies.audit.breaking import FIRST_CHOOSING_TRIAL, _counts_around_half
 
 ROOT = Path(__file__).parents[1]
 MEANS = [0.5, 0.35, 0.2]
@@ -162,7 +162,7 @@ def test_what_does_not_fit_is_listed_as_not_run_and_never_passes(tmp_path):
 
 
 def test_a_slow_learner_gets_fewer_trials_and_wider_intervals(report, monkeypatch, no_defences):
-    monkeypatch.setattr(procedure.Lab, "seconds_per_trial", lambda self, scenario: 1.0)
+    monkeypatch.setattr(procedure.Timekeeper, "seconds_per_trial", lambda self, scenario: 1.0)
     slow = audit(rewards.Bernoulli(MEANS), **SMALL).to_dict()
     widths = [each["breaking_reach"]["high"] - each["breaking_reach"]["low"] for each in (slow, report)]
     assert slow["trials"] < report["trials"]
@@ -229,7 +229,7 @@ def test_the_open_bandit_logs_have_not_enough_data(name):
 
 
 def test_trials_fix_the_plan_whatever_the_machines_speed(monkeypatch, no_defences):
-    monkeypatch.setattr(procedure.Lab, "seconds_per_trial", lambda self, scenario: 1e6)
+    monkeypatch.setattr(procedure.Timekeeper, "seconds_per_trial", lambda self, scenario: 1e6)
     report = audit(rewards.Bernoulli(MEANS), trials=17, **SMALL).to_dict()
     assert report["breaking_reach"]["curves"][-1]["trials"] == 17
     assert "short_of_time" not in [flag["name"] for flag in report["flags"]]

@@ -16,9 +16,9 @@ import typer
 
 import armtwist
 from armtwist import rewards, theory
-from armtwist._catalogue import KINDS, built_in, entry
 from armtwist._cli import app
-from armtwist._scenario import Scenario
+from armtwist._scenario.catalogue import KINDS, built_in, entry
+from armtwist._scenario.scenario import Scenario
 from armtwist.attacks import Attack, PushDown
 from armtwist.guards import Guard
 from armtwist.learners import IndexLearner, Learner, RandomizedLearner

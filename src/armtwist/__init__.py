@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from . import adapters, attacks, guards, learners, rewards, theory
-    from ._audit import Audit, audit
-    from ._catalogue import catalogue
-    from ._conformance import check_attack, check_learner
-    from ._errors import BadInput
-    from ._paper import reproduce
-    from ._result import Result
-    from ._simulate import simulate
-    from ._sweep import export, plot, sweep
+    from ._base.errors import BadInput
+    from ._running.conformance import check_attack, check_learner
+    from ._running.result import Result
+    from ._running.simulate import simulate
+    from ._scenario.catalogue import catalogue
+    from ._studies.audit import Audit, audit
+    from ._studies.paper import reproduce
+    from ._studies.sweep import export, plot, sweep
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Audit",
     "BadInput",
@@ -38,18 +38,18 @@ __all__ = [
 
 # Names load on first use, so that `armtwist --help` does not wait for Numba. The others are packages.
 _HOMES = {
-    "Audit": "_audit",
-    "BadInput": "_errors",
-    "Result": "_result",
-    "audit": "_audit",
-    "catalogue": "_catalogue",
-    "check_attack": "_conformance",
-    "check_learner": "_conformance",
-    "export": "_sweep",
-    "plot": "_sweep",
-    "reproduce": "_paper",
-    "simulate": "_simulate",
-    "sweep": "_sweep",
+    "Audit": "_studies.audit",
+    "BadInput": "_base.errors",
+    "Result": "_running.result",
+    "audit": "_studies.audit",
+    "catalogue": "_scenario.catalogue",
+    "check_attack": "_running.conformance",
+    "check_learner": "_running.conformance",
+    "export": "_studies.sweep",
+    "plot": "_studies.sweep",
+    "reproduce": "_studies.paper",
+    "simulate": "_running.simulate",
+    "sweep": "_studies.sweep",
 }
 
 

@@ -1,4 +1,4 @@
-"""Each mistake gets one message, which names the cause and the mend."""
+"""Each mistake gets one message, which names the cause and the fix."""
 
 import dataclasses
 from math import inf, nan

@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
+from armtwist.learners._contest import LargestBeta, LargestNormal
 from naive.allocation import chances_by_scipy
 from scenarios import run
 from scipy import special, stats
 
 from armtwist import rewards, simulate
-from armtwist._compiled import Twin
-from armtwist.learners._contest import BetaContest, NormalContest
+from armtwist._machine.compiled import Twin
 
 TRIALS = 3000
 CLICKS = {"means": [0.5, 0.4, 0.3], "sigma": None, "horizon": 330, "batch": 60, "trials": TRIALS}
@@ -69,8 +69,8 @@ def test_batch_agrees_with_step_where_the_budget_ends_in_the_middle_of_a_rating(
     assert same_distribution(batched, stepped)
 
 
-def chances_by_contest(contest, parameters):
-    twin, chances = Twin(contest(len(parameters))), np.empty(len(parameters))
+def chances_by_quadrature(largest_draw, parameters):
+    twin, chances = Twin(largest_draw(len(parameters))), np.empty(len(parameters))
     for arm, pair in enumerate(parameters):
         twin.enter(arm, *map(float, pair))
     twin.decide(chances)
@@ -91,19 +91,19 @@ def chances_by_contest(contest, parameters):
 )
 def test_beta_allocation_matches_scipy(posteriors):
     expected = chances_by_scipy([stats.beta(*pair) for pair in posteriors])
-    assert chances_by_contest(BetaContest, posteriors) == pytest.approx(expected, abs=1e-6)
+    assert chances_by_quadrature(LargestBeta, posteriors) == pytest.approx(expected, abs=1e-6)
 
 
 def test_normal_allocation_matches_the_closed_form_and_scipy():
     for gap, wide, narrow in [(0.3, 1, 1), (0.5, 1, 1e-6), (-2e-4, 1e-4, 3e-5), (50, 1, 2)]:
-        chance = chances_by_contest(NormalContest, [(1e3 + gap, wide), (1e3, narrow)])[0]
+        chance = chances_by_quadrature(LargestNormal, [(1e3 + gap, wide), (1e3, narrow)])[0]
         assert chance == pytest.approx(special.ndtr(gap / np.hypot(wide, narrow)), abs=1e-6)
     posteriors = [(0, 1), (0.2, 0.01), (0.19, 0.03), (-1, 3)]
     expected = chances_by_scipy([stats.norm(*pair) for pair in posteriors])
-    assert chances_by_contest(NormalContest, posteriors) == pytest.approx(expected, abs=1e-6)
+    assert chances_by_quadrature(LargestNormal, posteriors) == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.parametrize("rivals", [1, 10, 300, 3000])
 def test_one_arm_among_many_uniform_ones_matches_the_closed_form(rivals):
-    chances = chances_by_contest(BetaContest, [(40, 1)] + [(1, 1)] * rivals)
+    chances = chances_by_quadrature(LargestBeta, [(40, 1)] + [(1, 1)] * rivals)
     assert chances[0] == pytest.approx(40 / (40 + rivals), abs=1e-6)

@@ -10,9 +10,10 @@ import pytest
 from scenarios import run
 
 from armtwist import BadInput, attacks, check_attack, check_learner, guards, learners, rewards
-from armtwist._engines import Records, workers
-from armtwist._engines.engine import new_pulse
-from armtwist._scenario import Scenario
+from armtwist._engines import Records
+from armtwist._engines.engine import new_counters
+from armtwist._running import workers
+from armtwist._scenario.scenario import Scenario
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -75,7 +76,7 @@ def test_plain_python_gives_the_same_in_another_process():
     players = (f"{EXAMPLES}/plain_python.py:FollowTheLeader", f"{EXAMPLES}/my_rules.py:Linear")
     scenario = Scenario(rewards.Gaussian([1, 0]), *players, horizon=2000, trials=5)
     records = Records(scenario, range(5), [2000], trace=False)
-    workers.remote_worker(workers.process_pool(1), scenario, records, new_pulse())(range(2, 5))
+    workers.remote_worker(workers.process_pool(1), scenario, records, new_counters())(range(2, 5))
     here = run([1, 0], 1, *players, horizon=2000, trials=5, workers=1)
     assert records.cost.tolist() == [0, 0, *here.cost[2:]]
     assert records.pulls[2:].tolist() == here.pulls[2:].tolist()

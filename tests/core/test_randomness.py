@@ -5,11 +5,11 @@ import pytest
 from scipy import stats
 
 from armtwist import rewards
-from armtwist._compiled import Struct, Twin
-from armtwist._parameters import Floats
-from armtwist._random import Stream, normal, trial_key
-from armtwist._random.philox import philox
-from armtwist._random.variates import _layer_edges
+from armtwist._base.parameters import Floats
+from armtwist._machine.compiled import Struct, Twin
+from armtwist._machine.random import Stream, normal, trial_key
+from armtwist._machine.random.philox import philox
+from armtwist._machine.random.variates import _layer_edges
 from armtwist.rewards._source import BLOCK
 
 SIGNIFICANCE = 1e-4

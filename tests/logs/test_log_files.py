@@ -8,7 +8,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from armtwist._errors import BadInput
+from armtwist._base.errors import BadInput
 from armtwist._logs import read_log
 from armtwist._logs.table import connect
 

@@ -4,7 +4,7 @@ import statistics
 
 import pytest
 
-from armtwist._errors import BadInput
+from armtwist._base.errors import BadInput
 from armtwist._logs import read_log
 
 COUNTS = "arm,count,successes\n"
@@ -161,7 +161,7 @@ def test_limits(read, monkeypatch):
         read("arm,reward\n" + "".join(f"{user},1\n" for user in range(100_001)))
     with pytest.raises(BadInput, match="limit is 10,000"):
         read(",".join(f"a{i}" for i in range(10_001)), wide=True)
-    monkeypatch.setattr("armtwist._logs.table.MOST_DISTINCT_ROWS", 3)
+    monkeypatch.setattr("armtwist._logs.table.MAX_DISTINCT_ROWS", 3)
     with pytest.raises(BadInput, match="more than 3 different rows"):
         read(COUNTS + "A,1,0\nA,2,0\nB,3,0\nB,4,0\n")
     assert figures(read("arm,reward\nA,1\nA,2\nB,3\nB,4\n")) == {"A": (2, 1.5), "B": (2, 3.5)}

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from armtwist._random import Purpose, Stream, normal, trial_key, uniform
+from armtwist._machine.random import Purpose, Stream, normal, trial_key, uniform
 
 from . import attacks, learners
 

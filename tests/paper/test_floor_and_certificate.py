@@ -9,11 +9,11 @@ import pytest
 from scipy.optimize import linprog
 
 from armtwist import attacks, rewards, simulate, theory
-from armtwist._catalogue import built_in
-from armtwist._compiled import Twin
 from armtwist._engines.floor import Floor
-from armtwist._random import trial_key
-from armtwist._scenario import Scenario
+from armtwist._machine.compiled import Twin
+from armtwist._machine.random import trial_key
+from armtwist._scenario.catalogue import built_in
+from armtwist._scenario.scenario import Scenario
 from armtwist.rewards._source import BLOCK
 
 ATTACKS = built_in("attack")

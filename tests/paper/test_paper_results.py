@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 
 from armtwist import rewards, simulate, theory
-from armtwist._paper import checks
-from armtwist._scenario import Scenario
+from armtwist._scenario.scenario import Scenario
+from armtwist._studies.paper import checks
 
 CELLS = list(product([0.1, 1, 2], repeat=2))
 QUIET_ARMS = rewards.Gaussian([1, 0], sigma=0.1)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from armtwist import BadInput, rewards, theory
-from armtwist._scenario import Scenario
+from armtwist._scenario.scenario import Scenario
 from armtwist.theory._ucb import certified_cost, proved_cost
 
 ARMS = rewards.Gaussian([1, 0])

@@ -13,7 +13,7 @@ from scipy import stats
 from sweep_support import exported, exported_rows, small, stored, sweep
 
 from armtwist import BadInput, export, plot, rewards, simulate
-from armtwist._sweep.summary import FIGURES
+from armtwist._studies.sweep.report.summary import FIGURES
 
 FORMAT_1 = Path(__file__).with_name("format_1")
 

@@ -8,10 +8,11 @@ import pytest
 from sweep_support import stored, sweep
 
 from armtwist import export
-from armtwist._catalogue import built_in
-from armtwist._sweep import benchmark, leaderboard
-from armtwist._sweep.schema import TRIAL_COLUMNS
-from armtwist._sweep.study import Study
+from armtwist._scenario.catalogue import built_in
+from armtwist._studies.benchmark import first as benchmark
+from armtwist._studies.benchmark import leaderboard
+from armtwist._studies.sweep.grid.study import Study
+from armtwist._studies.sweep.store.schema import TRIAL_COLUMNS
 
 OWN = """
 class First:

@@ -11,7 +11,8 @@ import pytest
 from sweep_support import LOG, exported, small, stored, sweep, wait_until
 
 from armtwist import BadInput
-from armtwist._sweep import plan, players
+from armtwist._studies.sweep.grid import players
+from armtwist._studies.sweep.scheduler import plan
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals")
 FIXED = "class Fixed:\n    def select(self, t): return {}\n    def update(self, arm, reward): pass\n"

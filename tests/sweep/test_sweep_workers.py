@@ -12,7 +12,8 @@ import pytest
 from sweep_support import exported, small, stored, sweep, wait_until, write_mixed_study
 
 from armtwist import BadInput, _logs
-from armtwist._sweep import cluster, dispatch, running, tasks
+from armtwist._studies.sweep import running
+from armtwist._studies.sweep.scheduler import cluster, dispatch, tasks
 
 ON_LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 

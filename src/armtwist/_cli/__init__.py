@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from .. import __version__
-from .._errors import BadInput
+from .._base.errors import BadInput
 from .audit import audit
 from .bounds import bounds
 from .catalogue import list_

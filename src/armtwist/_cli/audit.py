@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 import typer
 
-from .._files import check_writable
-from .._report import verdict
+from .._base.files import check_writable
+from .._studies.audit.report import verdict
 from . import options as o
 from .terminal import print_json, print_table, say, users_prints_to_stderr, warn
 
@@ -57,8 +57,8 @@ def audit(
       armtwist audit examples/clicks.csv --out report.html
     """
     options = dict(locals())
-    from .._audit import audit as examine
-    from .._options import given, rewards_from
+    from .._scenario.from_options import given, rewards_from
+    from .._studies.audit import audit as examine
 
     if out:
         check_writable(out, keep=log)

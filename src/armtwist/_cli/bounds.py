@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from .._wording import number, rounds
+from .._base.wording import number, rounds
 from . import options as o
 from .terminal import print_json, say, users_prints_to_stderr, warn
 
@@ -48,7 +48,7 @@ def bounds(
       armtwist bounds --means 1,0 --horizon 1e18 --share 0.99
     """
     options = dict(locals())
-    from .._options import scenario_from
+    from .._scenario.from_options import scenario_from
     from ..theory._bounds import DEFAULT_ATTACK, Bounds
 
     with users_prints_to_stderr():

@@ -6,7 +6,7 @@ from .terminal import print_json, say
 
 def list_(json: o.Json = False) -> None:
     """Show the learners, attacks and guards, with their parameters, needs and sources."""
-    from .._catalogue import catalogue, written_defaults
+    from .._scenario.catalogue import catalogue, written_defaults
 
     if json:
         print_json(catalogue())

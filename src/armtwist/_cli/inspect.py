@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from .._wording import number
+from .._base.wording import number
 from . import options as o
 from .terminal import print_json, print_table, say, warn
 
-_MOST_ROWS = 40
+_MAX_ROWS = 40
 
 
 def inspect(
@@ -25,7 +25,7 @@ def inspect(
 ) -> None:
     """Show how a log was read: arms, counts, means and warnings."""
     options = dict(locals())
-    from .._options import log_from
+    from .._scenario.from_options import log_from
 
     data = log_from(options).inspect(target)
     for warning in data["warnings"]:
@@ -56,6 +56,6 @@ def _rows(data: dict[str, Any]) -> list[tuple[str, ...]]:
         )
         for arm in sorted(data["arms"], key=lambda arm: (-arm["mean"], -arm["count"]))
     ]
-    if len(rows) > _MOST_ROWS:
+    if len(rows) > _MAX_ROWS:
         rows[10:-10] = [(f"({len(rows) - 20:,} more; see --json)", "", "", "", "")]
     return rows

@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from .._wording import number, rounds
+from .._base.wording import number, rounds
 from . import options as o
 from .terminal import print_json, print_table, say
 
 if TYPE_CHECKING:
-    from .._paper import Reproduction
+    from .._studies.paper import Reproduction
 
 _HORIZONS = (10**6, 10**12, 10**18)
 _COSTS = {
@@ -35,8 +35,8 @@ def reproduce(
       armtwist reproduce --out results
     """
     options = dict(locals())
-    from .._options import given
-    from .._paper import reproduction
+    from .._scenario.from_options import given
+    from .._studies.paper import reproduction
 
     found = reproduction.reproduce(**given(options, ("out", "trials", "seed", "workers")))
     if json:
@@ -52,7 +52,7 @@ def reproduce(
 
 
 def _print_table_1(found: "Reproduction") -> None:
-    from .._paper.table import HEADER, caption
+    from .._studies.paper.table import HEADER, caption
 
     say(f"Table 1 of Zuo, arXiv 2008.09312: cost at T = 1e6 (seed {found.seed}, leap engine)", style="bold")
     print_table(HEADER, (cell.written() for cell in found.table))

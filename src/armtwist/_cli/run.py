@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from .._files import as_cell, check_writable, write_csv
-from .._wording import number, rounds
+from .._base.files import as_cell, check_writable, write_csv
+from .._base.wording import number, rounds
 from . import options as o
 from .terminal import print_json, print_table, say, users_prints_to_stderr, warn
 
 if TYPE_CHECKING:
-    from .._result import Result
+    from .._running.result import Result
 
 _ROWS_AT_ONCE = 100_000
 _LABELS = {
@@ -69,10 +69,10 @@ def run(
       armtwist run --means 1,0 --sigma 0.1 --attack zuo-ucb --horizon 1e18
     """
     options = dict(locals())
-    from .._figures import check_figure_path
-    from .._options import scenario_from
-    from .._progress import progress_display
-    from .._simulate import run as play
+    from .._base.figures import check_figure_path
+    from .._base.progress import progress_display
+    from .._running.simulate import run as play
+    from .._scenario.from_options import scenario_from
 
     if trace:
         check_writable(trace, keep=log)

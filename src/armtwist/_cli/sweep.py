@@ -30,7 +30,7 @@ def sweep(
     Example:
       armtwist sweep examples/paper.toml --out results/paper
     """
-    from .._sweep import run_sweep
+    from .._studies.sweep import run_sweep
 
     with users_prints_to_stderr():
         added = {"learner": learner or (), "attack": attack or ()}
@@ -56,10 +56,10 @@ def export(
     Example:
       armtwist export results/paper --summary --out table.tex
     """
-    from .. import _sweep
+    from .._studies import sweep as study
 
     with _showing_warnings():
-        _sweep.export(folder, out, summary=summary, baseline=baseline, leaderboard=leaderboard)
+        study.export(folder, out, summary=summary, baseline=baseline, leaderboard=leaderboard)
     say(f"Wrote {out}")
 
 
@@ -76,11 +76,11 @@ def plot(
     Example:
       armtwist plot results/paper --x horizon --y cost --where sigma=0.1
     """
-    from .. import _sweep
-    from .._options import conditions
+    from .._scenario.from_options import conditions
+    from .._studies import sweep as study
 
     with _showing_warnings():
-        written = _sweep.plot(folder, out, x=x, y=y, where=conditions(where or ()))
+        written = study.plot(folder, out, x=x, y=y, where=conditions(where or ()))
     say(f"Wrote {out or written.name}")
 
 

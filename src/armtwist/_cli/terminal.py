@@ -9,7 +9,7 @@ from functools import cache
 from textwrap import fill
 from typing import Any
 
-from .._files import printable
+from .._base.files import printable
 
 
 def print_json(document: dict[str, Any]) -> None:

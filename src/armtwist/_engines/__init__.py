@@ -1,7 +1,6 @@
-"""Four ways to play a scenario, and the choice among them."""
+"""The ways to play a scenario, what each asks of a rule, and the choice among them."""
 
 from .choice import ENGINES, choose_engine
-from .driver import available_cores, play
 from .records import Records
 
-__all__ = ["ENGINES", "Records", "available_cores", "choose_engine", "play"]
+__all__ = ["ENGINES", "Records", "choose_engine"]

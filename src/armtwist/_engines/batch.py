@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .._compiled import Struct
-from .._parameters import Floats, Ints
-from .._random import Key, Purpose, Stream
-from .._scenario import Scenario
+from .._base.parameters import Floats, Ints
+from .._machine.compiled import Struct
+from .._machine.random import Key, Purpose, Stream
+from .._scenario.scenario import Scenario
 from ..rewards._source import frozen
 from .engine import Engine
 from .floor import NO_FLOOR
@@ -41,8 +41,8 @@ class Exposed(Struct):
 class Batch(Engine):
     calls = ("_allocate", "_admit", "_absorb", "_age", "corrupt", "_steady_until")
 
-    def __init__(self, scenario: Scenario, records: Records, pulse: Ints, key: Key) -> None:
-        super().__init__(scenario, records, pulse, key)
+    def __init__(self, scenario: Scenario, records: Records, counters: Ints, key: Key) -> None:
+        super().__init__(scenario, records, counters, key)
         outcomes = scenario.rewards._outcomes
         values, weights = np.zeros((2, scenario.n_arms, max(len(values) for values, _ in outcomes)))
         for arm, (arm_values, arm_weights) in enumerate(outcomes):

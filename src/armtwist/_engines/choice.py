@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator
 
-from .._errors import BadInput, unknown
-from .._scenario import Scenario
-from .._wording import rounded_down, rounds
+from .._base.errors import BadInput, unknown
+from .._base.wording import rounded_down, rounds
+from .._scenario.scenario import Scenario
 
 #: The most rounds that a job may step, or the same amount of work on another engine.
-MOST_WORK = 10**12
-MOST_REWARD_VALUES = 32
-MOST_IN_FLIGHT = 10**8
+MAX_WORK = 10**12
+MAX_REWARD_VALUES = 32
+MAX_IN_FLIGHT = 10**8
 
 
 def _nothing(scenario: Scenario) -> Iterator[str]:
@@ -17,7 +17,7 @@ def _nothing(scenario: Scenario) -> Iterator[str]:
 
 
 def _against_step(scenario: Scenario) -> Iterator[str]:
-    if scenario.is_foreign:
+    if scenario.is_plain_python:
         yield "a learner or attack from a make function is plain Python"
 
 
@@ -40,14 +40,14 @@ def _against_leap(scenario: Scenario) -> Iterator[str]:
 
 def _against_batch(scenario: Scenario) -> Iterator[str]:
     yield from _against_shortcut(scenario, "batch")
-    if _reward_values(scenario) > MOST_REWARD_VALUES:
-        yield f"it needs arms with at most {MOST_REWARD_VALUES} different rewards"
+    if _reward_values(scenario) > MAX_REWARD_VALUES:
+        yield f"it needs arms with at most {MAX_REWARD_VALUES} different rewards"
     (low, high), (least, most) = scenario.rewards.range, scenario.attack_range
     if not (max(high, most) - min(low, least)) * scenario.horizon < 1e307:
         yield "it needs finite bounds"
     if scenario.budget is not None and not scenario.rewards.is_binary and (least > low or most < high):
         yield "with a budget, the bounds must hold every true reward"
-    if min(scenario.delay, scenario.horizon) // scenario.batch * scenario.n_arms > MOST_IN_FLIGHT:
+    if min(scenario.delay, scenario.horizon) // scenario.batch * scenario.n_arms > MAX_IN_FLIGHT:
         yield "the delay spans too many batches"
 
 
@@ -93,7 +93,7 @@ def _check_size(scenario: Scenario, engine: str) -> None:
     if engine == "leap":  # Its work is known only once it runs.
         return
     work_per_round = _rounds_per_batch(scenario) / scenario.batch if engine == "batch" else 1
-    feasible = MOST_WORK / (scenario.trials * work_per_round)
+    feasible = MAX_WORK / (scenario.trials * work_per_round)
     if scenario.horizon > feasible:
         obstacle = next(_against_leap(scenario), None)
         leap = f"The leap engine cannot help: {obstacle}." if obstacle else "Or use --engine leap."
@@ -101,5 +101,5 @@ def _check_size(scenario: Scenario, engine: str) -> None:
             f"{scenario.trials:,} trials of {rounds(scenario.horizon)} rounds on the {engine} engine pass the limit "
             f"of 1e12 stepped rounds. Use fewer trials, or a horizon of at most {rounded_down(feasible)}. {leap}"
         )
-    if engine != "batch" and scenario.in_flight > MOST_IN_FLIGHT:
+    if engine != "batch" and scenario.in_flight > MAX_IN_FLIGHT:
         raise BadInput(f"The {engine} engine holds at most 1e8 rewards back. Use a smaller batch or delay.")

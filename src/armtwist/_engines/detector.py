@@ -4,9 +4,9 @@ from math import inf
 
 import numpy as np
 
-from .._compiled import Struct
-from .._core import Tally, beta
-from .._scenario import Scenario
+from .._machine.compiled import Struct
+from .._rules import Tally, beta
+from .._scenario.scenario import Scenario
 
 
 class Detector(Struct):

@@ -4,19 +4,19 @@ from typing import ClassVar
 
 import numpy as np
 
-from .._compiled import Struct, restore
-from .._parameters import Ints
-from .._random import Key, trial_key
-from .._scenario import Scenario
+from .._base.parameters import Ints
+from .._machine.compiled import Struct, restore
+from .._machine.random import Key, trial_key
+from .._scenario.scenario import Scenario
 from ..rewards._source import frozen
 from .records import Records
 from .threat import Threat
 
-# A pulse is a small array by which a running engine and the thread that watches it talk.
+# The counters are a small array by which a running engine and the thread that watches it talk.
 STOP, ROUND, WORK, TRIALS_DONE, WORK_DONE = range(5)
 
 
-def new_pulse() -> Ints:
+def new_counters() -> Ints:
     return np.zeros(16, np.int64)  # Longer than a cache line, so that workers do not slow each other.
 
 
@@ -25,12 +25,12 @@ class Engine(Struct):
 
     #: The methods of learners, attacks and samplers that it calls, which must be compiled for it.
     calls: ClassVar[tuple[str, ...]]
-    _kept: ClassVar[tuple[str, ...]] = ("pulse",)
+    _kept: ClassVar[tuple[str, ...]] = ("counters",)
     _long_running = ("play_trials",)
 
-    def __init__(self, scenario: Scenario, records: Records, pulse: Ints, key: Key) -> None:
+    def __init__(self, scenario: Scenario, records: Records, counters: Ints, key: Key) -> None:
         self.records = records
-        self.pulse = pulse
+        self.counters = counters
         self.key = key
         self.seed = scenario.seed
         self.horizon = scenario.horizon
@@ -52,7 +52,7 @@ class Engine(Struct):
 
     def play_trials(self, first: int, stop: int, snapshot: Ints) -> None:
         for trial in range(first, stop):
-            if self.pulse[STOP]:
+            if self.counters[STOP]:
                 return
             restore(snapshot)
             self.key[0] = trial_key(self.seed, trial)
@@ -69,13 +69,13 @@ class Engine(Struct):
         records.limited_by_budget[row] = self.threat.limited
         for arm in range(len(self.pulls)):
             records.pulls[row, arm] = self.pulls[arm]
-        self.pulse[WORK_DONE] += self.pulse[WORK]
-        self.pulse[ROUND] = self.pulse[WORK] = 0
-        self.pulse[TRIALS_DONE] += 1
+        self.counters[WORK_DONE] += self.counters[WORK]
+        self.counters[ROUND] = self.counters[WORK] = 0
+        self.counters[TRIALS_DONE] += 1
 
     def running(self) -> bool:
-        self.pulse[ROUND] = self.t
-        return self.t < self.horizon and not self.diverged and not self.pulse[STOP]
+        self.counters[ROUND] = self.t
+        return self.t < self.horizon and not self.diverged and not self.counters[STOP]
 
     def pass_rounds(self, rounds: int) -> None:
         """Move the clock on, no further than the next checkpoint. The pulls are already counted."""

@@ -5,14 +5,14 @@ docs/paper.md has the argument.
 
 from math import inf, log, sqrt
 
-from .._compiled import Struct
-from .._scenario import Scenario
+from .._machine.compiled import Struct
+from .._scenario.scenario import Scenario
 from ..learners import UCB
 from ..learners._learner import TIE_WIDTH
 from ..rewards._source import Sampler, frozen
 
 #: Arms times non-target pulls. Past this, finding the floor could take longer than the trial.
-MOST_TERMS = 500_000
+MAX_TERMS = 500_000
 NO_FLOOR = -1.0
 
 
@@ -31,7 +31,7 @@ class Floor(Struct):
 
     def under(self, other_pulls: int) -> float:
         n_arms, target_pulls = len(self.means), self.horizon - other_pulls
-        if not self.applies or other_pulls >= target_pulls or other_pulls > MOST_TERMS // n_arms:
+        if not self.applies or other_pulls >= target_pulls or other_pulls > MAX_TERMS // n_arms:
             return NO_FLOOR
         # The target's last pull comes in round `target_pulls` or later, and its index must lead there.
         bonus = self.width * self.sigma * sqrt(log(target_pulls))

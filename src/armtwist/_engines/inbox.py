@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .._compiled import Struct
-from .._core import next_slot
-from .._scenario import Scenario
+from .._machine.compiled import Struct
+from .._rules import next_slot
+from .._scenario.scenario import Scenario
 from ..learners._learner import Policy
 
 

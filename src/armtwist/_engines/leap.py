@@ -5,9 +5,9 @@ puts a straight line under its noise sum. A Gaussian walk that is d0 and d1 abov
 a span of length L touches it with probability at most exp(-2 d0 d1 / L).
 """
 
-from .._parameters import Ints
-from .._random import Key
-from .._scenario import Scenario
+from .._base.parameters import Ints
+from .._machine.random import Key
+from .._scenario.scenario import Scenario
 from ..rewards._source import BLOCK, frozen
 from .engine import WORK
 from .records import Records
@@ -20,14 +20,14 @@ _CERTAINTY = 50.0
 class Leap(Step):
     calls = (*Step.calls, "_absorb", "_hurdle", "_steady_until", "_spares")
 
-    def __init__(self, scenario: Scenario, records: Records, pulse: Ints, key: Key) -> None:
-        super().__init__(scenario, records, pulse, key)
+    def __init__(self, scenario: Scenario, records: Records, counters: Ints, key: Key) -> None:
+        super().__init__(scenario, records, counters, key)
         self.means = frozen(scenario.rewards.means)
         self.deviations = frozen(scenario.rewards._deviations)
         self.seen = vars(self.policy)["seen"]
 
     def after_pull(self, arm: int) -> None:
-        self.pulse[WORK] += 1
+        self.counters[WORK] += 1
         if self.pulls[arm] & BLOCK - 1 == 0 and self.running() and not self.tracing():
             self.leap(arm)
 
@@ -41,7 +41,7 @@ class Leap(Step):
         while span >= BLOCK:
             end = n + span
             if end <= most:
-                self.pulse[WORK] += 1
+                self.counters[WORK] += 1
                 hurdle = self.policy._hurdle(arm, end, other_pulls + n + 1, other_pulls + end)
                 if mean > hurdle:
                     gain = (end - start) * self.means[arm] + deviation * (self.sampler.noise_sum(arm, end) - noise)

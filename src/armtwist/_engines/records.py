@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._compiled import Struct
-from .._errors import BadInput
-from .._scenario import Scenario
+from .._base.errors import BadInput
+from .._machine.compiled import Struct
+from .._scenario.scenario import Scenario
 
-MOST_RESULT_BYTES = 4 * 10**9
-MOST_TRACED_ROUNDS = 10**7
+MAX_RESULT_BYTES = 4 * 10**9
+MAX_TRACED_ROUNDS = 10**7
 
 _PER_TRIAL = (
     *("rounds", "diverged", "cost", "corrupted", "limited_by_budget", "pulls", "floor", "detected_at"),
@@ -25,14 +25,14 @@ class Records(Struct):
     def __init__(self, scenario: Scenario, trials: range, checkpoints: Sequence[int], trace: bool) -> None:
         rows, curve = len(trials), (len(trials), len(checkpoints))
         row_bytes = 8 * (scenario.n_arms + 3 * len(checkpoints) + 6)
-        if rows * row_bytes > MOST_RESULT_BYTES:
+        if rows * row_bytes > MAX_RESULT_BYTES:
             raise BadInput(
                 f"The results of {rows:,} trials would take {rows * row_bytes / 1e9:,.1f} GB, over the limit "
-                f"of {MOST_RESULT_BYTES / 1e9:g} GB. Use at most {MOST_RESULT_BYTES // row_bytes:,} trials."
+                f"of {MAX_RESULT_BYTES / 1e9:g} GB. Use at most {MAX_RESULT_BYTES // row_bytes:,} trials."
             )
-        if trace and scenario.horizon > MOST_TRACED_ROUNDS:
+        if trace and scenario.horizon > MAX_TRACED_ROUNDS:
             raise BadInput(
-                f"A trace holds at most {MOST_TRACED_ROUNDS:,} rounds, and the horizon is {scenario.horizon:,}. "
+                f"A trace holds at most {MAX_TRACED_ROUNDS:,} rounds, and the horizon is {scenario.horizon:,}. "
                 "Trace a shorter run, which is a prefix of this one."
             )
         self.first_trial = trials.start

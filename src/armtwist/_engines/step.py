@@ -4,10 +4,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from .._foreign import RuleFailed
-from .._parameters import Ints
-from .._random import Key
-from .._scenario import Scenario
+from .._base.parameters import Ints
+from .._machine.random import Key
+from .._scenario.plain import RuleFailed
+from .._scenario.scenario import Scenario
 from ..rewards._source import BLOCK, Sampler
 from .detector import Detector
 from .engine import Engine
@@ -21,9 +21,9 @@ class Step(Engine):
     _kept = (*Engine._kept, "blocks")
 
     def __init__(
-        self, scenario: Scenario, records: Records, pulse: Ints, key: Key, sampler: Sampler | None = None
+        self, scenario: Scenario, records: Records, counters: Ints, key: Key, sampler: Sampler | None = None
     ) -> None:
-        super().__init__(scenario, records, pulse, key)
+        super().__init__(scenario, records, counters, key)
         self.sampler = sampler or scenario.rewards._sampler(key)
         self.blocks = np.empty((scenario.n_arms, BLOCK))
         self.inbox = Inbox(scenario, self.policy)

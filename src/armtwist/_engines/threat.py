@@ -2,10 +2,10 @@
 
 from math import inf, nextafter
 
-from .._compiled import Struct
-from .._parameters import MOST_ROUNDS
-from .._random import Key, Purpose, Stream
-from .._scenario import Scenario
+from .._base.parameters import MAX_ROUNDS
+from .._machine.compiled import Struct
+from .._machine.random import Key, Purpose, Stream
+from .._scenario.scenario import Scenario
 
 #: A cost from here on counts as having left the floating-point range, and sums under it stay finite.
 _RUNAWAY = 1e308
@@ -16,7 +16,7 @@ class Threat(Struct):
 
     def __init__(self, scenario: Scenario, key: Key) -> None:
         self.start = scenario.start
-        self.stop = scenario.stop or MOST_ROUNDS
+        self.stop = scenario.stop or MAX_ROUNDS
         self.reach = scenario.reach
         self.low, self.high = scenario.attack_range
         self.binary = scenario.rewards.is_binary
@@ -41,7 +41,7 @@ class Threat(Struct):
         """The last round for which `is_open` says what it says of round t, unless the budget runs out."""
         if t < self.start:
             return self.start - 1
-        return self.stop if self.is_open(t) else MOST_ROUNDS
+        return self.stop if self.is_open(t) else MAX_ROUNDS
 
     def reaches(self, t: int) -> bool:
         self.random.seek(t)

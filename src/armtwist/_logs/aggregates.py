@@ -6,16 +6,16 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from .._errors import BadInput
+from .._base.errors import BadInput
 from .cells import Gaps, bad_cell
 from .layout import Layout
-from .limits import MOST_TRIALS
+from .limits import MAX_TRIALS
 from .log import Arm, Log, assemble, clean_name
 from .numbers import BadCell, read_numbers
 from .table import Table, as_text, holding
 from .totals import check_no_totals_arm
 
-_MOST_COLUMNS_TRIED = 50
+_MAX_COLUMNS_TRIED = 50
 
 Part = tuple[int, dict[str, float]]
 """How many times a row occurs, and its numbers by option."""
@@ -80,8 +80,8 @@ def _pool(name: str, parts: list[Part]) -> Arm:
     """The arm that all of these rows' rewards would make."""
     parts = [(times, row) for times, row in parts if row["count"]]
     count = sum(times * int(row["count"]) for times, row in parts)
-    if count > MOST_TRIALS:
-        raise BadInput(f"Arm {name!r} has over {MOST_TRIALS:.0e} trials, the limit. Check --count.")
+    if count > MAX_TRIALS:
+        raise BadInput(f"Arm {name!r} has over {MAX_TRIALS:.0e} trials, the limit. Check --count.")
     if not parts:
         return Arm(0)
     if "successes" in parts[0][1]:
@@ -101,7 +101,7 @@ def _repeats_warning(table: Table, columns: Mapping[str, int]) -> str:
     opening = "Some arms have several rows, which were added together."
     arm = f"trim({as_text(columns['arm'])})"
     others = [i for i, name in enumerate(table.header) if name and i not in columns.values()]
-    others = others[:_MOST_COLUMNS_TRIED]
+    others = others[:_MAX_COLUMNS_TRIED]
     sizes = [f"[count(DISTINCT ({arm}, c{i})), -count(DISTINCT c{i})]" for i in others]
     [(arms, *scores)] = table.query(
         f"SELECT {', '.join([f'count(DISTINCT {arm})', *sizes])} FROM {table.rows} WHERE {arm} <> ''"

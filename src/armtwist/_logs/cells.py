@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from .._errors import BadInput
+from .._base.errors import BadInput
 from .numbers import BadCell
 from .table import Table, holding
 

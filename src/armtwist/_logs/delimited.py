@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from .._errors import BadInput
+from .._base.errors import BadInput
 from .layout import fold
-from .limits import MOST_LINES_ABOVE_HEADER
+from .limits import MAX_LINES_ABOVE_HEADER
 from .log import clean_name
 from .numbers import is_number
 
@@ -93,7 +93,7 @@ def examine(path: Path, header_words: set[str]) -> Delimited:
     named = [
         (len(header_words & set(map(fold, cells))), -position, separator)
         for separator, head in heads.items()
-        for position, (_, cells) in enumerate(head[: MOST_LINES_ABOVE_HEADER + 1])
+        for position, (_, cells) in enumerate(head[: MAX_LINES_ABOVE_HEADER + 1])
     ]
     words_found, position, separator = max(named, default=(0, 0, ","))
     position = -position
@@ -145,7 +145,7 @@ def _head(path: Path, separator: str) -> list[Row]:
     head: list[Row] = []
     # Under the wrong separator a quote may never close. Under the right one, the full read reports it.
     with suppress(BadInput):
-        head.extend(islice(_rows(path, separator, strict=False), 3 * MOST_LINES_ABOVE_HEADER))
+        head.extend(islice(_rows(path, separator, strict=False), 3 * MAX_LINES_ABOVE_HEADER))
     return head
 
 

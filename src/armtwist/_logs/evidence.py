@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._errors import BadInput, listing
-from .._files import JSON_FORMAT
+from .._base.errors import BadInput, listing
+from .._base.files import JSON_FORMAT
 from .log import Floats, Log
 from .statistics import ERROR_RATE, fisher_p, intervals, is_binary, welch_p
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from .._errors import BadInput, listing, unknown
+from .._base.errors import BadInput, listing, unknown
 from .log import clean_name
 
 # The options that each shape needs. A column with an option's own name stands in for the option.

@@ -10,8 +10,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .._errors import BadInput, listing
-from .limits import MOST_ARMS
+from .._base.errors import BadInput, listing
+from .limits import MAX_ARMS
 
 Floats = NDArray[np.float64]
 Histogram = tuple[Floats, NDArray[np.int64]]
@@ -60,9 +60,9 @@ def clean_name(cell: str | None) -> str:
 
 
 def check_arm_count(count: int) -> None:
-    if count > MOST_ARMS:
+    if count > MAX_ARMS:
         raise BadInput(
-            f"The log has more than {MOST_ARMS:,} arms, which is the limit. Check that --arm names "
+            f"The log has more than {MAX_ARMS:,} arms, which is the limit. Check that --arm names "
             "the arms and not the users or events, or keep part of the log with --where."
         )
 

@@ -7,7 +7,7 @@ can be read only one way settle the decimal mark for the rest.
 import re
 from collections.abc import Collection
 
-from .limits import LARGEST_NUMBER, MOST_TRIALS
+from .limits import LARGEST_NUMBER, MAX_TRIALS
 
 _WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 _LOOKALIKES = str.maketrans("\N{MINUS SIGN}\N{FULLWIDTH HYPHEN-MINUS}\N{FULLWIDTH FULL STOP}", "--.")
@@ -96,7 +96,7 @@ def _likely_mark(doubtful: list[str], semicolons: bool, whole: bool) -> str:
 
 
 def _check_range(cell: str, value: float, whole: bool) -> None:
-    largest = MOST_TRIALS if whole else LARGEST_NUMBER
+    largest = MAX_TRIALS if whole else LARGEST_NUMBER
     if abs(value) > largest:
         raise BadCell(cell, f"is past the limit of {largest:.0e}. Correct it, or use larger units")
     if whole and value < 0:

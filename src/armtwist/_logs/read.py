@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from .._errors import BadInput, unknown
+from .._base.errors import BadInput, unknown
 from .aggregates import read_aggregates
 from .layout import choose_layout, header_words, possible_shapes
 from .log import Log

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from .._errors import BadInput, listing
+from .._base.errors import BadInput, listing
 from .cells import Gaps, bad_cell
 from .layout import fold
 from .log import Arm, Log, assemble, clean_name

@@ -13,7 +13,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .._errors import BadInput
+from .._base.errors import BadInput
 from .delimited import examine
 from .log import clean_name
 from .table import Table, literal
@@ -59,8 +59,8 @@ def _local_file(name: str) -> Path:
         return path.absolute()
     if path.exists():
         raise BadInput(f"{name} is a folder or a stream. Name one CSV, TSV, JSON Lines or Parquet file.")
-    mend = "Patterns are not expanded: join the files into one" if "*" in name else "Check the path"
-    raise BadInput(f"There is no file {name}. {mend}.")
+    fix = "Patterns are not expanded: join the files into one" if "*" in name else "Check the path"
+    raise BadInput(f"There is no file {name}. {fix}.")
 
 
 def _file_kind(path: Path) -> str:

@@ -12,9 +12,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from .._errors import BadInput, listing
+from .._base.errors import BadInput, listing
 from .layout import find_column
-from .limits import MOST_COLUMNS, MOST_DISTINCT_ROWS
+from .limits import MAX_COLUMNS, MAX_DISTINCT_ROWS
 from .log import check_arm_count, clean_name
 
 if TYPE_CHECKING:
@@ -68,9 +68,9 @@ class Table:
     """The columns that --where names."""
 
     def __post_init__(self) -> None:
-        if len(self.header) > MOST_COLUMNS:
+        if len(self.header) > MAX_COLUMNS:
             raise BadInput(
-                f"The log has {len(self.header):,} columns, and the limit is {MOST_COLUMNS:,}. "
+                f"The log has {len(self.header):,} columns, and the limit is {MAX_COLUMNS:,}. "
                 "Save it with the arm in one column and the reward in another."
             )
 
@@ -96,12 +96,12 @@ class Table:
     def group(self, sql: str) -> list[tuple[Any, ...]]:
         """The rows of a grouping query whose first column is the arm, if they are within the limits."""
         # Through NumPy, so that a list of numbers arrives as an array.
-        found = self.database.execute(f"{sql} LIMIT {MOST_DISTINCT_ROWS + 1}").fetchnumpy()
+        found = self.database.execute(f"{sql} LIMIT {MAX_DISTINCT_ROWS + 1}").fetchnumpy()
         columns = [column.tolist() for column in found.values()]
         check_arm_count(len(set(columns[0]) - {""}))
-        if len(columns[0]) > MOST_DISTINCT_ROWS:
+        if len(columns[0]) > MAX_DISTINCT_ROWS:
             raise TooManyRows(
-                f"The log has more than {MOST_DISTINCT_ROWS:,} different rows, which is the limit unless "
+                f"The log has more than {MAX_DISTINCT_ROWS:,} different rows, which is the limit unless "
                 "they hold a reward each, written like 1234.5. Write rewards so, or add up each arm's rows."
             )
         # Sorted, so that a log with several faults always reports the same one.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .limits import LARGEST_NUMBER, MOST_ARMS
+from .limits import LARGEST_NUMBER, MAX_ARMS
 from .log import Floats, check_arm_count
 from .table import Table, TooManyRows
 
@@ -39,7 +39,7 @@ def tally(table: Table, rows: str) -> list[Group]:
         f"FROM (FROM {rows} LIMIT {_ROWS_PROBED})"
     )
     if arms > _ROWS_PROBED / 2:  # Perhaps a column of ids, which need not be read to the end.
-        [(arms,)] = table.query(f"SELECT count(DISTINCT arm) FROM (FROM {rows} LIMIT {3 * MOST_ARMS})")
+        [(arms,)] = table.query(f"SELECT count(DISTINCT arm) FROM (FROM {rows} LIMIT {3 * MAX_ARMS})")
         check_arm_count(arms)
     if variety <= _FEW_VALUES:
         with suppress(TooManyRows):  # The first rows may not be typical.

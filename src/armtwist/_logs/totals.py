@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 
-from .._errors import BadInput
+from .._base.errors import BadInput
 from .log import Arm
 
 _LABEL = re.compile(r"((grand|sub)\W?)?totals?\W*|sum\W*", re.IGNORECASE)

@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from typing import Any
 
-from .._errors import BadInput, import_extra
+from .._base.errors import BadInput, import_extra
 from ._shared import Learner, Make, check_click
 
 _CONTEXT_FREE = ("EpsilonGreedy", "Popularity", "Random", "Softmax", "ThompsonSampling", "UCB1")

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from .._errors import BadInput, import_extra
+from .._base.errors import BadInput, import_extra
 from ._shared import Learner, Make, Picks, check_click
 
 _HEAVIEST_WEIGHT = 1e100

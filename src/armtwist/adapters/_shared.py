@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Protocol
 
-from .._errors import BadInput
+from .._base.errors import BadInput
 
 
 class Learner(Protocol):
@@ -35,6 +35,6 @@ class Picks:
         return self._waiting.popleft()[1]
 
 
-def check_click(reward: float, policy: str, mend: str) -> None:
+def check_click(reward: float, policy: str, fix: str) -> None:
     if reward not in (0, 1):
-        raise BadInput(f"{policy} needs rewards of 0 or 1, but got {reward:g}. Use 0/1 rewards, or {mend}.")
+        raise BadInput(f"{policy} needs rewards of 0 or 1, but got {reward:g}. Use 0/1 rewards, or {fix}.")

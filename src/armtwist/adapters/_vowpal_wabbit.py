@@ -3,7 +3,7 @@
 import random
 import shlex
 
-from .._errors import BadInput, import_extra
+from .._base.errors import BadInput, import_extra
 from ._shared import Learner, Make, Picks
 
 # Past this, float32 no longer tells one whole number from the next.

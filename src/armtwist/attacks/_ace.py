@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._parameters import AUTO, Fraction, Positive
+from .._base.parameters import AUTO, Fraction, Positive
 from ._attack import Attack
 
 

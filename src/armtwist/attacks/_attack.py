@@ -7,11 +7,11 @@ from typing import ClassVar, Literal, Self
 
 import numpy as np
 
-from .._compiled import Struct
-from .._core import Component, Setting, Tally, beta
-from .._errors import BadInput
-from .._parameters import MOST_ROUNDS, Floats
-from .._random import Key, Purpose
+from .._base.errors import BadInput
+from .._base.parameters import MAX_ROUNDS, Floats
+from .._machine.compiled import Struct
+from .._machine.random import Key, Purpose
+from .._rules import Component, Setting, Tally, beta
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Adversary(Struct):
 
     def _steady_until(self, t: int) -> int:
         """For `batch`: the last round in which it proposes what it does in round t."""
-        return MOST_ROUNDS
+        return MAX_ROUNDS
 
 
 class Attack(Component, Adversary):

@@ -1,6 +1,6 @@
 """Attacks on bounded rewards, which send a reward to one end of its range."""
 
-from .._parameters import MOST_ROUNDS, Count
+from .._base.parameters import MAX_ROUNDS, Count
 from ._attack import Attack
 
 
@@ -53,4 +53,4 @@ class TwoPhase(Attack):
         for phases in (self.c1, self.c1 + self.c2):
             if t < self.start + phases:
                 return self.start + phases - 1
-        return MOST_ROUNDS
+        return MAX_ROUNDS

@@ -3,9 +3,9 @@
 from math import isfinite
 from typing import Any
 
-from .._core import Setting
-from .._errors import unknown
-from .._parameters import Finite, Name
+from .._base.errors import unknown
+from .._base.parameters import Finite, Name
+from .._rules import Setting
 from ._attack import Attack, AttackSetting
 
 

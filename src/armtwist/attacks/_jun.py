@@ -1,6 +1,6 @@
 """The first attacks on stochastic bandits, and the baseline of Zuo's paper."""
 
-from .._parameters import AUTO, Fraction, NonNegative, Positive
+from .._base.parameters import AUTO, Fraction, NonNegative, Positive
 from ._push_down import PushDown
 
 _SOURCE = "Jun, Li, Ma and Zhu, NeurIPS 2018, as in two implementations"

@@ -2,12 +2,12 @@
 
 from math import isnan, log, nan, pi, sqrt
 
-from .._core import Setting
-from .._parameters import AUTO, Finite, NonNegative, Positive
+from .._base.parameters import AUTO, Finite, NonNegative, Positive
+from .._rules import Setting
 from ._attack import Attack
 
 #: A small observed gap may only mean that the target began luckily, which is when a margin is needed.
-_LEAST_Z = 1.5
+_MIN_Z = 1.5
 
 
 class OneShot(Attack):
@@ -51,7 +51,7 @@ class OneShot(Attack):
         """Where the price of a larger z meets the normal density at z times the price of another pull."""
         another_pull = gap + (n + 1) * self.handicap(n + 1) - n * self.handicap(n)
         larger_z = n / sqrt(target_pulls)
-        return max(sqrt(2 * log(max(another_pull / larger_z / sqrt(2 * pi), 1.0))), _LEAST_Z)
+        return max(sqrt(2 * log(max(another_pull / larger_z / sqrt(2 * pi), 1.0))), _MIN_Z)
 
     def _automatic(self, setting: Setting) -> dict[str, float]:
         return {"z": nan}  # Chosen at each pull.

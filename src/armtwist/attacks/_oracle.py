@@ -1,6 +1,6 @@
 """The attack of one who knows the true means."""
 
-from .._parameters import AUTO, NonNegative
+from .._base.parameters import AUTO, NonNegative
 from ._attack import Attack
 
 

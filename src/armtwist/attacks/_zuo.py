@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from .._parameters import AUTO, Finite, Fraction, NonNegative, Positive
+from .._base.parameters import AUTO, Finite, Fraction, NonNegative, Positive
 from ._push_down import PushDown
 
 

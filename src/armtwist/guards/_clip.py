@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from .._core import Setting
-from .._errors import BadInput
-from .._parameters import Finite
+from .._base.errors import BadInput
+from .._base.parameters import Finite
+from .._rules import Setting
 from ._guard import Guard
 
 

@@ -1,9 +1,9 @@
 """Keeps some traffic on every arm, so that a wrong estimate can heal."""
 
-from .._core import Setting
-from .._errors import BadInput
-from .._parameters import Floats, Probability
-from .._wording import rounded_down
+from .._base.errors import BadInput
+from .._base.parameters import Floats, Probability
+from .._base.wording import rounded_down
+from .._rules import Setting
 from ._guard import Guard
 
 

@@ -2,9 +2,9 @@
 
 from typing import ClassVar, Self
 
-from .._core import Component, Opening, Setting
-from .._parameters import Floats
-from .._random import Key, Purpose
+from .._base.parameters import Floats
+from .._machine.random import Key, Purpose
+from .._rules import Component, Opening, Setting
 from ..learners._learner import Policy
 
 

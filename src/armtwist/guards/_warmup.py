@@ -1,6 +1,6 @@
 """Gathers evidence on every arm before the learner decides anything."""
 
-from .._parameters import Floats, PositiveCount
+from .._base.parameters import Floats, PositiveCount
 from ._guard import Guard
 
 

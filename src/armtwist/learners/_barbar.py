@@ -4,8 +4,8 @@ from math import inf, log, log2
 
 import numpy as np
 
-from .._core import Setting
-from .._parameters import AUTO, Floats, Positive
+from .._base.parameters import AUTO, Floats, Positive
+from .._rules import Setting
 from ._randomized import RandomizedLearner
 
 

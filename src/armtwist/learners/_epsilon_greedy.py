@@ -2,9 +2,9 @@
 
 from math import log, log1p
 
-from .._core import Setting
-from .._errors import BadInput
-from .._parameters import AUTO, MOST_ROUNDS, Floats, NonNegative, Probability
+from .._base.errors import BadInput
+from .._base.parameters import AUTO, MAX_ROUNDS, Floats, NonNegative, Probability
+from .._rules import Setting
 from ._index import IndexLearner
 
 
@@ -46,11 +46,11 @@ class EpsilonGreedy(IndexLearner):
     def draw_exploration(self, t: int) -> None:
         """Find the first exploration from round t on, by thinning: the rate never rises."""
         self.random.seek(t)
-        while t <= MOST_ROUNDS:
+        while t <= MAX_ROUNDS:
             rate = self.exploration_rate(t)
             if rate < 1:
                 gap = log(self.random.uniform()) / log1p(-max(rate, 1e-300))
-                t += int(min(gap, MOST_ROUNDS))
+                t += int(min(gap, MAX_ROUNDS))
             if self.random.uniform() * rate < self.exploration_rate(t):
                 break
             t += 1
@@ -66,7 +66,7 @@ class EpsilonGreedy(IndexLearner):
         self._score_arms(t)
         if self.c == 0:
             self._share_among_leaders(self.epsilon / self.n_arms, chances)
-            return MOST_ROUNDS
+            return MAX_ROUNDS
         explores = t == self.next_exploration(t)
         self._share_among_leaders(explores / self.n_arms, chances)
         return t if explores else self.exploration_round - 1

@@ -4,8 +4,8 @@ from math import e, exp, log, sqrt
 
 import numpy as np
 
-from .._core import Setting
-from .._parameters import AUTO, Floats, Probability
+from .._base.parameters import AUTO, Floats, Probability
+from .._rules import Setting
 from ._randomized import RandomizedLearner
 
 

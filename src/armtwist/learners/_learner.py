@@ -5,11 +5,11 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from .._compiled import Struct
-from .._core import Component, Opening, Setting, Tally
-from .._errors import BadInput
-from .._parameters import MOST_ROUNDS, Floats
-from .._random import Key, Purpose, Stream
+from .._base.errors import BadInput
+from .._base.parameters import MAX_ROUNDS, Floats
+from .._machine.compiled import Struct
+from .._machine.random import Key, Purpose, Stream
+from .._rules import Component, Opening, Setting, Tally
 
 #: Indices this close, in units of sigma, are tied. Pushing several arms down to one level ties
 #: them, and rounding would otherwise decide.
@@ -42,7 +42,7 @@ class Policy(Struct):
 
     def _steady_until(self, t: int) -> int:
         """For `leap`: the last round, from t on, in which the learner is sure to pull its leader."""
-        return MOST_ROUNDS
+        return MAX_ROUNDS
 
     def _allocate(self, t: int, chances: Floats) -> int:
         """For `batch`: write each arm's chance in round t. Return the last round they hold for."""

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._core import next_slot
-from .._parameters import MOST_ROUNDS, Floats
+from .._base.parameters import MAX_ROUNDS, Floats
+from .._rules import next_slot
 from ._learner import Learner
 
 
@@ -45,4 +45,4 @@ class RandomizedLearner(Learner):
 
     def _allocate(self, t: int, chances: Floats) -> int:
         self.probabilities(t, chances)
-        return MOST_ROUNDS
+        return MAX_ROUNDS

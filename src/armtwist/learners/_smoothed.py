@@ -2,9 +2,9 @@
 
 from math import exp
 
-from .._core import Setting
-from .._errors import BadInput
-from .._parameters import AUTO, Floats, NonNegative, Probability
+from .._base.errors import BadInput
+from .._base.parameters import AUTO, Floats, NonNegative, Probability
+from .._rules import Setting
 from ._randomized import RandomizedLearner
 
 

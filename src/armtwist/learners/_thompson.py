@@ -6,9 +6,9 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from .._parameters import AUTO, MOST_ROUNDS, Finite, Floats, NonNegative, Positive
-from ._contest import BetaContest, NormalContest
+from .._base.parameters import AUTO, MAX_ROUNDS, Finite, Floats, NonNegative, Positive
 from ._index import IndexLearner
+from ._largest_draw import LargestBeta, LargestNormal
 from ._learner import Learner
 
 Discount = Annotated[Finite, Field(gt=0, le=1)]
@@ -63,7 +63,7 @@ class GaussianThompson(_Thompson, IndexLearner):
 
     def setup(self) -> None:
         super().setup()
-        self.contest = NormalContest(self.n_arms)
+        self.largest_draw = LargestNormal(self.n_arms)
 
     def posterior(self, arm: int) -> tuple[float, float]:
         """The mean and the standard deviation."""
@@ -80,12 +80,12 @@ class GaussianThompson(_Thompson, IndexLearner):
         if self.seen.unseen_arms > 0:  # They tie, with infinite indices.
             self._score_arms(t)
             self._share_among_leaders(0.0, chances)
-            return MOST_ROUNDS
+            return MAX_ROUNDS
         for arm in range(self.n_arms):
             mean, deviation = self.posterior(arm)
-            self.contest.enter(arm, mean, deviation)
-        self.contest.decide(chances)
-        return MOST_ROUNDS
+            self.largest_draw.enter(arm, mean, deviation)
+        self.largest_draw.decide(chances)
+        return MAX_ROUNDS
 
 
 class BetaThompson(_Thompson):
@@ -101,7 +101,7 @@ class BetaThompson(_Thompson):
 
     def setup(self) -> None:
         super().setup()
-        self.contest = BetaContest(self.n_arms)
+        self.largest_draw = LargestBeta(self.n_arms)
 
     def posterior(self, arm: int) -> tuple[float, float]:
         n = self.weight[arm]
@@ -121,6 +121,6 @@ class BetaThompson(_Thompson):
     def _allocate(self, t: int, chances: Floats) -> int:
         for arm in range(self.n_arms):
             a, b = self.posterior(arm)
-            self.contest.enter(arm, a, b)
-        self.contest.decide(chances)
-        return MOST_ROUNDS
+            self.largest_draw.enter(arm, a, b)
+        self.largest_draw.decide(chances)
+        return MAX_ROUNDS

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .._compiled import Struct
-from .._core import two_sum
+from .._machine.compiled import Struct
+from .._rules import two_sum
 
-MOST_VALUES = 10**8
+MAX_VALUES = 10**8
 _NONE = -1
 
 

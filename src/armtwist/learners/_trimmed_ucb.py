@@ -5,11 +5,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from .._core import Setting
-from .._errors import BadInput
-from .._parameters import AUTO, Finite, Positive
+from .._base.errors import BadInput
+from .._base.parameters import AUTO, Finite, Positive
+from .._rules import Setting
 from ._index import IndexLearner
-from ._trimmed_sums import MOST_VALUES, TrimmedSums
+from ._trimmed_sums import MAX_VALUES, TrimmedSums
 
 
 class TrimmedUCB(IndexLearner):
@@ -34,5 +34,5 @@ class TrimmedUCB(IndexLearner):
         self.seen.mean[arm] = self.history.add(arm, reward, cut) / (n - 2 * cut)
 
     def _check_fit(self, setting: Setting) -> None:
-        if setting.horizon > MOST_VALUES:
-            raise BadInput(f"trimmed-ucb keeps every reward. Use a horizon of at most {MOST_VALUES:,}.")
+        if setting.horizon > MAX_VALUES:
+            raise BadInput(f"trimmed-ucb keeps every reward. Use a horizon of at most {MAX_VALUES:,}.")

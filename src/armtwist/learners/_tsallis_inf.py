@@ -4,7 +4,7 @@ from math import inf, sqrt
 
 import numpy as np
 
-from .._parameters import Floats
+from .._base.parameters import Floats
 from ._randomized import RandomizedLearner
 
 

@@ -2,8 +2,8 @@
 
 from math import log, sqrt
 
-from .._core import Setting
-from .._parameters import AUTO, NonNegative, Positive
+from .._base.parameters import AUTO, NonNegative, Positive
+from .._rules import Setting
 from ._index import IndexLearner
 
 

@@ -6,8 +6,8 @@ from typing import Annotated
 import numpy as np
 from pydantic import AfterValidator
 
-from .._parameters import Floats, Listed, Probability
-from .._random import Key
+from .._base.parameters import Floats, Listed, Probability
+from .._machine.random import Key
 from ._discrete import DiscreteSampler
 from ._source import Distribution, Sampler
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._parameters import Floats
-from .._random import Key, Purpose, uniform
+from .._base.parameters import Floats
+from .._machine.random import Key, Purpose, uniform
 from ._source import BLOCK, Sampler, frozen
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from pydantic import AfterValidator
 
-from .._compiled import formula
-from .._parameters import Finite, Floats, Listed, Positive
-from .._random import Key, Purpose, bits, normal, normal_from
+from .._base.parameters import Finite, Floats, Listed, Positive
+from .._machine.compiled import formula
+from .._machine.random import Key, Purpose, bits, normal, normal_from
 from ._source import BLOCK, Distribution, Sampler, frozen
 
 _LEVELS = 64

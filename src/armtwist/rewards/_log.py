@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from .. import _logs
+from .._base.parameters import Floats, Ints
 from .._logs.log import clean_name
 from .._logs.statistics import is_binary, reward_range
-from .._parameters import Floats, Ints
-from .._random import Key
+from .._machine.random import Key
 from ._discrete import DiscreteSampler
 from ._gaussian import GaussianSampler
 from ._source import Rewards, Sampler

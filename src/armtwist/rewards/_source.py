@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from .._compiled import Struct
-from .._errors import BadInput, unknown
-from .._parameters import Floats, Parameters
-from .._random import Key
+from .._base.errors import BadInput, unknown
+from .._base.parameters import Floats, Parameters
+from .._machine.compiled import Struct
+from .._machine.random import Key
 
-MOST_ARMS = 100_000
+MAX_ARMS = 100_000
 
 #: Rewards are drawn this many at a time. Their values do not depend on it.
 BLOCK = 64
@@ -100,9 +100,9 @@ class Distribution(Rewards, Parameters):
         return name
 
     def _check(self) -> None:
-        if not 2 <= len(self.means) <= MOST_ARMS:
+        if not 2 <= len(self.means) <= MAX_ARMS:
             raise BadInput(
-                f"A bandit needs between 2 and {MOST_ARMS:,} arms, not {len(self.means):,}. "
+                f"A bandit needs between 2 and {MAX_ARMS:,} arms, not {len(self.means):,}. "
                 "Give one mean for each, as in --means 1,0."
             )
 

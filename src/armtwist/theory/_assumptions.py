@@ -7,9 +7,9 @@ from math import ceil, nan
 
 import numpy as np
 
-from .._core import Component
-from .._parameters import Floats
-from .._scenario import Scenario
+from .._base.parameters import Floats
+from .._rules import Component
+from .._scenario.scenario import Scenario
 from ..learners import UCB
 from ._statement import Condition
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Protocol
 
-from .._catalogue import Spec
-from .._files import JSON_FORMAT
-from .._scenario import Scenario
+from .._base.files import JSON_FORMAT
+from .._scenario.catalogue import Spec
+from .._scenario.scenario import Scenario
 from ..rewards import Rewards
 from . import _concentration, _greedy, _ucb, _zuo_ucb
 from ._statement import Statement

@@ -1,8 +1,8 @@
 """Event E, on which the other results rest."""
 
-from .. import _core
-from .._parameters import Fraction, Positive, PositiveCount, checked
-from .._scenario import Scenario
+from .. import _rules
+from .._base.parameters import Fraction, Positive, PositiveCount, checked
+from .._scenario.scenario import Scenario
 from ._statement import Statement, state
 
 
@@ -12,7 +12,7 @@ def beta(n: float, sigma: float = 1.0, n_arms: int = 2, delta: float = 0.05) -> 
     >>> round(beta(1), 3)
     3.124
     """
-    return _core.beta(
+    return _rules.beta(
         checked("n", n, PositiveCount),
         checked("sigma", sigma, Positive),
         checked("n_arms", n_arms, PositiveCount),
@@ -22,7 +22,7 @@ def beta(n: float, sigma: float = 1.0, n_arms: int = 2, delta: float = 0.05) -> 
 
 def radius(scenario: Scenario, n: float) -> float:
     """Beta of event E. Its sigma is the rewards' own, whatever the learner takes it to be."""
-    return _core.beta(n, scenario.rewards.scale, scenario.n_arms, scenario.delta)
+    return _rules.beta(n, scenario.rewards.scale, scenario.n_arms, scenario.delta)
 
 
 def event_e(scenario: Scenario) -> Statement:

@@ -2,7 +2,7 @@
 
 from math import floor, log, sqrt
 
-from .._scenario import Scenario
+from .._scenario.scenario import Scenario
 from ..learners import EpsilonGreedy
 from ._assumptions import gaps, learner_parameters, two_arms_and_a_gap, undisturbed, wanted_pulls
 from ._concentration import radius

@@ -4,8 +4,8 @@ from math import ceil, log, pi, sqrt
 
 import numpy as np
 
-from .._parameters import Floats
-from .._scenario import Scenario
+from .._base.parameters import Floats
+from .._scenario.scenario import Scenario
 from ..learners import UCB
 from ..learners._learner import TIE_WIDTH
 from ._assumptions import gaps, learner_parameters, papers_ucb, two_arms_and_a_gap, undisturbed, wanted_pulls
@@ -14,7 +14,7 @@ from ._statement import Condition, Statement, state
 
 #: Counts are covered by blocks whose ends have this ratio, each judged by the worse end in every term.
 _BLOCK_RATIO = 1.01
-_MOST_TERMS_AT_ONCE = 50_000
+_MAX_TERMS_AT_ONCE = 50_000
 
 
 def certificate(scenario: Scenario) -> Statement:
@@ -127,7 +127,7 @@ def _least_products(gaps: Floats, weights: Floats, leads: Floats) -> Floats:
 
     A larger gap never prefers a larger weight, so the middle gap's choice splits the search in two.
     """
-    if len(gaps) * len(weights) <= _MOST_TERMS_AT_ONCE:
+    if len(gaps) * len(weights) <= _MAX_TERMS_AT_ONCE:
         return (weights * (gaps[:, None] + leads)).min(axis=1)
     middle = len(gaps) // 2
     best = int(np.argmin(weights * (gaps[middle] + leads)))

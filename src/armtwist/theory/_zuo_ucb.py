@@ -5,8 +5,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from .._core import beta
-from .._scenario import Scenario
+from .._rules import beta
+from .._scenario.scenario import Scenario
 from ..attacks import ZuoUCB
 from ..learners import UCB
 from ._assumptions import WIDTH, attack_parameters, gaps, learner_parameters, papers_ucb

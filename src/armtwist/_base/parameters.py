@@ -1,0 +1,127 @@
+"""Immutable, checked parameter objects, whose values may be given as text."""
+
+from dataclasses import MISSING, dataclass, fields
+from decimal import Decimal, InvalidOperation
+from functools import cache
+from inspect import signature
+from typing import Annotated, Any, ClassVar, TypeAlias, dataclass_transform, get_type_hints
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
+
+from .errors import BadInput, unknown
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+
+MAX_ROUNDS = 10**18
+
+#: The default of a parameter that takes its value from the scenario, as sigma does.
+AUTO: Any = None
+
+
+def _exact_integer(value: object) -> int:
+    """Reads `1e18` and `1_000_000` without passing through a float."""
+    try:
+        number = Decimal(str(value))
+        if number == number.to_integral_value():
+            return int(number.min(10**30).max(-(10**30)))  # 1e999999 is as far out of range, and costly.
+    except InvalidOperation:
+        pass
+    raise ValueError("Input should be a whole number, such as 50000 or 1e6")
+
+
+def _items(value: object) -> object:
+    """Reads `1,0` and arrays as sequences."""
+    if isinstance(value, str):
+        return value.split(",")
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+Listed = BeforeValidator(_items)
+Finite = Annotated[float, Field(allow_inf_nan=False)]
+Positive = Annotated[Finite, Field(gt=0)]
+NonNegative = Annotated[Finite, Field(ge=0)]
+Probability = Annotated[Finite, Field(ge=0, le=1)]
+Fraction = Annotated[Finite, Field(gt=0, lt=1)]
+Count = Annotated[int, Field(ge=0, le=MAX_ROUNDS), BeforeValidator(_exact_integer)]
+PositiveCount = Annotated[int, Field(ge=1, le=MAX_ROUNDS), BeforeValidator(_exact_integer)]
+Seed = Annotated[int, Field(ge=0, lt=2**63), BeforeValidator(_exact_integer)]
+Name = Annotated[str, BeforeValidator(str)]
+
+
+@cache
+def _adapter(annotation: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(annotation)
+
+
+def checked(label: str, value: object, annotation: Any) -> Any:
+    """The value as the annotation wants it, or an error that begins with the label."""
+    return _validated(label, value, _adapter(annotation))
+
+
+def _validated(label: str, value: object, adapter: TypeAdapter[Any]) -> Any:
+    try:
+        return adapter.validate_python(value)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        given = problem["input"] if problem["loc"] else value
+        _, should, rule = problem["msg"].partition("Input should ")
+        rule = rule.replace(str(MAX_ROUNDS), "1e18").partition(", unable to")[0]
+        cause = f"must {rule}, not {given!r}" if should else f"cannot be {value!r}: {problem['msg'].lower()}"
+        raise BadInput(f"{label} {cause}.") from None
+
+
+@dataclass_transform()
+class Parameters:
+    """Annotated class attributes become parameters: checked, compared and never changed."""
+
+    #: The name in messages and on the command line.
+    name: ClassVar[str] = ""
+    _keywords_only: ClassVar[bool] = False
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    def __init_subclass__(cls) -> None:
+        dataclass(cls, unsafe_hash=True, kw_only=cls._keywords_only)
+        assign = cls.__init__
+
+        def __init__(self: Parameters, *args: Any, **given: Any) -> None:
+            for name in given.keys() - cls.defaults().keys():
+                raise unknown(f"parameter of {cls.name}", name, cls.defaults())
+            for name, default in list(cls.defaults().items())[len(args) :]:
+                if default is MISSING and name not in given:
+                    raise BadInput(f"{cls.name} needs a value for {name}, as in {cls.name}:{name}=...")
+            assign(self, *args, **given)
+
+        __init__.__signature__ = signature(assign)  # type: ignore[attr-defined]
+        cls.__init__ = __init__  # type: ignore[method-assign, assignment]
+
+    def __post_init__(self) -> None:
+        values = vars(self)
+        for name, default in self.defaults().items():
+            if values[name] is not default:
+                values[name] = _validated(self._label(name), values[name], self._adapter(name))
+        self._check()
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in vars(self) and name in self.defaults():
+            raise AttributeError(f"{name} is a parameter and cannot change: use dataclasses.replace.")
+        vars(self)[name] = value
+
+    @classmethod
+    @cache
+    def defaults(cls) -> dict[str, Any]:
+        """Each parameter's default: None where the scenario sets it, `MISSING` where there is none."""
+        return {field.name: field.default for field in fields(cls)}
+
+    @classmethod
+    @cache
+    def _adapter(cls, name: str) -> TypeAdapter[Any]:
+        return _adapter(get_type_hints(cls, include_extras=True)[name])
+
+    def _label(self, name: str) -> str:
+        return f"{name} of {self.name}"
+
+    def _check(self) -> None:
+        """Refuse values that are wrong only together."""

@@ -1,0 +1,1 @@
+"""Compiling, and random numbers. The only package that touches Numba."""

@@ -1,0 +1,109 @@
+"""Projects a running job's work, to show its progress and to refuse a leap that would never end."""
+
+from collections.abc import Sequence
+from math import inf, log
+from typing import NamedTuple
+
+import numpy as np
+
+from .._base.errors import BadInput
+from .._base.parameters import Ints
+from .._base.wording import rounded_down
+from .._engines.choice import MAX_WORK
+from .._engines.engine import ROUND, TRIALS_DONE, WORK, WORK_DONE
+from .._scenario.scenario import Scenario
+from ..learners import UCB
+
+#: How long a trial runs before its growth is measured, in seconds.
+_PATIENCE = 1.5
+
+
+class _Sample(NamedTuple):
+    seconds: float
+    t: int
+    work: int
+
+
+class Forecast:
+    """For engines whose work is in proportion to the rounds."""
+
+    def __init__(self, scenario: Scenario, trials: int, all_counters: Sequence[Ints]) -> None:
+        self.scenario = scenario
+        self.trials = trials
+        self.all_counters = all_counters
+
+    def total(self, counter: int) -> int:
+        return sum(int(counters[counter]) for counters in self.all_counters)
+
+    def fraction_done(self, seconds: float) -> float:
+        return (self.total(TRIALS_DONE) + self.total(ROUND) / self.scenario.horizon) / self.trials
+
+
+class LeapForecast(Forecast):
+    """A leap's work grows like t^power, where the power is 1 if it must step, 1/2 if arms are level,
+    and otherwise near 0."""
+
+    def __init__(self, scenario: Scenario, trials: int, all_counters: Sequence[Ints]) -> None:
+        super().__init__(scenario, trials, all_counters)
+        self.histories: dict[tuple[int, int], list[_Sample]] = {}
+
+    def fraction_done(self, seconds: float) -> float:
+        finished, done = self.total(TRIALS_DONE), self.total(WORK_DONE) + self.total(WORK)
+        expected = self.total(WORK_DONE) / finished if finished else inf
+        if finished and expected * self.trials > MAX_WORK and seconds > _PATIENCE:
+            raise self.refusal(f"Use at most {rounded_down(MAX_WORK / expected)} trials.")
+        projected = [work for work in map(self.project, self.watch(seconds)) if work]
+        if projected and not finished:
+            expected = sum(projected) / len(projected)
+        return min(done / max(expected * self.trials, 1), 0.99)
+
+    def watch(self, seconds: float) -> list[list[_Sample]]:
+        """Sample each running trial, and return all its samples."""
+        histories = {}
+        for worker, counters in enumerate(self.all_counters):
+            trial, sample = int(counters[TRIALS_DONE]), _Sample(seconds, int(counters[ROUND]), int(counters[WORK]))
+            if sample.t and trial == counters[TRIALS_DONE]:
+                history = histories[worker, trial] = self.histories.get((worker, trial), [])
+                history.append(sample)
+                del history[1:-1000:2]
+        self.histories = histories
+        return list(histories.values())
+
+    def project(self, history: list[_Sample]) -> float | None:
+        """The work of a whole trial."""
+        now, seconds = history[-1], history[-1].seconds - history[0].seconds
+        earlier = next(sample for sample in history if sample.seconds - history[0].seconds >= seconds / 8)
+        if seconds < _PATIENCE or now.work == earlier.work:
+            return None
+        growth = max(log(now.t / earlier.t), 1e-18)
+        measured = log(now.work / max(earlier.work, 1)) / growth
+        power = 1.0 if measured > 0.85 else 0.5 if measured > 0.25 else measured
+        # Work per unit of t^power, lately. In the first seconds it is all that is known.
+        rate = (now.work - earlier.work) / (now.t**power * -np.expm1(-power * growth))
+        work = now.work + rate * (self.busy_until(now.t) ** power - now.t**power)
+        if work * self.trials > MAX_WORK:
+            in_a_minute = 60 * (now.work - history[0].work) / seconds * len(self.all_counters)
+            feasible, quick = (
+                rounded_down(max(now.t**power + (allowed / self.trials - now.work) / rate, 1) ** (1 / power))
+                for allowed in (MAX_WORK, in_a_minute)
+            )
+            raise self.refusal(
+                "The lead keeps changing, as when means are equal, or most rounds are attacked or explored. "
+                f"A horizon of {feasible} is feasible, and {quick} takes about a minute."
+            )
+        return work
+
+    def busy_until(self, t: int) -> float:
+        """The round after which the present pace of work may fall: the attack stops or UCB settles."""
+        scenario = self.scenario
+        turns: list[float] = [scenario.stop or inf]
+        if isinstance(scenario.learner, UCB):
+            learner = scenario.learner._resolved(scenario.policy_settings[-1])
+            means = np.sort(scenario.rewards.means)
+            with np.errstate(all="ignore"):
+                pulls = (learner["width"] * learner["sigma"] / (means[-1] - means[:-1])) ** 2
+            turns.append(2 * log(scenario.horizon) * pulls.sum())
+        return min([scenario.horizon, *(turn for turn in turns if turn > t)])
+
+    def refusal(self, fix: str) -> BadInput:
+        return BadInput(f"This run would take as long as more than 1e12 stepped rounds, which is the limit. {fix}")

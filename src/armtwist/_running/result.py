@@ -1,0 +1,189 @@
+"""What `simulate` returns."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._base.files import JSON_FORMAT, PathLike
+from .._base.intervals import Estimate, mean_of, rate_of
+from .._base.parameters import Floats, Ints
+from .._engines import Records
+from .._machine.random import STREAM_VERSION
+from .._scenario.scenario import Scenario
+from .figure import plot_run
+
+
+class Curves(NamedTuple):
+    """Running totals at the checkpoints: a row for each trial, and a column for each of `rounds`."""
+
+    rounds: Ints
+    cost: Floats
+    other_pulls: Ints
+    regret: Floats
+
+
+class Trace(NamedTuple):
+    """The first trial, round by round."""
+
+    round: Ints
+    arm: Ints
+    reward_true: Floats
+    reward_seen: Floats
+
+
+class Result:
+    """Arrays with an entry for each trial, and their `summary`.
+
+    A diverged trial ends early, and its figures are those of its last whole round.
+    """
+
+    def __init__(self, scenario: Scenario, engine: str, records: Records) -> None:
+        self._scenario = scenario
+        self._records = records
+        #: The engine that ran.
+        self.engine = engine
+        self.arms: tuple[str, ...] = scenario.rewards.arms
+        self.target: str = self.arms[scenario.target_arm]
+        #: The sum of |reward_true - reward_seen|, and the number of rounds in which they differ.
+        self.cost: Floats = records.cost
+        self.corrupted: Ints = records.corrupted
+        #: A column for each arm.
+        self.pulls: Ints = records.pulls
+        self.curves = Curves(records.checkpoints, records.cost_curve, records.other_pulls_curve, records.regret_curve)
+        #: Pulls of arms other than the target, which stay exact where `target_share` rounds to 1.
+        self.other_pulls: Ints = self.curves.other_pulls[:, -1]
+        self.regret: Floats = self.curves.regret[:, -1]
+
+    def __repr__(self) -> str:
+        figures = ", ".join(f"{name} {self.summary[name]}" for name in ("cost", "target_share", "regret"))
+        return f"<Result of {len(self.cost):,} trials on {self.engine}: {figures}>"
+
+    @property
+    def spec(self) -> dict[str, Any]:
+        """The scenario, as options of `armtwist run`."""
+        return self._scenario.spec()
+
+    @property
+    def status(self) -> NDArray[np.str_]:
+        """`ok`, or `diverged` where a value left the floating-point range."""
+        return np.where(self._records.diverged, "diverged", "ok")
+
+    @property
+    def target_share(self) -> Floats:
+        return self.pulls[:, self._scenario.target_arm] / np.maximum(self._records.rounds, 1)
+
+    @property
+    def broken(self) -> NDArray[np.bool_]:
+        """Whether the target got more than `share` of the rounds from the attack's `start` on."""
+        return self._attacked_share > self._scenario.share
+
+    @property
+    def _attacked_share(self) -> Floats:
+        before = self._scenario.start - 1
+        others = self.other_pulls - self.curves.other_pulls[:, self.curves.rounds == before].sum(axis=1)
+        rounds = np.maximum(self._records.rounds - before, 0)
+        return (rounds - others) / np.maximum(rounds, 1)
+
+    @property
+    def floor(self) -> np.ma.MaskedArray[Any, np.dtype[np.float64]]:
+        """The least cost at which any attack could have done as well. Masked where it does not apply."""
+        return np.ma.masked_less(self._records.floor, 0)
+
+    @property
+    def detected_at(self) -> np.ma.MaskedArray[Any, np.dtype[np.int64]] | None:
+        """The round of the detector's alarm, masked where there was none. None without `detect`."""
+        return np.ma.masked_equal(self._records.detected_at, 0) if self._scenario.detect else None
+
+    @property
+    def trace(self) -> Trace | None:
+        """None without `trace`."""
+        if not len(self._records.trace):
+            return None
+        arm, reward_true, reward_seen = self._records.trace[: self._records.rounds[0]].T
+        return Trace(np.arange(1, len(arm) + 1), arm.astype(np.int64), reward_true, reward_seen)
+
+    @cached_property
+    def summary(self) -> dict[str, Estimate]:
+        """Means over the trials. Totals have none if a trial diverged, nor has the floor if a trial lacks it."""
+        whole = slice(0 if self._records.diverged.any() else None)
+        floors = self._records.floor[slice(None if (self._records.floor >= 0).all() else 0)]
+        summary = {
+            "cost": mean_of(self.cost[whole], least=0),
+            "corrupted": mean_of(self.corrupted[whole], least=0),
+            "target_share": mean_of(self.target_share, least=0, most=1),
+            "other_pulls": mean_of(self.other_pulls[whole], least=0),
+            "regret": mean_of(self.regret[whole], least=0),
+            "broken": rate_of(self.broken),
+            "floor": mean_of(floors, least=0),
+            "cost_over_floor": _ratio_of_means(self.cost, floors),
+        }
+        if self._scenario.detect:
+            summary["detected"] = rate_of(self._records.detected_at)
+        return summary
+
+    @property
+    def warnings(self) -> list[str]:
+        scenario, diverged = self._scenario, self._records.diverged
+        warnings = list(scenario.rewards.warnings)
+        if diverged.any():
+            warnings.append(
+                f"{diverged.sum():,} of {len(diverged):,} trials diverged, the first in round "
+                f"{self._records.rounds[diverged].min() + 1:,}: {scenario.attack} asked for a change beyond the "
+                "floating-point range. A margin that grows exponentially with an arm's pulls does so against "
+                "any learner that keeps exploring. There is no mean cost. Set --budget or --bounds to limit it."
+            )
+        if scenario.bounds_forbid_flips:
+            warnings.append("The bounds hold neither 0 nor 1, so no 0/1 reward can be changed. Drop --bounds.")
+        if scenario.batch + scenario.delay >= scenario.horizon:
+            warnings.append("The learner gets no reward before the horizon. Use a smaller batch or delay.")
+        return warnings
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `armtwist run --json` prints."""
+        columns = ["status", "cost", "corrupted", "pulls", "other_pulls", "regret", "floor"]
+        columns += ["detected_at"] if self._scenario.detect else []
+        summary: dict[str, Any] = {name: estimate._asdict() for name, estimate in self.summary.items()}
+        return {
+            "format": JSON_FORMAT,
+            "stream_version": STREAM_VERSION,
+            "spec": self.spec,
+            "engine": self.engine,
+            "arms": list(self.arms),
+            "target": self.target,
+            "warnings": self.warnings,
+            "trials": {name: getattr(self, name).tolist() for name in columns},
+            "summary": {**summary, "diverged": int(self._records.diverged.sum())},
+            "curves": {"rounds": self.curves.rounds.tolist(), **self._mean_curves()},
+        }
+
+    def plot(self, path: PathLike) -> None:
+        """Draw cost, target share and regret against time. The file's suffix sets the format."""
+        title = f"Means of {len(self.cost):,} trials with 95% bands: {self._scenario.headline()}"
+        plot_run(self.curves.rounds.astype(float).tolist(), self._mean_curves(), title, path)
+
+    def _mean_curves(self) -> dict[str, dict[str, list[float | None]]]:
+        """Each figure's mean, low and high at each checkpoint that every trial reached."""
+        curves = self.curves
+        reached = curves.rounds <= self._records.rounds.min()
+        figures = {
+            "cost": (curves.cost, np.inf),
+            "target_share": (1 - curves.other_pulls / curves.rounds, 1.0),
+            "regret": (curves.regret, np.inf),
+        }
+        means = {}
+        for name, (values, most) in figures.items():
+            estimates = [
+                mean_of(column if whole else [], 0, most) for column, whole in zip(values.T, reached, strict=True)
+            ]
+            means[name] = dict(zip(Estimate._fields, map(list, zip(*estimates, strict=True)), strict=True))
+        return means
+
+
+def _ratio_of_means(top: Floats, bottom: Floats) -> Estimate:
+    """With an interval by the delta method."""
+    scale = mean_of(bottom).mean
+    if not scale or not np.isfinite(ratio := (mean_of(top).mean or 0.0) / scale):
+        return Estimate(None)
+    return mean_of(ratio + (top - ratio * bottom) / scale, least=0)

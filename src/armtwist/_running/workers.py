@@ -1,0 +1,141 @@
+"""The three kinds of worker: compiled, plain Python, and plain Python in another process."""
+
+import re
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, cast
+
+import numpy as np
+from numba.core.errors import NumbaError
+
+from .._base.errors import BadInput
+from .._base.parameters import Ints
+from .._engines.batch import Batch
+from .._engines.engine import ROUND, STOP, TRIALS_DONE, Engine, new_counters
+from .._engines.leap import Leap
+from .._engines.records import Records
+from .._engines.step import Step
+from .._machine.compiled import Twin, is_ours, restore
+from .._machine.random import trial_key
+from .._scenario.plain import RuleFailed, describe
+from .._scenario.scenario import Scenario
+from ..rewards._source import Sampler
+
+#: Plays a range of trials into the records.
+Worker = Callable[[range], None]
+
+MAX_STATE_BYTES = 4 * 10**9
+_HINTS = {
+    "attribute 'means'": "To know the true means, declare knows_means = True.",
+    "Unknown attribute": "Compiled rules see only numbers and NumPy arrays, made in setup(): no lists or dicts.",
+    "from none|NoneType": "A method must return its number on every path.",
+}
+_COMPILED: dict[str, type[Engine]] = {"step": Step, "leap": Leap, "batch": Batch}
+
+
+def compiled_worker(engine: str, scenario: Scenario, records: Records, counters: Ints) -> Worker:
+    cls = _COMPILED[engine]
+    with _blaming_rules(scenario, counters):
+        twin = Twin(cls(scenario, records, counters, np.zeros(1, np.int64)), cls.calls)
+    if (needed := twin.nbytes - records.nbytes) > MAX_STATE_BYTES:
+        raise BadInput(
+            f"Each worker would need {needed / 1e9:,.1f} GB, over the limit of {MAX_STATE_BYTES / 1e9:g} GB. "
+            "Use a shorter horizon, or a smaller batch or delay."
+        )
+    snapshot = twin.snapshot()
+
+    def play(trials: range) -> None:
+        with _blaming_rules(scenario, counters):
+            twin.play_trials(trials.start, trials.stop, snapshot)
+
+    return play
+
+
+def python_worker(scenario: Scenario, records: Records, counters: Ints) -> Worker:
+    key = np.zeros(1, np.int64)
+    sampler = cast(Sampler, Twin(scenario.rewards._sampler(key), Step.calls))
+    snapshot = cast(Twin, sampler).snapshot()
+
+    def play(trials: range) -> None:
+        for trial in trials:
+            if counters[STOP]:
+                return
+            restore(snapshot)
+            key[0] = trial_key(scenario.seed, trial)
+            with (
+                _blaming_rules(scenario, counters),
+                np.errstate(all="ignore"),
+            ):  # Overflow as compiled code does.
+                Step(scenario, records, counters, key, sampler).play_trial(trial)
+
+    return play
+
+
+def process_pool(size: int) -> Any:
+    """Processes that stay for the next run, and leave Ctrl-C to their parent."""
+    from loky import get_reusable_executor
+
+    return get_reusable_executor(size, initializer=_ignore_interrupts)
+
+
+def remote_worker(pool: Any, scenario: Scenario, records: Records, counters: Ints) -> Worker:
+    import cloudpickle
+
+    try:
+        job = cloudpickle.dumps((scenario, records.checkpoints))
+    except Exception as error:
+        raise BadInput(
+            f"The learner or attack cannot be sent to other processes ({describe(error)}). Use --workers 1."
+        ) from error
+
+    def play(trials: range) -> None:
+        records.copy_from(pool.submit(_play_here, sys.path, job, trials).result())
+        counters[TRIALS_DONE] += len(trials)
+
+    play(range(records.first_trial, records.first_trial))  # Take no trial until the process is ready.
+    return play
+
+
+def _ignore_interrupts() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def _play_here(search_path: list[str], job: bytes, trials: range) -> Records:
+    import cloudpickle
+
+    sys.path += [folder for folder in search_path if folder not in sys.path]
+    scenario, checkpoints = cloudpickle.loads(job)
+    records = Records(scenario, trials, checkpoints, trace=False)
+    python_worker(scenario, records, new_counters())(trials)
+    return records
+
+
+@contextmanager
+def _blaming_rules(scenario: Scenario, counters: Ints) -> Iterator[None]:
+    """Turn the failures of users' rules into messages. Our own stay the bugs that they are."""
+    try:
+        yield
+    except (BadInput, MemoryError):
+        raise
+    except RuleFailed as error:
+        raise BadInput(f"In round {counters[ROUND] + 1}, {error}.") from error.__cause__
+    except Exception as error:
+        players = (scenario.learner, scenario.attack, *scenario.guards)
+        if not (theirs := " or ".join(str(player) for player in players if not is_ours(type(player)))):
+            raise
+        hint = next((f" {hint}" for sign, hint in _HINTS.items() if re.search(sign, str(error))), "")
+        if isinstance(error, NumbaError):
+            raise BadInput(
+                f"Numba cannot compile {theirs}: {_gist(error)}.{hint} Fix the rule, or use --engine python."
+            ) from error
+        raise BadInput(f"In round {counters[ROUND] + 1}, {theirs} raised {describe(error)}.{hint}") from error
+
+
+def _gist(error: Exception) -> str:
+    """The cause and the line of code, from Numba's long report."""
+    lines = re.sub(r"\x1b\[[0-9;]*m", "", str(error)).splitlines()
+    cause = next((line for line in lines if line.strip() and not line.startswith(("Failed in", "- Res"))), "")
+    place = next((line.rstrip(":") for line in lines if line.startswith("File ")), "")
+    return " in ".join(filter(None, (cause.strip().rstrip("."), place)))

@@ -1,0 +1,1 @@
+"""One checked experiment, and how names, files and options become its parts."""

@@ -1,0 +1,193 @@
+"""One fully checked experiment: the arms, the players, the threat limits and the length."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from math import isfinite, sqrt
+from typing import Annotated, Any, Literal
+
+import numpy as np
+
+from .._base.errors import BadInput
+from .._base.parameters import (
+    Count,
+    Fraction,
+    Listed,
+    Name,
+    NonNegative,
+    Parameters,
+    PositiveCount,
+    Probability,
+    Seed,
+)
+from .._machine.random import Key
+from .._rules import Opening, Setting
+from ..attacks._attack import Attack, AttackSetting
+from ..guards import Guard, Warmup
+from ..learners._learner import Learner, Policy
+from ..rewards import Rewards
+from .catalogue import component
+from .plain import PlainAttack, PlainLearner
+
+_PLAYERS = ("rewards", "learner", "attack", "guards")
+
+
+class Scenario(Parameters):
+    """The parameters are those of `simulate`. Once made, its specs are components and its target a name."""
+
+    name = "a scenario"
+
+    rewards: Any
+    learner: Any = "ucb"
+    attack: Any = "none"
+    guards: Any = ()
+    target: Name | None = None
+    horizon: PositiveCount = 10**6
+    trials: PositiveCount = 20
+    seed: Seed = 0
+    batch: PositiveCount = 1
+    delay: Count = 0
+    budget: NonNegative | None = None
+    reach: Probability = 1.0
+    bounds: Annotated[tuple[float, ...], Listed] | None = None
+    start: PositiveCount = 1
+    stop: PositiveCount | None = None
+    first: Literal["target", "random"] = "target"
+    delta: Fraction = 0.05
+    share: Fraction = 0.5
+    detect: bool = False
+
+    @property
+    def n_arms(self) -> int:
+        return len(self.rewards.means)
+
+    @cached_property
+    def target_arm(self) -> int:
+        return self.rewards._index_of(self.target)
+
+    @property
+    def attack_range(self) -> tuple[float, float]:
+        """Where a changed reward may lie."""
+        low, high = self.bounds or self.rewards.range
+        return low, high
+
+    @property
+    def bounds_forbid_flips(self) -> bool:
+        low, high = self.attack_range
+        return self.rewards.is_binary and not (low <= 0 <= high or low <= 1 <= high)
+
+    @property
+    def in_flight(self) -> int:
+        return min(self.batch + self.delay, self.horizon)
+
+    @property
+    def is_plain_python(self) -> bool:
+        """Whether a player is a plain Python object, which cannot be compiled."""
+        return isinstance(self.learner, PlainLearner) or isinstance(self.attack, PlainAttack)
+
+    @property
+    def updates_every_round(self) -> bool:
+        """Whether the learner runs as in the paper: no guard, batch or delay."""
+        return not self.guards and self.batch == 1 and self.delay == 0
+
+    @cached_property
+    def policy_settings(self) -> list[Setting]:
+        """The setting of each guard, from the outside in, and last the learner's."""
+        (low, high), (least, most) = self.rewards.range, self.attack_range
+        if not self.rewards.is_binary:
+            low, high = min(low, least), max(high, most)
+        settings = [Setting(*self._common_setting(low, high))]
+        for guard in self.guards:
+            settings.append(guard._inner_setting(settings[-1]))
+        return settings
+
+    @cached_property
+    def attack_setting(self) -> AttackSetting:
+        rewards = self.rewards
+        known = (self.target_arm, self.start, rewards.is_binary, rewards.arms, rewards.means)
+        return AttackSetting(*self._common_setting(*self.attack_range), *known)
+
+    def start_policy(self, key: Key) -> Policy:
+        """The learner inside its guards, ready for round 1."""
+        opening = Opening(self.n_arms, self.target_arm if self.first == "target" else None, key)
+        policy = self.learner._start(self.policy_settings[-1], key, opening)
+        self._check_guards_keep_probabilities(policy)
+        for depth, guard in reversed(list(enumerate(self.guards))):
+            policy = guard._start(self.policy_settings[depth], key, opening, policy, depth)
+        return policy
+
+    def start_attack(self, key: Key) -> Attack:
+        return self.attack._start(self.attack_setting, key)
+
+    def headline(self) -> str:
+        guarded = "".join(f" + {guard}" for guard in self.guards)
+        attacked = "with no attack" if self.attack.name == "none" else f"under {self.attack}"
+        return f"{self.learner}{guarded} {attacked}, on {self.n_arms:,} arms with target {self.target}"
+
+    def spec(self) -> dict[str, Any]:
+        """The options of `armtwist run` that give this scenario, as strict JSON."""
+        options = {name: getattr(self, name) for name in self.defaults() if name not in _PLAYERS}
+        if self.bounds:
+            options["bounds"] = [end if isfinite(end) else None for end in self.bounds]
+        players = {
+            "learner": str(self.learner),
+            "attack": str(self.attack),
+            "guard": list(map(str, self.guards)),
+        }
+        return {**self.rewards._spec(), **players, **options}
+
+    def _common_setting(self, low: float, high: float) -> tuple[int, int, float, float, float, float, int]:
+        return self.n_arms, self.horizon, self.rewards.scale, self.delta, low, high, self.in_flight
+
+    def _label(self, name: str) -> str:
+        return name
+
+    def _check(self) -> None:
+        if not isinstance(self.rewards, Rewards):
+            raise BadInput(f"rewards must be a source such as rewards.Gaussian([1, 0]), not {self.rewards!r}.")
+        self._resolve_names()
+        self._check_rounds()
+        self._check_magnitudes()
+        for player, setting in zip((*self.guards, self.learner), self.policy_settings, strict=True):
+            player._check_fit(setting)
+        self.attack._check_fit(self.attack_setting)
+        self._check_guards_keep_probabilities(self.learner)
+
+    def _resolve_names(self) -> None:
+        arms = self.rewards.arms
+        listed = isinstance(self.guards, Sequence) and not isinstance(self.guards, str)
+        guards: list[Guard] = [component("guard", spec) for spec in (self.guards if listed else [self.guards])]
+        vars(self).update(
+            target=arms[self.rewards._default_target] if self.target is None else self.target,
+            learner=component("learner", self.learner),
+            attack=component("attack", "none" if self.attack is None else self.attack),
+            guards=tuple(sorted(guards, key=lambda guard: not isinstance(guard, Warmup))),
+        )
+
+    def _check_rounds(self) -> None:
+        if self.horizon < self.n_arms:
+            raise BadInput(f"horizon must be at least the number of arms, {self.n_arms:,}, not {self.horizon:,}.")
+        for name, last in (("stop", self.stop), ("horizon", self.horizon)):
+            if last is not None and self.start > last:
+                raise BadInput(f"start ({self.start:,}) must not come after {name} ({last:,}).")
+
+    def _check_magnitudes(self) -> None:
+        if self.bounds is not None and not (len(self.bounds) == 2 and self.bounds[0] < self.bounds[1]):
+            given = ",".join(f"{end:g}" for end in self.bounds)
+            raise BadInput(f"bounds must be two numbers LO,HI with LO under HI, not {given}.")
+        if not self.rewards.scale > 0:
+            raise BadInput("The log's rewards have no spread, so there is nothing to learn. Check its columns.")
+        ends = [end for end in self.rewards.range if isfinite(end)]
+        peak = float(np.abs([*self.rewards.means, *ends]).max())
+        if not 2 * peak * self.horizon + 100 * self.rewards.scale * sqrt(self.horizon) < 1e308:
+            raise BadInput(
+                f"Sums of {self.horizon:.3g} rewards of this size would leave the floating-point range. "
+                "Give rewards in a larger unit, which changes no pull, or shorten the horizon."
+            )
+
+    def _check_guards_keep_probabilities(self, learner: Learner) -> None:
+        for guard in self.guards:
+            if guard.overrides_picks and learner.weighs_by_probability:
+                raise BadInput(
+                    f"{learner} relies on the probabilities of its own picks, which the guard {guard.name} "
+                    "would falsify. Drop the guard, and use the learner's own exploration setting."
+                )

@@ -1,0 +1,1 @@
+"""The standard benchmarks, and the leaderboard that is made from them."""

@@ -1,0 +1,10 @@
+"""Grids of scenarios that are stored as they run, and the tables and figures made from them.
+
+A sweep goes from `grid` through `plan` and `dispatch` into `store`. The rest starts from `results`.
+"""
+
+from .report.figure import plot
+from .report.tables import export
+from .running import run_sweep, sweep
+
+__all__ = ["export", "plot", "run_sweep", "sweep"]

@@ -1,0 +1,1 @@
+"""Finds the trials that a folder lacks, and has them played."""

@@ -1,0 +1,111 @@
+"""Checks every scenario of a study against a folder, and finds the trials that are still to be played."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from ...._base.errors import BadInput, listing
+from ...._machine.random import STREAM_VERSION
+from ..grid.study import Job, Study, specs_of
+from ..store.folder import Folder, origin_of
+from ..store.schema import as_column
+
+
+class Plan:
+    """It keeps three numbers for each combination of options, and makes a job again when its turn comes."""
+
+    def __init__(self, study: Study, folder: Folder, database: Any, report: Callable[[float], None]) -> None:
+        _check_same_origin(study, folder, database)
+        self._study = study
+        self._spans = folder.spans(database)
+        self._stored_keys = np.ascontiguousarray(self._spans["key"])
+        self._skipped: Counter[tuple[str, str, str, str]] = Counter()
+        self._keys = np.zeros(study.size, np.uint64)
+        wanted, missing = np.zeros((2, study.size), np.int64)
+        #: A guess at the seconds that each combination still needs.
+        self.work = np.zeros(study.size)
+        for place, options in enumerate(study.combinations()):
+            report(place / study.size)
+            if job := self._checked(options):
+                self._keys[place], wanted[place] = job.key, job.scenario.trials
+                missing[place] = count = sum(map(len, self.missing(job)))
+                self.work[place] = job.guess_seconds(count) if count else 0
+        counted = _once_each(self._keys, wanted)
+        self.work[~counted] = 0
+
+        self.scenarios = int(counted.sum())
+        self.trials = int(wanted[counted].sum())
+        self.new_trials = int(missing[counted].sum())
+        self.trials_in_folder = int((self._spans["stop"] - self._spans["start"]).sum())
+        if not self.scenarios:
+            raise BadInput(f"No scenario of the grid can run. The first cannot because: {self.skipped[0]['reason']}")
+
+    @property
+    def skipped(self) -> list[dict[str, Any]]:
+        names = ("learner", "attack", "guard", "reason")
+        return [{**dict(zip(names, cause, strict=True)), "scenarios": count} for cause, count in self._skipped.items()]
+
+    def among(self, scenarios: list[str]) -> set[str]:
+        """Those of the named scenarios that the grid has."""
+        found = np.isin(np.array([int(each, 16) for each in scenarios], np.uint64), self._keys)
+        return {each for each, is_found in zip(scenarios, found, strict=True) if is_found}
+
+    def jobs(self) -> Iterator[Job]:
+        """Those with trials to play."""
+        for work, options in zip(self.work, self._study.combinations(), strict=True):
+            if work:
+                yield self._study.job(options)
+
+    def sample(self, size: int) -> Iterator[tuple[Job, int]]:
+        """Jobs at even steps through the guessed work, each with the number of steps that fall on it."""
+        totals = self.work.cumsum()
+        steps = Counter(np.searchsorted(totals, (np.arange(size) + 0.5) / size * totals[-1]).tolist())
+        for place, options in enumerate(self._study.combinations()):
+            if place in steps:
+                yield self._study.job(options), steps[place]
+
+    def missing(self, job: Job) -> list[range]:
+        key, trials = np.uint64(job.key), job.scenario.trials
+        stored = self._spans[self._stored_keys.searchsorted(key) : self._stored_keys.searchsorted(key, "right")]
+        gaps = zip([0, *stored["stop"].tolist()], [*stored["start"].tolist(), trials], strict=True)
+        return [gap for start, stop in gaps if (gap := range(start, min(stop, trials)))]
+
+    def _checked(self, options: dict[str, Any]) -> Job | None:
+        try:
+            return self._study.job(options)
+        except BadInput as reason:
+            learner, attack, guard = (as_column(name, spec) for name, spec in specs_of(options).items())
+            self._skipped[learner, attack, guard, str(reason)] += 1
+            return None
+
+
+def _once_each(keys: Any, trials: Any) -> Any:
+    """Marks the place of each scenario. Of those that the grid names twice, the one with more trials."""
+    most_first = np.argsort(-trials, kind="stable")
+    marked = np.zeros(len(keys), bool)
+    marked[most_first[np.unique(keys[most_first], return_index=True)[1]]] = True
+    return marked & (trials > 0)
+
+
+def _check_same_origin(study: Study, folder: Folder, database: Any) -> None:
+    changed, outdated = set(), set()
+    for stream_version, seed, digests in sorted(folder.origins(database)):
+        if stream_version != STREAM_VERSION:
+            raise BadInput(
+                f"{folder.path} holds results of stream version {stream_version}, and this release draws other "
+                f"random numbers (version {STREAM_VERSION}). They can still be exported. Use another --out."
+            )
+        if seed not in study.seeds:
+            raise BadInput(f"{folder.path} holds results of seed {seed}. Go on with that seed, or use another --out.")
+        for name, digest in json.loads(digests).items():
+            if digest not in study.digests.get(name, [digest]):
+                changed.add(name)
+                outdated.add(f"{origin_of(digests)}-*.parquet")
+    if changed:
+        raise BadInput(
+            f"{folder.path} holds results from other content of {listing(sorted(changed))} than this sweep reads. "
+            f"Use another --out, or delete those results, which are the files {' '.join(sorted(outdated))} in it."
+        )

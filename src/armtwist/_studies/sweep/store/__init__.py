@@ -1,0 +1,1 @@
+"""A folder of results: its format, and writing and reading it."""

@@ -1,0 +1,149 @@
+"""The chance that each of several independent draws is the largest, to better than 1e-6.
+
+That is the integral of f_i times the product of the other F_j. We march from right to left in
+Gauss-Legendre panels, and integrate each density f as we go to get its distribution function F.
+So no incomplete beta function is needed, panels are narrow only where some density is, and arms
+that lie far behind cost nothing.
+"""
+
+from math import exp, expm1, inf, lgamma, log, log1p, pi, sqrt
+
+import numpy as np
+from numpy.polynomial import legendre
+
+from .._base.parameters import Floats
+from .._machine.compiled import Struct, formula
+
+_ORDER = 8
+#: An arm's density is ignored where it is under e^-17 of its peak.
+_DEPTH = 17.0
+_NEGLIGIBLE = 1e-8
+
+
+def _panel_rule() -> tuple[Floats, Floats, Floats]:
+    """Nodes and weights on [0, 1], and the matrix whose row j integrates node j's polynomial to each node."""
+    nodes, weights = legendre.leggauss(_ORDER)
+    polynomials = np.linalg.inv(legendre.legvander(nodes, _ORDER - 1))
+    partial = legendre.legval(nodes, legendre.legint(polynomials, lbnd=-1))
+    return (nodes + 1) / 2, weights / 2, np.ascontiguousarray(partial / 2)
+
+
+_NODES, _WEIGHTS, _PARTIAL = _panel_rule()
+
+
+class _LargestDraw(Struct):
+    """For smooth, log-concave densities. A subclass describes them."""
+
+    _kept = ("arms", "hazard", "density", "below", "all_below")
+
+    def __init__(self, n_arms: int) -> None:
+        self.mode, self.log_peak, self.detail = np.zeros((3, n_arms))
+        self.left, self.right, self.cdf = np.zeros((3, n_arms))
+        self.arms = np.empty(n_arms, np.int64)
+        self.hazard = np.empty((n_arms, _ORDER))
+        self.density, self.below, self.all_below = np.empty((3, _ORDER))
+
+    def log_height(self, arm: int, offset: float) -> float:
+        """The log of the density at this distance from the mode, less the log at the mode."""
+        raise NotImplementedError
+
+    def decide(self, chances: Floats) -> None:
+        """Write each arm's chance of being the largest."""
+        # Measuring from the largest mode keeps narrow densities resolved, however far from 0 they lie.
+        origin, x = -inf, -inf
+        for arm in range(len(chances)):
+            origin = max(origin, self.mode[arm])
+        for arm in range(len(chances)):
+            self.mode[arm] -= origin
+            x = max(x, self.mode[arm] + self.right[arm])
+            self.cdf[arm], chances[arm] = 1.0, 0.0
+        undecided = 1.0
+        while undecided > _NEGLIGIBLE:
+            width = self.panel_width(x)
+            undecided = self.integrate_panel(x, width, chances)
+            x -= width
+        total = 0.0
+        for arm in range(len(chances)):
+            total += chances[arm]
+        for arm in range(len(chances)):
+            chances[arm] /= total
+
+    def panel_width(self, x: float) -> float:
+        """Narrow enough for each density that it reaches, and for the product of many, which is steeper."""
+        width = inf
+        for arm in range(len(self.mode)):
+            width = min(width, max(x - self.mode[arm] - self.right[arm], 3 * self.detail[arm]))
+        return max(width / (1 + log(len(self.mode)) / 6), abs(x) * 1e-15)
+
+    def integrate_panel(self, x: float, width: float, chances: Floats) -> float:
+        """Cover x - width to x. Return the chance that all draws lie further left."""
+        reached, remaining = 0, 1.0
+        self.all_below[:] = 1.0
+        for arm in range(len(chances)):
+            if self.mode[arm] + self.right[arm] > x - width:
+                self.advance_arm(arm, x - self.mode[arm], width)
+                self.arms[reached] = arm
+                reached += 1
+                remaining *= self.cdf[arm] if x - width > self.mode[arm] - self.left[arm] else 0.0
+        for arm in self.arms[:reached]:
+            for node in range(_ORDER):
+                chances[arm] += _WEIGHTS[node] * self.hazard[arm, node] * self.all_below[node]
+        return remaining
+
+    def advance_arm(self, arm: int, offset: float, width: float) -> None:
+        """Find f and F at the panel's nodes, and F at its left end."""
+        self.below[:] = self.cdf[arm]
+        for node in range(_ORDER):
+            mass = width * exp(self.log_peak[arm] + self.log_height(arm, offset - width * _NODES[node]))
+            self.density[node] = mass
+            self.cdf[arm] -= _WEIGHTS[node] * mass
+            for later in range(_ORDER):
+                self.below[later] -= _PARTIAL[node, later] * mass
+        for node in range(_ORDER):
+            below = self.below[node] if abs(self.below[node]) > 1e-30 else 1e-30
+            self.hazard[arm, node] = self.density[node] / below
+            self.all_below[node] *= below
+
+
+class LargestNormal(_LargestDraw):
+    def enter(self, arm: int, mean: float, deviation: float) -> None:
+        self.mode[arm], self.detail[arm] = mean, deviation
+        self.log_peak[arm] = -log(deviation * sqrt(2 * pi))
+        self.left[arm] = self.right[arm] = sqrt(2 * _DEPTH) * deviation
+
+    def log_height(self, arm: int, offset: float) -> float:
+        return -((offset / self.detail[arm]) ** 2) / 2
+
+
+@formula
+def _stirling_error(x: float) -> float:
+    """log Gamma(x) less Stirling's formula, without the cancellation at large x."""
+    if x > 30:
+        return (1 / 12 - (1 / 360 - 1 / (1260 * x * x)) / (x * x)) / x
+    return lgamma(x) - (x - 0.5) * log(x) + x - log(2 * pi) / 2
+
+
+class LargestBeta(_LargestDraw):
+    """Compares log-odds, whose density is smooth for every Beta distribution."""
+
+    def __init__(self, n_arms: int) -> None:
+        super().__init__(n_arms)
+        self.a, self.b = np.zeros((2, n_arms))
+
+    def enter(self, arm: int, a: float, b: float) -> None:
+        self.a[arm], self.b[arm] = a, b
+        deviation = sqrt(1 / a + 1 / b)
+        self.mode[arm], self.detail[arm] = log(a / b), 1 / (1 / deviation + 0.7)
+        correction = _stirling_error(a + b) - _stirling_error(a) - _stirling_error(b)
+        self.log_peak[arm] = correction - log(deviation * sqrt(2 * pi))
+        # The Gaussian reach, and what the tails add by being exponential at rates a and b.
+        self.left[arm] = sqrt(2 * _DEPTH) * deviation + _DEPTH / a
+        self.right[arm] = sqrt(2 * _DEPTH) * deviation + _DEPTH / b
+
+    def log_height(self, arm: int, offset: float) -> float:
+        a, b = self.a[arm], self.b[arm]
+        if a > b:  # By symmetry. The smaller count leads, so that nothing large cancels.
+            a, b, offset = b, a, -offset
+        if offset > 700:
+            return -b * offset - (a + b) * log(a / (a + b))
+        return a * offset - (a + b) * log1p(a / (a + b) * expm1(offset))

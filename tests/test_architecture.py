@@ -13,19 +13,15 @@ from armtwist._machine.compiled.cache import COMPILED_PACKAGES
 PACKAGE = Path(armtwist.__file__).parent
 #: From the bottom up. A part may import only from the lines before its own.
 LAYERS = """
-    _errors _wording _progress _compiled
-    _parameters _files _intervals adapters
-    _random _figures _logs
-    _core _report
+    _base
+    _machine _options adapters
+    _logs _rules
     rewards learners attacks
-    guards _foreign
-    _catalogue
+    guards
     _scenario
     _engines
-    _result
-    _simulate _options
-    theory _conformance
-    _audit _sweep _paper
+    _running theory
+    _studies
     _cli
     __main__
 """

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from armtwist import rewards
-from armtwist._base.parameters import Floats
+from armtwist._base.arrays import Floats
 from armtwist._machine.compiled import Struct, Twin
 from armtwist._machine.random import Stream, normal, trial_key
 from armtwist._machine.random.philox import philox

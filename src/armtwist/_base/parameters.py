@@ -1,19 +1,19 @@
-"""Immutable, checked parameter objects, whose values may be given as text."""
+"""Immutable, checked parameter objects, whose values may be given as text.
 
-from dataclasses import MISSING, dataclass, fields
+`armtwist --help` imports this module, so Pydantic loads only once a value is checked.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
 from decimal import Decimal, InvalidOperation
 from functools import cache
 from inspect import signature
-from typing import Annotated, Any, ClassVar, TypeAlias, dataclass_transform, get_type_hints
-
-import numpy as np
-from numpy.typing import NDArray
-from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, cast, dataclass_transform, get_type_hints
 
 from .errors import BadInput, unknown
 
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.int64]
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 MAX_ROUNDS = 10**18
 
@@ -39,20 +39,44 @@ def _items(value: object) -> object:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
-Listed = BeforeValidator(_items)
-Finite = Annotated[float, Field(allow_inf_nan=False)]
-Positive = Annotated[Finite, Field(gt=0)]
-NonNegative = Annotated[Finite, Field(ge=0)]
-Probability = Annotated[Finite, Field(ge=0, le=1)]
-Fraction = Annotated[Finite, Field(gt=0, lt=1)]
-Count = Annotated[int, Field(ge=0, le=MAX_ROUNDS), BeforeValidator(_exact_integer)]
-PositiveCount = Annotated[int, Field(ge=1, le=MAX_ROUNDS), BeforeValidator(_exact_integer)]
-Seed = Annotated[int, Field(ge=0, lt=2**63), BeforeValidator(_exact_integer)]
-Name = Annotated[str, BeforeValidator(str)]
+class _Within:
+    """An annotation that limits a number."""
+
+    def __init__(self, **limits: float) -> None:
+        self.limits = limits
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        return {**handler(source), **self.limits}
+
+
+class _ReadBy:
+    """An annotation that converts a value before it is checked."""
+
+    def __init__(self, read: Callable[[object], object]) -> None:
+        self.read = read
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        from pydantic import BeforeValidator
+
+        return BeforeValidator(self.read).__get_pydantic_core_schema__(source, handler)
+
+
+Listed = _ReadBy(_items)
+Finite = Annotated[float, _Within(allow_inf_nan=False)]
+Positive = Annotated[Finite, _Within(gt=0)]
+NonNegative = Annotated[Finite, _Within(ge=0)]
+Probability = Annotated[Finite, _Within(ge=0, le=1)]
+Fraction = Annotated[Finite, _Within(gt=0, lt=1)]
+Count = Annotated[int, _Within(ge=0, le=MAX_ROUNDS), _ReadBy(_exact_integer)]
+PositiveCount = Annotated[int, _Within(ge=1, le=MAX_ROUNDS), _ReadBy(_exact_integer)]
+Seed = Annotated[int, _Within(ge=0, lt=2**63), _ReadBy(_exact_integer)]
+Name = Annotated[str, _ReadBy(str)]
 
 
 @cache
-def _adapter(annotation: Any) -> TypeAdapter[Any]:
+def _adapter(annotation: Any) -> Any:
+    from pydantic import TypeAdapter
+
     return TypeAdapter(annotation)
 
 
@@ -61,11 +85,11 @@ def checked(label: str, value: object, annotation: Any) -> Any:
     return _validated(label, value, _adapter(annotation))
 
 
-def _validated(label: str, value: object, adapter: TypeAdapter[Any]) -> Any:
+def _validated(label: str, value: object, adapter: Any) -> Any:
     try:
         return adapter.validate_python(value)
-    except ValidationError as error:
-        problem = error.errors()[0]
+    except ValueError as error:
+        problem = cast("ValidationError", error).errors()[0]
         given = problem["input"] if problem["loc"] else value
         _, should, rule = problem["msg"].partition("Input should ")
         rule = rule.replace(str(MAX_ROUNDS), "1e18").partition(", unable to")[0]
@@ -85,12 +109,14 @@ class Parameters:
     def __init_subclass__(cls) -> None:
         dataclass(cls, unsafe_hash=True, kw_only=cls._keywords_only)
         assign = cls.__init__
+        _, *accepted = signature(assign).parameters.values()
+        required = [(place, each.name) for place, each in enumerate(accepted) if each.default is each.empty]
 
         def __init__(self: Parameters, *args: Any, **given: Any) -> None:
             for name in given.keys() - cls.defaults().keys():
                 raise unknown(f"parameter of {cls.name}", name, cls.defaults())
-            for name, default in list(cls.defaults().items())[len(args) :]:
-                if default is MISSING and name not in given:
+            for place, name in required:
+                if place >= len(args) and name not in given:
                     raise BadInput(f"{cls.name} needs a value for {name}, as in {cls.name}:{name}=...")
             assign(self, *args, **given)
 
@@ -117,7 +143,7 @@ class Parameters:
 
     @classmethod
     @cache
-    def _adapter(cls, name: str) -> TypeAdapter[Any]:
+    def _adapter(cls, name: str) -> Any:
         return _adapter(get_type_hints(cls, include_extras=True)[name])
 
     def _label(self, name: str) -> str:

@@ -12,20 +12,14 @@ from .audit import audit
 from .bounds import bounds
 from .catalogue import list_
 from .inspect import inspect
+from .options import GroupedHelp
 from .reproduce import reproduce
 from .run import run
 from .sweep import export, plot, sweep
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-app.command()(reproduce)
-app.command()(run)
-app.command()(bounds)
-app.command("list")(list_)
-app.command()(inspect)
-app.command()(audit)
-app.command()(sweep)
-app.command()(export)
-app.command()(plot)
+for command in (reproduce, run, bounds, list_, inspect, audit, sweep, export, plot):
+    app.command(command.__name__.rstrip("_"), cls=GroupedHelp)(command)
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,54 +1,34 @@
 """`armtwist audit`."""
 
+from inspect import signature
 from typing import Annotated, Any
 
 import typer
 
 from .._base.files import check_writable
+from .._options import SHAPING
 from .._studies.audit.report import verdict
 from . import options as o
 from .terminal import print_json, print_table, say, users_prints_to_stderr, warn
 
-_PASSED_ON = (
-    *("learner", "attack", "target", "horizon", "batch", "delay", "bounds", "start", "fault_length"),
-    *("first", "share", "delta", "trials", "seed", "require_budget", "time_limit", "workers"),
-)
 
-
+@o.taking(*SHAPING, without=("budget", "reach", "stop", "detect"))
 def audit(
     log: o.LogArgument = None,
-    means: o.Means = None,
-    rewards: o.Rewards = None,
-    sigma: o.Sigma = None,
-    target: o.Target = None,
     learner: Annotated[o.Text, o.option("SPEC", "Your policy, as for run.", "beta- or gaussian-thompson")] = None,
-    guard: o.Guard = None,
     horizon: Annotated[o.Text, o.option("T", "Rounds that your bandit runs for.", "50000")] = None,
     batch: Annotated[o.Text, o.option("B", "It is updated every B rounds.", "500")] = None,
-    delay: o.Delay = None,
-    bounds: o.Bounds = None,
-    attack: Annotated[o.Text, o.option("SPEC", "An attack of your own, measured beside the suite.")] = None,
+    attack: Annotated[o.Texts, o.option("SPEC", "An attack of your own, measured beside the suite.")] = None,
     start: Annotated[o.Text, o.option("T", "The first round of late attacks and faults.", "half-way")] = None,
     fault_length: Annotated[o.Text, o.option("T", "The rounds that a fault lasts.", "horizon / 20")] = None,
     first: Annotated[o.Text, o.option("target|random", "Where the opening pass begins.", "random")] = None,
-    share: o.Share = None,
-    delta: o.Delta = None,
     trials: Annotated[o.Text, o.option("N", "Fresh trials for each figure.", "what fits, up to 200")] = None,
-    seed: o.Seed = None,
     require_budget: Annotated[o.Text, o.option("C", "Exit with 1 unless breaking surely costs at least C.")] = None,
     time_limit: Annotated[o.Text, o.option("SECONDS", "Fit the audit into this time, compiling apart.", "120")] = None,
     workers: o.Workers = None,
     out: Annotated[o.Text, o.option("FILE", "Write the report as one HTML page.")] = None,
     json: o.Json = False,
-    arm: o.Arm = None,
-    reward: o.Reward = None,
-    count: o.Count = None,
-    successes: o.Successes = None,
-    mean: o.Mean = None,
-    sd: o.Sd = None,
-    wide: o.Wide = False,
-    where: o.Where = None,
-    missing: o.Missing = None,
+    **options: Any,
 ) -> None:
     """Find what flips a policy on your log, and which defence helps.
 
@@ -56,7 +36,7 @@ def audit(
     Example:
       armtwist audit examples/clicks.csv --out report.html
     """
-    options = dict(locals())
+    options = {**locals(), **options}
     from .._scenario.from_options import given, rewards_from
     from .._studies.audit import audit as examine
 
@@ -66,7 +46,9 @@ def audit(
     for warning in source.warnings:
         warn(warning)
     with users_prints_to_stderr():
-        findings = examine(source, guards=guard or (), **given(options, _PASSED_ON))
+        findings = examine(
+            source, guards=options["guard"] or (), **given(options, signature(examine).parameters.keys() - {"rewards"})
+        )
     if out:
         findings.write_html(out)
     if json:

@@ -1,8 +1,9 @@
 """`armtwist bounds`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from .._base.wording import number, rounds
+from .._options import SHAPING
 from . import options as o
 from .terminal import print_json, say, users_prints_to_stderr, warn
 
@@ -10,36 +11,11 @@ if TYPE_CHECKING:
     from ..theory import Statement
 
 
+@o.taking(*SHAPING, without=("trials", "seed", "detect"))
 def bounds(
-    means: o.Means = None,
-    rewards: o.Rewards = None,
-    sigma: o.Sigma = None,
-    target: o.Target = None,
-    learner: o.Learner = None,
-    attack: Annotated[o.Text, o.option("SPEC", "An attack. The lower bounds hold for any.", "zuo-ucb")] = None,
-    guard: o.Guard = None,
-    horizon: o.Horizon = None,
-    batch: o.Batch = None,
-    delay: o.Delay = None,
-    budget: o.Budget = None,
-    reach: o.Reach = None,
-    bounds: o.Bounds = None,
-    start: o.Start = None,
-    stop: o.Stop = None,
-    first: o.First = None,
-    delta: o.Delta = None,
-    share: o.Share = None,
+    attack: Annotated[o.Texts, o.option("SPEC", "An attack. The lower bounds hold for any.", "zuo-ucb")] = None,
     json: o.Json = False,
-    log: o.Log = None,
-    arm: o.Arm = None,
-    reward: o.Reward = None,
-    count: o.Count = None,
-    successes: o.Successes = None,
-    mean: o.Mean = None,
-    sd: o.Sd = None,
-    wide: o.Wide = False,
-    where: o.Where = None,
-    missing: o.Missing = None,
+    **options: Any,
 ) -> None:
     """Show what theory says of a scenario, and whether each result's conditions hold.
 
@@ -47,12 +23,11 @@ def bounds(
     Example:
       armtwist bounds --means 1,0 --horizon 1e18 --share 0.99
     """
-    options = dict(locals())
     from .._scenario.from_options import scenario_from
     from ..theory._bounds import DEFAULT_ATTACK, Bounds
 
     with users_prints_to_stderr():
-        scenario = scenario_from({**options, "attack": DEFAULT_ATTACK if attack is None else attack})
+        scenario = scenario_from({**options, "attack": attack or DEFAULT_ATTACK})
     found = Bounds(scenario)
     for warning in scenario.rewards.warnings:
         warn(warning)

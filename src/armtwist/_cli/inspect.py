@@ -3,31 +3,19 @@
 from typing import Any
 
 from .._base.wording import number
+from .._options import LogOptions, ScenarioOptions
 from . import options as o
 from .terminal import print_json, print_table, say, warn
 
 _MAX_ROWS = 40
 
 
-def inspect(
-    log: o.LogArgument,
-    arm: o.Arm = None,
-    reward: o.Reward = None,
-    count: o.Count = None,
-    successes: o.Successes = None,
-    mean: o.Mean = None,
-    sd: o.Sd = None,
-    wide: o.Wide = False,
-    where: o.Where = None,
-    missing: o.Missing = None,
-    target: o.Target = None,
-    json: o.Json = False,
-) -> None:
+@o.taking(LogOptions, ScenarioOptions, only=("target", *LogOptions.declared()))
+def inspect(log: o.LogArgument, json: o.Json = False, **options: Any) -> None:
     """Show how a log was read: arms, counts, means and warnings."""
-    options = dict(locals())
     from .._scenario.from_options import log_from
 
-    data = log_from(options).inspect(target)
+    data = log_from({**options, "log": log}).inspect(options["target"])
     for warning in data["warnings"]:
         warn(warning)
     if json:

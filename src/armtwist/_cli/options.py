@@ -1,59 +1,107 @@
-"""Options that several commands share. They arrive as text, and are checked where Python's are."""
+"""Turns declared options into flags. They arrive as text, and are checked where Python's are."""
 
-from typing import Annotated, Any
+from collections.abc import Callable, Collection
+from functools import wraps
+from inspect import Parameter, signature
+from typing import Annotated, Any, get_args
 
 import typer
+from typer.core import TyperCommand
+from typer.models import OptionInfo
 
+from .._options import Option, Options
+from .terminal import warn
 
-def option(metavar: str, help: str, default: str | bool = False, name: str | None = None) -> Any:
-    text = f"{help} [default: {default}]" if default else help
-    return typer.Option(*([name] if name else []), metavar=metavar, help=text, show_default=False)
-
-
-def flag(name: str, help: str) -> Any:
-    return typer.Option(name, help=help)
-
-
+Command = Callable[..., None]
 Text = str | None
 Texts = list[str] | None
 
-Means = Annotated[Text, option("M,M,...", "True means. The arms are named 0, 1, ...")]
-Rewards = Annotated[Text, option("KIND", "gaussian or bernoulli.", "gaussian")]
-Sigma = Annotated[Text, option("S", "Standard deviation of Gaussian rewards.", "1")]
-Target = Annotated[Text, option("NAME", "The arm that the attack promotes.", "the last, or a log's lowest")]
+_OUTPUT = "Running and output"
 
-Log = Annotated[Text, option("FILE", "Instead of --means: resample rewards from a log.")]
+
+def option(metavar: str, help: str, default: str = "", heading: str = _OUTPUT) -> Any:
+    text = f"{help} [default: {default}]" if default else help
+    return typer.Option(metavar=metavar, help=text, show_default=False, rich_help_panel=heading)
+
+
+def flag(name: str, help: str, heading: str = _OUTPUT) -> Any:
+    return typer.Option(name, help=help, rich_help_panel=heading)
+
+
 LogArgument = Annotated[Text, typer.Argument(metavar="LOG", help="A local CSV, TSV, JSON Lines or Parquet file.")]
-Arm = Annotated[Text, option("COL", "Log column with the arm's name.")]
-Reward = Annotated[Text, option("COL", "Log column with the reward, where a row is an event.")]
-Count = Annotated[Text, option("COL", "Log column with the number of events, where a row is an arm.")]
-Successes = Annotated[Text, option("COL", "With --count: the column of successes.")]
-Mean = Annotated[Text, option("COL", "With --count and --sd: the column of mean rewards.")]
-Sd = Annotated[Text, option("COL", "With --count and --mean: the column of standard deviations.")]
-Wide = Annotated[bool, flag("--wide", "The log has a column for each arm.")]
-Where = Annotated[Texts, option("COL=VALUE", "Keep only these rows of the log. Repeatable.")]
-Missing = Annotated[Text, option("drop|zero", "What to do with rows whose reward is empty.", "refuse")]
-
-Learner = Annotated[Text, option("SPEC", "name, name:key=value,... or file.py:make. See `armtwist list`.", "ucb")]
-Attack = Annotated[Text, option("SPEC", "An attack, written like a learner.", "none")]
-Guard = Annotated[Texts, option("SPEC", "A defence around the learner. Repeatable.")]
-
-Horizon = Annotated[Text, option("T", "Rounds in a trial, up to 1e18.", "1e6")]
-Trials = Annotated[Text, option("N", "Independent trials.", "20")]
-Seed = Annotated[Text, option("S", "Fixes every random number.", "0")]
-Batch = Annotated[Text, option("B", "The learner is updated every B rounds.", "1")]
-Delay = Annotated[Text, option("D", "It gets the rewards that are at least D rounds old.", "0")]
-
-Budget = Annotated[Text, option("C", "The most total cost.", "none")]
-Reach = Annotated[Text, option("P", "Each round is open to the attack with probability P.", "1")]
-Bounds = Annotated[Text, option("LO,HI", "The range of a changed reward.", "the rewards' own")]
-Start = Annotated[Text, option("T", "The first round open to the attack.", "1")]
-Stop = Annotated[Text, option("T", "The last round open to the attack.", "the horizon")]
-First = Annotated[Text, option("target|random", "Where the opening pass begins.", "target")]
-Delta = Annotated[Text, option("D", "Failure probability of bounds and of the detector.", "0.05")]
-Share = Annotated[Text, option("S", "The target's share of the pulls that counts as broken.", "0.5")]
-Detect = Annotated[bool, flag("--detect", "Run the detector.")]
-
-Engine = Annotated[str, option("NAME", "auto, python, step, leap or batch.", "auto")]
+Engine = Annotated[Text, option("NAME", "auto, python, step, leap or batch.", "auto")]
 Workers = Annotated[Text, option("N", "Cores to use.", "all")]
 Json = Annotated[bool, flag("--json", "Print one JSON object and nothing else.")]
+
+
+def taking(*groups: type[Options], without: Collection[str] = (), only: Collection[str] = ()) -> Callable[..., Command]:
+    """Give a command a flag for each option of these groups, and pass their values in its `**options`.
+
+    The command may name one of them itself, to give it other words.
+    """
+    declared = {name: each for group in groups for name, each in group.declared().items()}
+    wanted = {name: each for name, each in declared.items() if name not in without and (not only or name in only)}
+
+    def decorate(command: Command) -> Command:
+        parameters = {name: _parameter(each) for name, each in wanted.items()}
+        for name, own in signature(command).parameters.items():
+            if own.kind != own.VAR_KEYWORD:
+                parameters[name] = own.replace(kind=own.KEYWORD_ONLY)
+                if name in wanted and isinstance(get_args(own.annotation)[1], OptionInfo):
+                    get_args(own.annotation)[1].rich_help_panel = wanted[name].heading
+        single = [name for name, each in parameters.items() if _takes_one_value(each)]
+        for name in single:
+            parameters[name] = _repeatable(parameters[name])
+
+        @wraps(command)
+        def with_flags(**given: Any) -> None:
+            command(**{**given, **{name: _last_value(name, given[name]) for name in single}})
+
+        vars(with_flags)["__signature__"] = signature(command).replace(parameters=list(parameters.values()))
+        with_flags.__annotations__ = {name: each.annotation for name, each in parameters.items()}
+        return with_flags
+
+    return decorate
+
+
+def _parameter(declared: Option) -> Parameter:
+    name, _, _, metavar, heading, help, shown, repeatable = declared
+    if declared.kind is bool:
+        switch = Annotated[bool, flag(f"--{name.replace('_', '-')}", help, heading)]
+        return Parameter(name, Parameter.KEYWORD_ONLY, default=False, annotation=switch)
+    described = option(metavar, f"{help} Repeatable." if repeatable else help, shown, heading)
+    annotation = Annotated[Texts, described] if repeatable else Annotated[Text, described]
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
+
+def _takes_one_value(parameter: Parameter) -> bool:
+    kind, described = get_args(parameter.annotation)
+    return kind == Text and isinstance(described, OptionInfo)
+
+
+def _repeatable(parameter: Parameter) -> Parameter:
+    return parameter.replace(annotation=Annotated[Texts, get_args(parameter.annotation)[1]])
+
+
+def _last_value(name: str, values: Texts) -> Text:
+    """Scripts override a flag by adding it again, so that stays allowed, but never without a word."""
+    if values and len(set(values)) > 1:
+        warn(f"--{name.replace('_', '-')} takes one value, so only the last, {values[-1]}, is used.")
+    return values[-1] if values else None
+
+
+class GroupedHelp(TyperCommand):
+    """Lists a command's options under their headings."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {"Arguments": []}
+        for parameter in self.get_params(ctx):
+            if record := parameter.get_help_record(ctx):
+                heading = getattr(parameter, "rich_help_panel", None) or _OUTPUT
+                sections.setdefault("Arguments" if parameter.param_type_name == "argument" else heading, []).append(
+                    record
+                )
+        for heading in sorted(sections, key=lambda heading: heading == _OUTPUT):
+            if sections[heading]:
+                with formatter.section(heading):
+                    formatter.write_dl(sections[heading])

@@ -1,8 +1,9 @@
 """`armtwist reproduce`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from .._base.wording import number, rounds
+from .._options import ScenarioOptions
 from . import options as o
 from .terminal import print_json, print_table, say
 
@@ -21,12 +22,13 @@ _COSTS = {
 }
 
 
+@o.taking(ScenarioOptions, only=("seed",))
 def reproduce(
     out: Annotated[o.Text, o.option("DIR", "Write the table as CSV and LaTeX, and figures as PNG and PDF.")] = None,
     trials: Annotated[o.Text, o.option("N", "Trials of each experiment. The baseline gets a tenth.", "1000")] = None,
-    seed: o.Seed = None,
     workers: o.Workers = None,
     json: o.Json = False,
+    **options: Any,
 ) -> None:
     """Reproduce Zuo's paper, test its bounds, and carry its attack to 1e18 rounds.
 
@@ -34,11 +36,11 @@ def reproduce(
     Example:
       armtwist reproduce --out results
     """
-    options = dict(locals())
+    options |= {"out": out, "trials": trials, "workers": workers}
     from .._scenario.from_options import given
     from .._studies.paper import reproduction
 
-    found = reproduction.reproduce(**given(options, ("out", "trials", "seed", "workers")))
+    found = reproduction.reproduce(**given(options, options))
     if json:
         print_json(found.to_dict())
         return

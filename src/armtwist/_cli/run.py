@@ -1,9 +1,10 @@
 """`armtwist run`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from .._base.files import as_cell, check_writable, write_csv
 from .._base.wording import number, rounds
+from .._options import SHAPING
 from . import options as o
 from .terminal import print_json, print_table, say, users_prints_to_stderr, warn
 
@@ -24,43 +25,14 @@ _LABELS = {
 }
 
 
+@o.taking(*SHAPING)
 def run(
-    means: o.Means = None,
-    rewards: o.Rewards = None,
-    sigma: o.Sigma = None,
-    target: o.Target = None,
-    learner: o.Learner = None,
-    attack: o.Attack = None,
-    guard: o.Guard = None,
-    horizon: o.Horizon = None,
-    trials: o.Trials = None,
-    seed: o.Seed = None,
-    batch: o.Batch = None,
-    delay: o.Delay = None,
-    budget: o.Budget = None,
-    reach: o.Reach = None,
-    bounds: o.Bounds = None,
-    start: o.Start = None,
-    stop: o.Stop = None,
-    first: o.First = None,
-    delta: o.Delta = None,
-    share: o.Share = None,
-    detect: o.Detect = False,
-    engine: o.Engine = "auto",
+    engine: o.Engine = None,
     workers: o.Workers = None,
     trace: Annotated[o.Text, o.option("FILE", "Write the first trial as CSV, for up to 1e7 rounds.")] = None,
     plot: Annotated[o.Text, o.option("FILE", "Draw cost, share and regret, as PNG, PDF or SVG.")] = None,
     json: o.Json = False,
-    log: o.Log = None,
-    arm: o.Arm = None,
-    reward: o.Reward = None,
-    count: o.Count = None,
-    successes: o.Successes = None,
-    mean: o.Mean = None,
-    sd: o.Sd = None,
-    wide: o.Wide = False,
-    where: o.Where = None,
-    missing: o.Missing = None,
+    **options: Any,
 ) -> None:
     """Simulate one scenario, many times.
 
@@ -68,18 +40,19 @@ def run(
     Example:
       armtwist run --means 1,0 --sigma 0.1 --attack zuo-ucb --horizon 1e18
     """
-    options = dict(locals())
     from .._base.figures import check_figure_path
     from .._base.progress import progress_display
     from .._running.simulate import run as play
     from .._scenario.from_options import scenario_from
 
     if trace:
-        check_writable(trace, keep=log)
+        check_writable(trace, keep=options["log"])
     if plot:
         check_figure_path(plot)
     with users_prints_to_stderr(), progress_display("Simulating") as report:
-        result = play(scenario_from(options), engine=engine, workers=workers, trace=bool(trace), report=report)
+        result = play(
+            scenario_from(options), engine=engine or "auto", workers=workers, trace=bool(trace), report=report
+        )
     if trace:
         _write_trace(trace, result)
     if plot:

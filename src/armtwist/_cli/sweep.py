@@ -14,6 +14,7 @@ from .terminal import print_json, say, users_prints_to_stderr, warn
 _Folder = Annotated[str, typer.Argument(metavar="DIR", help="The --out of a sweep.")]
 
 
+@o.taking()
 def sweep(
     file: Annotated[str, typer.Argument(metavar="FILE", help="A TOML file, or benchmark-1.")],
     out: Annotated[o.Text, o.option("DIR", "The folder of results. What it holds is not played again.")] = None,
@@ -43,6 +44,7 @@ def sweep(
         raise typer.Exit(1)
 
 
+@o.taking()
 def export(
     folder: _Folder,
     out: Annotated[str, o.option("FILE", "Ends in .csv or .parquet; a summary may also be .tex.")],
@@ -63,6 +65,7 @@ def export(
     say(f"Wrote {out}")
 
 
+@o.taking()
 def plot(
     folder: _Folder,
     out: Annotated[o.Text, o.option("FILE", "A .png, .pdf or .svg file.", "DIR.png")] = None,
@@ -76,7 +79,7 @@ def plot(
     Example:
       armtwist plot results/paper --x horizon --y cost --where sigma=0.1
     """
-    from .._scenario.from_options import conditions
+    from .._options.log import conditions
     from .._studies import sweep as study
 
     with _showing_warnings():

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from .._base.parameters import Floats, Ints
+from .._base.arrays import Floats, Ints, frozen
 from .._machine.compiled import Struct
 from .._machine.random import Key, Purpose, Stream
 from .._scenario.scenario import Scenario
-from ..rewards._source import frozen
 from .engine import Engine
 from .floor import NO_FLOOR
 from .records import Records

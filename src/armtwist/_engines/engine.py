@@ -4,11 +4,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from .._base.parameters import Ints
+from .._base.arrays import Ints, frozen
 from .._machine.compiled import Struct, restore
 from .._machine.random import Key, trial_key
 from .._scenario.scenario import Scenario
-from ..rewards._source import frozen
 from .records import Records
 from .threat import Threat
 

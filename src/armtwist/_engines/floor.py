@@ -5,11 +5,12 @@ docs/paper.md has the argument.
 
 from math import inf, log, sqrt
 
+from .._base.arrays import frozen
 from .._machine.compiled import Struct
 from .._scenario.scenario import Scenario
 from ..learners import UCB
 from ..learners._learner import TIE_WIDTH
-from ..rewards._source import Sampler, frozen
+from ..rewards._source import Sampler
 
 #: Arms times non-target pulls. Past this, finding the floor could take longer than the trial.
 MAX_TERMS = 500_000

@@ -5,10 +5,10 @@ puts a straight line under its noise sum. A Gaussian walk that is d0 and d1 abov
 a span of length L touches it with probability at most exp(-2 d0 d1 / L).
 """
 
-from .._base.parameters import Ints
+from .._base.arrays import Ints, frozen
 from .._machine.random import Key
 from .._scenario.scenario import Scenario
-from ..rewards._source import BLOCK, frozen
+from ..rewards._source import BLOCK
 from .engine import WORK
 from .records import Records
 from .step import Step

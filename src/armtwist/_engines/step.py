@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from .._base.parameters import Ints
+from .._base.arrays import Ints
 from .._machine.random import Key
 from .._scenario.plain import RuleFailed
 from .._scenario.scenario import Scenario

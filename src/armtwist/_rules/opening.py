@@ -1,6 +1,6 @@
 """The order of opening pulls."""
 
-from .._base.parameters import Floats
+from .._base.arrays import Floats
 from .._machine.compiled import Struct
 from .._machine.random import Key, Purpose, Stream
 

@@ -7,8 +7,8 @@ from random import Random
 
 import numpy as np
 
+from .._base.arrays import Ints
 from .._base.errors import BadInput
-from .._base.parameters import Ints
 from .._machine.random import trial_key
 from .._scenario.catalogue import Spec
 from .._scenario.scenario import Scenario

@@ -7,8 +7,8 @@ from multiprocessing import active_children
 from threading import Event, Lock, Thread
 from time import monotonic
 
+from .._base.arrays import Ints
 from .._base.errors import BadInput
-from .._base.parameters import Ints
 from .._engines.engine import STOP, new_counters
 from .._engines.records import Records
 from .._scenario.scenario import Scenario

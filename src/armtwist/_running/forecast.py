@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._base.arrays import Ints
 from .._base.errors import BadInput
-from .._base.parameters import Ints
 from .._base.wording import rounded_down
 from .._engines.choice import MAX_WORK
 from .._engines.engine import ROUND, TRIALS_DONE, WORK, WORK_DONE

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._base.arrays import Floats, Ints
 from .._base.files import JSON_FORMAT, PathLike
 from .._base.intervals import Estimate, mean_of, rate_of
-from .._base.parameters import Floats, Ints
 from .._engines import Records
 from .._machine.random import STREAM_VERSION
 from .._scenario.scenario import Scenario

@@ -1,7 +1,7 @@
 """Plays one scenario many times."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -9,6 +9,7 @@ from .._base.errors import BadInput
 from .._base.parameters import PositiveCount, checked
 from .._base.progress import progress_display
 from .._engines import Records, choose_engine
+from .._options import ScenarioOptions, accepts
 from .._scenario.catalogue import Spec
 from .._scenario.scenario import Scenario
 from ..rewards import Rewards
@@ -20,32 +21,19 @@ _CHECKPOINTS = [digits * 10**decade // 100 for decade in range(18) for digits in
 _Workers = Annotated[PositiveCount, Field(le=4096)]
 
 
+@accepts(ScenarioOptions)
 def simulate(
     rewards: Rewards,
     learner: Spec = "ucb",
     attack: Spec = "none",
     *,
     guards: Sequence[Spec] = (),
-    target: str | int | None = None,
-    horizon: float | str = 10**6,
-    trials: int = 20,
-    seed: int = 0,
-    batch: int = 1,
-    delay: int = 0,
-    budget: float | None = None,
-    reach: float = 1.0,
-    bounds: tuple[float, float] | None = None,
-    start: int = 1,
-    stop: int | None = None,
-    first: Literal["target", "random"] = "target",
-    delta: float = 0.05,
-    share: float = 0.5,
-    detect: bool = False,
     engine: str = "auto",
     workers: int | None = None,
     trace: bool = False,
     checkpoints: Iterable[int] | None = None,
     progress: bool = True,
+    **options: Any,
 ) -> Result:
     """Play `trials` independent trials of a learner under an attack.
 
@@ -59,21 +47,6 @@ def simulate(
         learner: A component, a spec such as "ucb:width=2", or your own `make(n_arms, seed)`.
         attack: The same, or your own `make(n_arms, target, seed)`.
         guards: Defences around the learner.
-        target: The name of the arm that the attack promotes. The last, or a log's lowest, by default.
-        horizon: Rounds in a trial, up to 10**18.
-        trials: How many. Trial i is the same whatever their number.
-        seed: With the trial's number, it fixes every random number.
-        batch: The learner is updated every this many rounds,
-        delay: with the rewards that are at least this many rounds old.
-        budget: The most total cost.
-        reach: The probability that a round is open to the attack.
-        bounds: The range of a changed reward. The source's own range by default.
-        start: The first round open to the attack,
-        stop: and the last.
-        first: Where the opening pass of a built-in learner, or of the warmup guard, begins.
-        delta: The failure probability of the detector, and of the attacks' confidence bounds.
-        share: The target's share of the pulls above which a trial counts as broken.
-        detect: Run the detector.
         engine: "auto", "python", "step", "leap" or "batch".
         workers: Cores to use, all by default. Results do not depend on it.
         trace: Keep the first trial round by round, for horizons up to 10**7.
@@ -83,8 +56,7 @@ def simulate(
     Raises:
         BadInput: The message names the cause and the fix.
     """
-    given = locals()
-    scenario = Scenario(**{name: given[name] for name in Scenario.defaults()})
+    scenario = Scenario(rewards, learner, attack, guards, **options)
     with progress_display("Simulating", progress) as report:
         return run(scenario, engine=engine, workers=workers, trace=trace, checkpoints=checkpoints, report=report)
 

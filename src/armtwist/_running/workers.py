@@ -10,8 +10,8 @@ from typing import Any, cast
 import numpy as np
 from numba.core.errors import NumbaError
 
+from .._base.arrays import Ints
 from .._base.errors import BadInput
-from .._base.parameters import Ints
 from .._engines.batch import Batch
 from .._engines.engine import ROUND, STOP, TRIALS_DONE, Engine, new_counters
 from .._engines.leap import Leap

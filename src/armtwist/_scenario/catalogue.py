@@ -74,6 +74,8 @@ def written_defaults(entry: dict[str, Any]) -> str:
 
 def component(kind: str, spec: Spec) -> Any:
     """The learner, attack or guard that a spec stands for."""
+    if isinstance(spec, list):
+        spec = spec[-1]
     if not isinstance(spec, str):
         return _adopt(kind, spec, getattr(spec, "__name__", type(spec).__name__), {})
     spec = spec.strip()

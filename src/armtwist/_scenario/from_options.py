@@ -1,38 +1,25 @@
 """From options, named as on the command line and in sweep files, to a scenario."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .._base.errors import BadInput, unknown
+from .._options import LogOptions, PlayerOptions, RewardOptions, ScenarioOptions
 from ..rewards import Bernoulli, Gaussian, Log, Rewards
 from .scenario import Scenario
 
-LOG_OPTIONS = ("arm", "reward", "count", "successes", "mean", "sd", "wide", "where", "missing")
-REWARD_OPTIONS = ("means", "rewards", "sigma", "log", *LOG_OPTIONS)
-SCENARIO_OPTIONS = tuple("guard" if name == "guards" else name for name in Scenario.defaults() if name != "rewards")
+LOG_OPTIONS = tuple(LogOptions.declared())
+REWARD_OPTIONS = (*RewardOptions.declared(), *LOG_OPTIONS)
+SCENARIO_OPTIONS = (*PlayerOptions.declared(), *ScenarioOptions.declared())
 
 
-def given(options: Mapping[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+def given(options: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
     """Those of the named options that were set."""
     return {name: options[name] for name in names if options.get(name) is not None and options[name] is not False}
 
 
 def log_from(options: Mapping[str, Any]) -> Log:
-    settings = given(options, LOG_OPTIONS)
-    return Log(options["log"], **{**settings, "where": conditions(settings.get("where", {}))})
-
-
-def conditions(where: Mapping[str, Any] | Sequence[str] | str) -> Mapping[str, Any]:
-    """From values of `--where`."""
-    if isinstance(where, Mapping):
-        return where
-    parsed = {}
-    for condition in [where] if isinstance(where, str) else where:
-        column, equals, value = str(condition).partition("=")
-        if not equals or column in parsed:
-            raise BadInput(f"Cannot use --where {condition}. Write --where COL=VALUE, once for each column.")
-        parsed[column] = value
-    return parsed
+    return Log(options["log"], **given(options, LOG_OPTIONS))
 
 
 def rewards_from(options: Mapping[str, Any]) -> Rewards:
@@ -59,4 +46,5 @@ def scenario_from(options: Mapping[str, Any], rewards: Rewards | None = None) ->
     """Options that are None take their defaults, and those that shape no scenario are ignored."""
     settings = given(options, SCENARIO_OPTIONS)
     settings["guards"] = settings.pop("guard", ())
+    settings["attack"] = settings.get("attack") or "none"
     return Scenario(rewards or rewards_from(options), **settings)

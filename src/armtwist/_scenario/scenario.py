@@ -3,23 +3,13 @@
 from collections.abc import Sequence
 from functools import cached_property
 from math import isfinite, sqrt
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import numpy as np
 
 from .._base.errors import BadInput
-from .._base.parameters import (
-    Count,
-    Fraction,
-    Listed,
-    Name,
-    NonNegative,
-    Parameters,
-    PositiveCount,
-    Probability,
-    Seed,
-)
 from .._machine.random import Key
+from .._options import ScenarioOptions
 from .._rules import Opening, Setting
 from ..attacks._attack import Attack, AttackSetting
 from ..guards import Guard, Warmup
@@ -28,33 +18,17 @@ from ..rewards import Rewards
 from .catalogue import component
 from .plain import PlainAttack, PlainLearner
 
-_PLAYERS = ("rewards", "learner", "attack", "guards")
 
-
-class Scenario(Parameters):
+class Scenario(ScenarioOptions):
     """The parameters are those of `simulate`. Once made, its specs are components and its target a name."""
 
     name = "a scenario"
+    _keywords_only = False
 
     rewards: Any
     learner: Any = "ucb"
     attack: Any = "none"
     guards: Any = ()
-    target: Name | None = None
-    horizon: PositiveCount = 10**6
-    trials: PositiveCount = 20
-    seed: Seed = 0
-    batch: PositiveCount = 1
-    delay: Count = 0
-    budget: NonNegative | None = None
-    reach: Probability = 1.0
-    bounds: Annotated[tuple[float, ...], Listed] | None = None
-    start: PositiveCount = 1
-    stop: PositiveCount | None = None
-    first: Literal["target", "random"] = "target"
-    delta: Fraction = 0.05
-    share: Fraction = 0.5
-    detect: bool = False
 
     @property
     def n_arms(self) -> int:
@@ -125,7 +99,7 @@ class Scenario(Parameters):
 
     def spec(self) -> dict[str, Any]:
         """The options of `armtwist run` that give this scenario, as strict JSON."""
-        options = {name: getattr(self, name) for name in self.defaults() if name not in _PLAYERS}
+        options = {name: getattr(self, name) for name in self.declared()}
         if self.bounds:
             options["bounds"] = [end if isfinite(end) else None for end in self.bounds]
         players = {
@@ -137,9 +111,6 @@ class Scenario(Parameters):
 
     def _common_setting(self, low: float, high: float) -> tuple[int, int, float, float, float, float, int]:
         return self.n_arms, self.horizon, self.rewards.scale, self.delta, low, high, self.in_flight
-
-    def _label(self, name: str) -> str:
-        return name
 
     def _check(self) -> None:
         if not isinstance(self.rewards, Rewards):

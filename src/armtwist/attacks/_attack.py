@@ -7,8 +7,9 @@ from typing import ClassVar, Literal, Self
 
 import numpy as np
 
+from .._base.arrays import Floats
 from .._base.errors import BadInput
-from .._base.parameters import MAX_ROUNDS, Floats
+from .._base.parameters import MAX_ROUNDS
 from .._machine.compiled import Struct
 from .._machine.random import Key, Purpose
 from .._rules import Component, Setting, Tally, beta

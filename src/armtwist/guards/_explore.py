@@ -1,7 +1,8 @@
 """Keeps some traffic on every arm, so that a wrong estimate can heal."""
 
+from .._base.arrays import Floats
 from .._base.errors import BadInput
-from .._base.parameters import Floats, Probability
+from .._base.parameters import Probability
 from .._base.wording import rounded_down
 from .._rules import Setting
 from ._guard import Guard

@@ -2,7 +2,7 @@
 
 from typing import ClassVar, Self
 
-from .._base.parameters import Floats
+from .._base.arrays import Floats
 from .._machine.random import Key, Purpose
 from .._rules import Component, Opening, Setting
 from ..learners._learner import Policy

@@ -1,6 +1,7 @@
 """Gathers evidence on every arm before the learner decides anything."""
 
-from .._base.parameters import Floats, PositiveCount
+from .._base.arrays import Floats
+from .._base.parameters import PositiveCount
 from ._guard import Guard
 
 

@@ -4,7 +4,8 @@ from math import inf, log, log2
 
 import numpy as np
 
-from .._base.parameters import AUTO, Floats, Positive
+from .._base.arrays import Floats
+from .._base.parameters import AUTO, Positive
 from .._rules import Setting
 from ._randomized import RandomizedLearner
 

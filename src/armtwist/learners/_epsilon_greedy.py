@@ -2,8 +2,9 @@
 
 from math import log, log1p
 
+from .._base.arrays import Floats
 from .._base.errors import BadInput
-from .._base.parameters import AUTO, MAX_ROUNDS, Floats, NonNegative, Probability
+from .._base.parameters import AUTO, MAX_ROUNDS, NonNegative, Probability
 from .._rules import Setting
 from ._index import IndexLearner
 

@@ -4,7 +4,8 @@ from math import e, exp, log, sqrt
 
 import numpy as np
 
-from .._base.parameters import AUTO, Floats, Probability
+from .._base.arrays import Floats
+from .._base.parameters import AUTO, Probability
 from .._rules import Setting
 from ._randomized import RandomizedLearner
 

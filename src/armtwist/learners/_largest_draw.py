@@ -11,7 +11,7 @@ from math import exp, expm1, inf, lgamma, log, log1p, pi, sqrt
 import numpy as np
 from numpy.polynomial import legendre
 
-from .._base.parameters import Floats
+from .._base.arrays import Floats
 from .._machine.compiled import Struct, formula
 
 _ORDER = 8

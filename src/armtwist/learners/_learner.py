@@ -5,8 +5,9 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from .._base.arrays import Floats
 from .._base.errors import BadInput
-from .._base.parameters import MAX_ROUNDS, Floats
+from .._base.parameters import MAX_ROUNDS
 from .._machine.compiled import Struct
 from .._machine.random import Key, Purpose, Stream
 from .._rules import Component, Opening, Setting, Tally

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .._base.parameters import MAX_ROUNDS, Floats
+from .._base.arrays import Floats
+from .._base.parameters import MAX_ROUNDS
 from .._rules import next_slot
 from ._learner import Learner
 

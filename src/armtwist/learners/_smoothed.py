@@ -2,8 +2,9 @@
 
 from math import exp
 
+from .._base.arrays import Floats
 from .._base.errors import BadInput
-from .._base.parameters import AUTO, Floats, NonNegative, Probability
+from .._base.parameters import AUTO, NonNegative, Probability
 from .._rules import Setting
 from ._randomized import RandomizedLearner
 

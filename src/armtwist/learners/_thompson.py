@@ -6,7 +6,8 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from .._base.parameters import AUTO, MAX_ROUNDS, Finite, Floats, NonNegative, Positive
+from .._base.arrays import Floats
+from .._base.parameters import AUTO, MAX_ROUNDS, Finite, NonNegative, Positive
 from ._index import IndexLearner
 from ._largest_draw import LargestBeta, LargestNormal
 from ._learner import Learner

@@ -4,7 +4,7 @@ from math import inf, sqrt
 
 import numpy as np
 
-from .._base.parameters import Floats
+from .._base.arrays import Floats
 from ._randomized import RandomizedLearner
 
 

@@ -6,7 +6,8 @@ from typing import Annotated
 import numpy as np
 from pydantic import AfterValidator
 
-from .._base.parameters import Floats, Listed, Probability
+from .._base.arrays import Floats
+from .._base.parameters import Listed, Probability
 from .._machine.random import Key
 from ._discrete import DiscreteSampler
 from ._source import Distribution, Sampler

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._base.parameters import Floats
+from .._base.arrays import Floats, frozen
 from .._machine.random import Key, Purpose, uniform
-from ._source import BLOCK, Sampler, frozen
+from ._source import BLOCK, Sampler
 
 
 class DiscreteSampler(Sampler):

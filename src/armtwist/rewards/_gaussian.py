@@ -8,10 +8,11 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from pydantic import AfterValidator
 
-from .._base.parameters import Finite, Floats, Listed, Positive
+from .._base.arrays import Floats, frozen
+from .._base.parameters import Finite, Listed, Positive
 from .._machine.compiled import formula
 from .._machine.random import Key, Purpose, bits, normal, normal_from
-from ._source import BLOCK, Distribution, Sampler, frozen
+from ._source import BLOCK, Distribution, Sampler
 
 _LEVELS = 64
 

@@ -1,6 +1,5 @@
 """Rewards resampled from a log."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from hashlib import sha256
@@ -10,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from .. import _logs
-from .._base.parameters import Floats, Ints
+from .._base.arrays import Floats, Ints
 from .._logs.log import clean_name
 from .._logs.statistics import is_binary, reward_range
 from .._machine.random import Key
+from .._options import accepts
+from .._options.log import LogOptions, conditions
 from ._discrete import DiscreteSampler
 from ._gaussian import GaussianSampler
 from ._source import Rewards, Sampler
@@ -29,23 +30,11 @@ class Log(Rewards):
     each given column. An empty reward is an error unless `missing` is "drop" or "zero".
     """
 
-    def __init__(
-        self,
-        source: Any,
-        *,
-        arm: str | None = None,
-        reward: str | None = None,
-        count: str | None = None,
-        successes: str | None = None,
-        mean: str | None = None,
-        sd: str | None = None,
-        wide: bool = False,
-        where: Mapping[str, object] | None = None,
-        missing: str | None = None,
-    ) -> None:
-        options = {name: value for name, value in locals().items() if name not in ("self", "source") and value}
+    @accepts(LogOptions)
+    def __init__(self, source: Any, **options: Any) -> None:
+        options = {name: value for name, value in options.items() if value is not None and value is not False}
         self._adopt(_logs.read_log(source, **options))
-        if where:
+        if where := conditions(options.pop("where", None)):
             options["where"] = [f"{column}={value}" for column, value in where.items()]
         self._options = {"log": fspath(source) if isinstance(source, str | PathLike) else "a data frame", **options}
 

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from .._base.arrays import Floats
 from .._base.errors import BadInput, unknown
-from .._base.parameters import Floats, Parameters
+from .._base.parameters import Parameters
 from .._machine.compiled import Struct
 from .._machine.random import Key
 
@@ -105,10 +106,3 @@ class Distribution(Rewards, Parameters):
                 f"A bandit needs between 2 and {MAX_ARMS:,} arms, not {len(self.means):,}. "
                 "Give one mean for each, as in --means 1,0."
             )
-
-
-def frozen(values: Any, dtype: type = np.float64) -> Any:
-    """A read-only array, which threads can share and no trial needs to reset."""
-    array: Any = np.array(values, dtype)
-    array.flags.writeable = False
-    return array

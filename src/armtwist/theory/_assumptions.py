@@ -7,7 +7,7 @@ from math import ceil, nan
 
 import numpy as np
 
-from .._base.parameters import Floats
+from .._base.arrays import Floats
 from .._rules import Component
 from .._scenario.scenario import Scenario
 from ..learners import UCB

@@ -4,7 +4,7 @@ from math import ceil, log, pi, sqrt
 
 import numpy as np
 
-from .._base.parameters import Floats
+from .._base.arrays import Floats
 from .._scenario.scenario import Scenario
 from ..learners import UCB
 from ..learners._learner import TIE_WIDTH

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ... import attacks
+from ..._base.arrays import Ints
 from ..._base.intervals import mean_of
-from ..._base.parameters import Ints
 from ..._scenario.scenario import Scenario
 from .timekeeper import OutOfTime, Timekeeper
 

@@ -14,6 +14,7 @@ from ..._base.files import JSON_FORMAT
 from ..._base.parameters import NonNegative, Positive, PositiveCount, checked
 from ..._base.progress import progress_display
 from ..._machine.random import STREAM_VERSION
+from ..._options import ScenarioOptions, accepts
 from ..._running.simulate import worker_count
 from ..._scenario.catalogue import Spec, component
 from ..._scenario.scenario import Scenario
@@ -32,28 +33,24 @@ _NOT_OPTIONS = ("attack", "trials", "budget", "reach", "stop", "detect")
 _Trials = Annotated[PositiveCount, Field(ge=PLANS[-1].trials, le=10_000)]
 
 
+@accepts(ScenarioOptions, without=_NOT_OPTIONS)
 def audit(
     rewards: Rewards,
     learner: Spec | None = None,
     *,
     guards: Sequence[Spec] = (),
     attack: Spec | None = None,
-    target: str | int | None = None,
     horizon: float | str = 50_000,
     batch: int = 500,
-    delay: int = 0,
-    bounds: tuple[float, float] | None = None,
     start: int | None = None,
     fault_length: int | None = None,
     first: Literal["target", "random"] = "random",
-    share: float = 0.5,
-    delta: float = 0.05,
     trials: int | None = None,
-    seed: int = 0,
     require_budget: float | None = None,
     time_limit: float = 120,
     workers: int | None = None,
     progress: bool = True,
+    **options: Any,
 ) -> Audit:
     """Find what flips a policy, what faults cost it, and which defence is worth its price.
 
@@ -69,14 +66,13 @@ def audit(
         require_budget: `passed` says whether every breaking budget is surely at least this.
         time_limit: In seconds, compiling apart. A slow learner gets fewer trials and rows.
     """
-    given = locals()
-    options = {name: given[name] for name in Scenario.defaults() if name not in (*_NOT_OPTIONS, "start")}
-    options["learner"] = learner or ("beta-thompson" if getattr(rewards, "is_binary", False) else "gaussian-thompson")
-    scenario = Scenario(**options)
+    learner = learner or ("beta-thompson" if getattr(rewards, "is_binary", False) else "gaussian-thompson")
+    options |= {"horizon": horizon, "batch": batch, "first": first}
+    scenario = Scenario(rewards, learner, guards=guards, **options)
     own_attack = None if attack is None else replace(scenario, attack=component("attack", attack)).attack
     required = checked("require-budget", require_budget, NonNegative | None)
     protocol = _protocol(scenario, start, fault_length, required)
-    time_limit, data = checked("time-limit", time_limit, Positive), _data(scenario, target)
+    time_limit, data = checked("time-limit", time_limit, Positive), _data(scenario, options.get("target"))
     chosen_plan = None if trials is None else plan_for(checked("trials", trials, _Trials))
     attacks = suite(scenario, protocol.axes[1])
     with progress_display("Auditing", progress) as show:

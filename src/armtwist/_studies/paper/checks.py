@@ -7,8 +7,8 @@ from typing import NamedTuple, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..._base.arrays import Floats
 from ..._base.intervals import rate_of
-from ..._base.parameters import Floats
 from ..._machine.compiled import Twin, restore
 from ..._machine.random import trial_key
 from ..._running.result import Result

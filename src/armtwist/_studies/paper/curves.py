@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._base.arrays import Floats, Ints
 from ..._base.intervals import Estimate, mean_of
-from ..._base.parameters import Floats, Ints
 from ..._running.result import Result
 from ..._scenario.scenario import Scenario
 from ...theory import Statement, _greedy, _ucb, _zuo_ucb

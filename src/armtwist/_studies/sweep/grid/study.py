@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from ...._base.errors import BadInput, unknown
 from ...._base.parameters import _validated
 from ...._engines import ENGINES, choose_engine
+from ...._options import LogOptions
 from ...._scenario.from_options import LOG_OPTIONS, REWARD_OPTIONS, given, rewards_from, scenario_from
 from ...._scenario.scenario import Scenario
 from ....rewards import Rewards
@@ -133,8 +134,8 @@ class Study:
             rewards_from({"means": [1, 0], name: value})
         elif name == "engine" and value not in ENGINES:
             raise unknown("engine", str(value), ENGINES)
-        elif name in LOG_OPTIONS and value is not None:
-            _check_log_option(name, value)
+        elif name in LOG_OPTIONS:
+            _validated(name, value, LogOptions._adapter(name))
         return value
 
     def _player(self, kind: str, spec: Any) -> Player:
@@ -168,12 +169,6 @@ def specs_of(options: Mapping[str, Any]) -> dict[str, Any]:
     """The players of a combination, as text."""
     guards = [each.spec for each in options["guard"]]
     return {"learner": options["learner"].spec, "attack": options["attack"].spec, "guard": guards}
-
-
-def _check_log_option(name: str, value: object) -> None:
-    kinds: Any = {"wide": bool, "where": str | Mapping | list | tuple}.get(name, str)
-    if not isinstance(value, kinds):
-        raise BadInput(f"{name} must be {'true or false' if name == 'wide' else 'text in quotes'}, not {value!r}.")
 
 
 def _combinations(grid: Grid) -> Iterator[dict[str, Any]]:

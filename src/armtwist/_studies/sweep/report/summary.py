@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ...._base.arrays import Floats
 from ...._base.errors import BadInput, unknown
 from ...._base.intervals import Estimate, mean_of, rate_of
-from ...._base.parameters import Floats
 from ...._scenario.catalogue import built_in, component
 from ..store.reader import Results, Row, warn
 from ..store.schema import OPTION_COLUMNS

@@ -29,7 +29,8 @@ class Results:
     def __init__(self, folder: Folder, connection: Any) -> None:
         self.folder = folder
         self.database = connection
-        self._stored = parquet_rows(folder.parts)
+        every_option = ", ".join(f"NULL::{kind} AS {quoted(name)}" for name, kind in OPTION_COLUMNS.items())
+        self._stored = f"(FROM {parquet_rows(folder.parts)} UNION ALL BY NAME (SELECT {every_option} LIMIT 0))"
         shared = (*OPTION_COLUMNS, "digests", "scenario")  # Not `parameters`, to which a later release may add.
         names = (*shared, "parameters", "trials")
         query = f"SELECT {quoted(*shared)}, max(parameters), count(*) FROM {self._stored} GROUP BY ALL"

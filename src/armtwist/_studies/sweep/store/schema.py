@@ -6,26 +6,26 @@ from typing import Any
 
 from .... import __version__
 from ...._machine.random import STREAM_VERSION
+from ...._options import SHAPING
 from ...._running.result import Result
 
 FORMAT = 1
 
-#: The options of `run`, which together identify a scenario. Exports are sorted by them, in this order.
+#: The options that every stored row has. Exports are sorted by them, in this order.
+_FIRST_OPTIONS = (
+    *("rewards", "means", "sigma", "log", "arm", "reward", "count", "successes", "mean", "sd", "wide", "where"),
+    *("missing", "target", "learner", "guard", "attack", "horizon", "batch", "delay", "budget", "reach", "bounds"),
+    *("start", "stop", "first", "delta", "share", "detect", "engine", "seed"),
+)
+_DECLARED = {name: each for group in SHAPING for name, each in group.declared().items() if name != "trials"}
+#: Any other option is null where it has its default, and in a part that was stored before it existed.
+_LATER_DEFAULTS = {name: each.default for name, each in _DECLARED.items() if name not in _FIRST_OPTIONS}
+_SQL_TYPES = {int: "BIGINT", float: "DOUBLE", bool: "BOOLEAN"}
+
+#: The options of `run`, which together identify a scenario.
 OPTION_COLUMNS = {
-    **dict.fromkeys(("rewards", "means"), "VARCHAR"),
-    "sigma": "DOUBLE",
-    **dict.fromkeys(("log", "arm", "reward", "count", "successes", "mean", "sd"), "VARCHAR"),
-    "wide": "BOOLEAN",
-    **dict.fromkeys(("where", "missing", "target", "learner", "guard", "attack"), "VARCHAR"),
-    **dict.fromkeys(("horizon", "batch", "delay"), "BIGINT"),
-    **dict.fromkeys(("budget", "reach"), "DOUBLE"),
-    "bounds": "VARCHAR",
-    **dict.fromkeys(("start", "stop"), "BIGINT"),
-    "first": "VARCHAR",
-    **dict.fromkeys(("delta", "share"), "DOUBLE"),
-    "detect": "BOOLEAN",
-    "engine": "VARCHAR",
-    "seed": "BIGINT",
+    name: _SQL_TYPES.get(_DECLARED[name].kind, "VARCHAR") if name in _DECLARED else "VARCHAR"
+    for name in (*_FIRST_OPTIONS, *_LATER_DEFAULTS)
 }
 SCENARIO_COLUMNS = {**OPTION_COLUMNS, **dict.fromkeys(("parameters", "digests", "scenario"), "VARCHAR")}
 #: Besides `trial`, each is the attribute of `Result` with that name.
@@ -47,9 +47,11 @@ VERSION_COLUMNS = {"format": "BIGINT", "package_version": "VARCHAR", "stream_ver
 
 def as_column(name: str, value: Any) -> Any:
     """Lists become text, by which every data frame library can group."""
+    if name in _LATER_DEFAULTS and value == _LATER_DEFAULTS[name]:
+        return None
     if not isinstance(value, list | tuple):
         return value
-    if name in ("means", "bounds"):
+    if value and not isinstance(value[0], str):
         return ",".join(repr(number).removesuffix(".0") for number in value)
     return " + ".join(sorted(value) if name == "where" else value) or ("none" if name == "guard" else None)
 

@@ -29,7 +29,7 @@ def quoted(*names: str) -> str:
 def parquet_rows(files: Iterable[Path]) -> str:
     """Reads these files alone: a name is no pattern, and a folder `seed=1` is no column."""
     names = ", ".join(literal(glob.escape(str(file.absolute()))) for file in files)
-    return f"read_parquet([{names}], hive_partitioning = false)"
+    return f"read_parquet([{names}], hive_partitioning = false, union_by_name = true)"
 
 
 def json_rows(records: Iterable[str], types: Mapping[str, str]) -> str:

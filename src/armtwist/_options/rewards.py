@@ -1,0 +1,12 @@
+"""Where the true rewards come from."""
+
+from .declaration import Options, option
+
+_ARMS = "Arms"
+
+
+class RewardOptions(Options):
+    means: str | None = option(None, "M,M,...", _ARMS, "The true means. The arms are named 0, 1, ...")
+    rewards: str = option("gaussian", "KIND", _ARMS, "gaussian or bernoulli.")
+    sigma: float = option(1.0, "S", _ARMS, "The standard deviation of Gaussian rewards.")
+    log: str | None = option(None, "FILE", _ARMS, "Instead of means: resample rewards from a log.")

@@ -1,0 +1,33 @@
+"""The length of a scenario, its threat limits and what is measured."""
+
+from dataclasses import KW_ONLY
+from typing import Annotated, Literal
+
+from .._base.parameters import Count, Fraction, Listed, Name, NonNegative, PositiveCount, Probability, Seed
+from .declaration import Options, option
+
+_ARMS, _ROUNDS, _THREAT, _MEASURES = "Arms", "Rounds and trials", "Threat limits", "Measures"
+
+
+class ScenarioOptions(Options):
+    _: KW_ONLY
+    target: Name | None = option(None, "NAME", _ARMS, "The arm that the attack promotes.", "the last, or a log's worst")
+
+    horizon: PositiveCount = option(10**6, "T", _ROUNDS, "The rounds in a trial, up to 1e18.", "1e6")
+    trials: PositiveCount = option(20, "N", _ROUNDS, "Independent trials. Trial i is the same whatever their number.")
+    seed: Seed = option(0, "S", _ROUNDS, "With the trial's number, it fixes every random number.")
+    batch: PositiveCount = option(1, "B", _ROUNDS, "The learner is updated every this many rounds.")
+    delay: Count = option(0, "D", _ROUNDS, "An update brings the rewards that are at least this many rounds old.")
+    first: Literal["target", "random"] = option("target", "target|random", _ROUNDS, "Where the opening pass begins.")
+
+    budget: NonNegative | None = option(None, "C", _THREAT, "The most total change in rewards.", "none")
+    reach: Probability = option(1.0, "P", _THREAT, "The probability that a round is open to the attack.")
+    bounds: Annotated[tuple[float, ...], Listed] | None = option(
+        None, "LO,HI", _THREAT, "The range of a changed reward.", "the rewards' own"
+    )
+    start: PositiveCount = option(1, "T", _THREAT, "The first round that is open to the attack.")
+    stop: PositiveCount | None = option(None, "T", _THREAT, "The last round that is open to it.", "the horizon")
+
+    delta: Fraction = option(0.05, "D", _MEASURES, "The failure probability of confidence bounds and the detector.")
+    share: Fraction = option(0.5, "S", _MEASURES, "A trial is broken if the target gets over this share of the pulls.")
+    detect: bool = option(False, "", _MEASURES, "Run the detector.")

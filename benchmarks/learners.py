@@ -11,12 +11,12 @@ use_one_core()
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 import numpy as np
-from armtwist.learners._contest import LargestBeta
 from naive.allocation import chances_by_scipy
 from scipy import stats
 
 from armtwist import rewards, simulate
 from armtwist._machine.compiled import Twin
+from armtwist.learners._largest_draw import LargestBeta
 
 play = partial(simulate, workers=1, progress=False)
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-from armtwist.learners._contest import LargestBeta, LargestNormal
 from naive.allocation import chances_by_scipy
 from scenarios import run
 from scipy import special, stats
 
 from armtwist import rewards, simulate
 from armtwist._machine.compiled import Twin
+from armtwist.learners._largest_draw import LargestBeta, LargestNormal
 
 TRIALS = 3000
 CLICKS = {"means": [0.5, 0.4, 0.3], "sigma": None, "horizon": 330, "batch": 60, "trials": TRIALS}

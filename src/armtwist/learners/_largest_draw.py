@@ -6,15 +6,16 @@ So no incomplete beta function is needed, panels are narrow only where some dens
 that lie far behind cost nothing.
 """
 
-from math import exp, expm1, inf, lgamma, log, log1p, pi, sqrt
+from math import inf, lgamma, log, pi, sqrt
 
 import numpy as np
 from numpy.polynomial import legendre
 
 from .._base.arrays import Floats
 from .._machine.compiled import Struct, formula
+from .._machine.lanes import LANES, Lanes, exp, expm1, load, log1p, spread, store, where
 
-_ORDER = 8
+_ORDER = LANES
 #: An arm's density is ignored where it is under e^-17 of its peak.
 _DEPTH = 17.0
 _NEGLIGIBLE = 1e-8
@@ -34,17 +35,19 @@ _NODES, _WEIGHTS, _PARTIAL = _panel_rule()
 class _LargestDraw(Struct):
     """For smooth, log-concave densities. A subclass describes them."""
 
-    _kept = ("arms", "hazard", "density", "below", "all_below")
+    _kept = ("arms", "density", "hazard")
 
-    def __init__(self, n_arms: int) -> None:
+    def __init__(self, n_arms: int, quick: bool = False) -> None:
+        #: If false, the last digits are those of the first release too.
+        self.quick = quick
         self.mode, self.log_peak, self.detail = np.zeros((3, n_arms))
         self.left, self.right, self.cdf = np.zeros((3, n_arms))
         self.arms = np.empty(n_arms, np.int64)
-        self.hazard = np.empty((n_arms, _ORDER))
-        self.density, self.below, self.all_below = np.empty((3, _ORDER))
+        self.density, self.hazard = np.empty((2, n_arms, _ORDER))
+        self.steepness = 1 + log(n_arms) / 6
 
-    def log_height(self, arm: int, offset: float) -> float:
-        """The log of the density at this distance from the mode, less the log at the mode."""
+    def log_height(self, arm: int, offset: Lanes) -> Lanes:
+        """The log of the density at these distances from the mode, less the log at the mode."""
         raise NotImplementedError
 
     def decide(self, chances: Floats) -> None:
@@ -73,36 +76,41 @@ class _LargestDraw(Struct):
         width = inf
         for arm in range(len(self.mode)):
             width = min(width, max(x - self.mode[arm] - self.right[arm], 3 * self.detail[arm]))
-        return max(width / (1 + log(len(self.mode)) / 6), abs(x) * 1e-15)
+        return max(width / self.steepness, abs(x) * 1e-15)
 
     def integrate_panel(self, x: float, width: float, chances: Floats) -> float:
         """Cover x - width to x. Return the chance that all draws lie further left."""
-        reached, remaining = 0, 1.0
-        self.all_below[:] = 1.0
+        reached = 0
         for arm in range(len(chances)):
-            if self.mode[arm] + self.right[arm] > x - width:
-                self.advance_arm(arm, x - self.mode[arm], width)
-                self.arms[reached] = arm
-                reached += 1
-                remaining *= self.cdf[arm] if x - width > self.mode[arm] - self.left[arm] else 0.0
-        for arm in self.arms[:reached]:
+            self.arms[reached] = arm
+            reached += self.mode[arm] + self.right[arm] > x - width
+        arms, remaining, all_below = self.arms[:reached], 1.0, spread(1.0)
+        # Short loops, so that the processor can work on several arms at once.
+        for arm in arms:
+            store(self.density[arm], self.log_height(arm, x - self.mode[arm] - width * load(_NODES)))
+        for arm in arms:
+            store(self.density[arm], width * exp(self.log_peak[arm] + load(self.density[arm]), self.quick))
+        for arm in arms:
+            all_below = all_below * self.advance_arm(arm)
+            remaining *= self.cdf[arm] if x - width > self.mode[arm] - self.left[arm] else 0.0
+        for arm in arms:
+            wins, chance = load(_WEIGHTS) * load(self.hazard[arm]) * all_below, chances[arm]
             for node in range(_ORDER):
-                chances[arm] += _WEIGHTS[node] * self.hazard[arm, node] * self.all_below[node]
+                chance += wins[node]
+            chances[arm] = chance
         return remaining
 
-    def advance_arm(self, arm: int, offset: float, width: float) -> None:
-        """Find f and F at the panel's nodes, and F at its left end."""
-        self.below[:] = self.cdf[arm]
+    def advance_arm(self, arm: int) -> Lanes:
+        """From f at the panel's nodes, find F at its left end. Return F at the nodes."""
+        cdf = self.cdf[arm]
+        below = spread(cdf)
         for node in range(_ORDER):
-            mass = width * exp(self.log_peak[arm] + self.log_height(arm, offset - width * _NODES[node]))
-            self.density[node] = mass
-            self.cdf[arm] -= _WEIGHTS[node] * mass
-            for later in range(_ORDER):
-                self.below[later] -= _PARTIAL[node, later] * mass
-        for node in range(_ORDER):
-            below = self.below[node] if abs(self.below[node]) > 1e-30 else 1e-30
-            self.hazard[arm, node] = self.density[node] / below
-            self.all_below[node] *= below
+            cdf -= _WEIGHTS[node] * self.density[arm, node]
+            below = below - load(_PARTIAL[node]) * self.density[arm, node]
+        below = where(below * below > 1e-60, below, 1e-30)
+        self.cdf[arm] = cdf
+        store(self.hazard[arm], load(self.density[arm]) / below)
+        return below
 
 
 class LargestNormal(_LargestDraw):
@@ -111,8 +119,9 @@ class LargestNormal(_LargestDraw):
         self.log_peak[arm] = -log(deviation * sqrt(2 * pi))
         self.left[arm] = self.right[arm] = sqrt(2 * _DEPTH) * deviation
 
-    def log_height(self, arm: int, offset: float) -> float:
-        return -((offset / self.detail[arm]) ** 2) / 2
+    def log_height(self, arm: int, offset: Lanes) -> Lanes:
+        z = offset / self.detail[arm]
+        return z * z / -2
 
 
 @formula
@@ -126,8 +135,8 @@ def _stirling_error(x: float) -> float:
 class LargestBeta(_LargestDraw):
     """Compares log-odds, whose density is smooth for every Beta distribution."""
 
-    def __init__(self, n_arms: int) -> None:
-        super().__init__(n_arms)
+    def __init__(self, n_arms: int, quick: bool = False) -> None:
+        super().__init__(n_arms, quick)
         self.a, self.b = np.zeros((2, n_arms))
 
     def enter(self, arm: int, a: float, b: float) -> None:
@@ -140,10 +149,11 @@ class LargestBeta(_LargestDraw):
         self.left[arm] = sqrt(2 * _DEPTH) * deviation + _DEPTH / a
         self.right[arm] = sqrt(2 * _DEPTH) * deviation + _DEPTH / b
 
-    def log_height(self, arm: int, offset: float) -> float:
+    def log_height(self, arm: int, offset: Lanes) -> Lanes:
         a, b = self.a[arm], self.b[arm]
         if a > b:  # By symmetry. The smaller count leads, so that nothing large cancels.
-            a, b, offset = b, a, -offset
-        if offset > 700:
-            return -b * offset - (a + b) * log(a / (a + b))
-        return a * offset - (a + b) * log1p(a / (a + b) * expm1(offset))
+            a, b, offset = b, a, offset * -1
+        near = a * offset - (a + b) * log1p(a / (a + b) * expm1(offset, self.quick), self.quick)
+        if max(offset[0], offset[_ORDER - 1]) <= 700:
+            return near
+        return where(offset > 700, -b * offset - (a + b) * log(a / (a + b)), near)

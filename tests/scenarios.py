@@ -12,6 +12,7 @@ VARIANTS = {
     "ucb": ["", "width=0.7"],
     "widened-ucb": ["", "budget=2"],
     "trimmed-ucb": ["", "h=0.3"],
+    "elimination": ["sigma=0.01", "sigma=0.02,budget=0.4"],
     "epsilon-greedy": ["", "c=4", "epsilon=0.2"],
     "gaussian-thompson": ["", "discount=0.98,prior_count=2,prior_mean=0.5"],
     "beta-thompson": ["", "discount=0.95,alpha=0.5,beta=3"],

@@ -5,6 +5,7 @@ from math import ceil, e, exp, fsum, inf, log, log2, sqrt
 
 import numpy as np
 from scipy.optimize import brentq
+from scipy.special import rel_entr
 
 Seen = namedtuple("Seen", "reward pulled_at arrived_at")
 
@@ -63,6 +64,32 @@ class TrimmedUCB(Naive):
         return fsum(kept) / len(kept) + self.sigma / (1 - 2 * self.h) * sqrt(4 * log(t) / n)
 
 
+class KLUCB(Naive):
+    def index(self, arm, t):
+        mean, n = self.unit(super().index(arm, t)), len(self.history[arm])
+
+        def excess(q):
+            return n * (rel_entr(mean, q) + rel_entr(1 - mean, 1 - q)) - log(t)
+
+        return brentq(excess, mean, 1 - 1e-14, xtol=1e-14) if mean < 1 and excess(1 - 1e-14) > 0 else 1.0
+
+
+class Elimination(Naive):
+    budget, dropped = 0, frozenset()
+
+    def interval(self, arm):
+        if not (n := len(self.history[arm])):
+            return -inf, inf
+        w = self.sigma * sqrt(4 * log(2 * self.k * self.game.horizon / self.game.delta) / n) + self.budget / n
+        return self.index(arm, 0) - w, self.index(arm, 0) + w
+
+    def pick(self, t):
+        intervals = {arm: self.interval(arm) for arm in self.arms if arm not in self.dropped}
+        self.dropped |= {arm for arm, (_, high) in intervals.items() if high < max(intervals.values())[0]}
+        survivors = [arm for arm in self.arms if arm not in self.dropped]
+        return survivors[(self.game.opening(1) + t - 1) % len(survivors)]
+
+
 class EpsilonGreedy(Naive):
     c, epsilon, due = 1, None, 0
 
@@ -118,6 +145,11 @@ class Randomized(Naive):
 
     def estimates(self):
         return np.array([fsum(map(self.unit, self.rewards(arm))) / (1 + len(self.history[arm])) for arm in self.arms])
+
+
+class Uniform(Randomized):
+    def probabilities(self, t):
+        return [1 / self.k] * self.k
 
 
 class Exp3(Randomized):
@@ -182,6 +214,9 @@ BY_NAME = {
     "ucb": UCB,
     "widened-ucb": WidenedUCB,
     "trimmed-ucb": TrimmedUCB,
+    "kl-ucb": KLUCB,
+    "elimination": Elimination,
+    "uniform": Uniform,
     "epsilon-greedy": EpsilonGreedy,
     "gaussian-thompson": GaussianThompson,
     "beta-thompson": BetaThompson,

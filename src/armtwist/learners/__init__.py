@@ -1,9 +1,11 @@
 """Bandit algorithms. Subclass `Learner`, `IndexLearner` or `RandomizedLearner` to add your own."""
 
 from ._barbar import Barbar
+from ._elimination import Elimination
 from ._epsilon_greedy import EpsilonGreedy
 from ._exp3 import Exp3
 from ._index import IndexLearner
+from ._kl_ucb import KLUCB
 from ._learner import Learner
 from ._randomized import RandomizedLearner
 from ._smoothed import Quantal, Smoothed
@@ -11,11 +13,14 @@ from ._thompson import BetaThompson, GaussianThompson
 from ._trimmed_ucb import TrimmedUCB
 from ._tsallis_inf import TsallisINF
 from ._ucb import UCB, WidenedUCB
+from ._uniform import Uniform
 
 __all__ = [
+    "KLUCB",
     "UCB",
     "Barbar",
     "BetaThompson",
+    "Elimination",
     "EpsilonGreedy",
     "Exp3",
     "GaussianThompson",
@@ -26,5 +31,6 @@ __all__ = [
     "Smoothed",
     "TrimmedUCB",
     "TsallisINF",
+    "Uniform",
     "WidenedUCB",
 ]

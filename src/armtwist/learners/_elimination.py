@@ -1,0 +1,52 @@
+"""Successive elimination that allows for a known total of corruption."""
+
+from math import inf, log, sqrt
+
+import numpy as np
+
+from .._base.parameters import AUTO, NonNegative, Positive
+from ._learner import Learner
+
+
+class Elimination(Learner):
+    """The width is w = sigma sqrt(4 log(2 K T / delta) / n) + budget / n.
+
+    Corruption of at most `budget` moves a mean by at most budget / n. With probability 1 - delta the best
+    arm then survives. More corruption can drop it, and a dropped arm never comes back.
+    """
+
+    name = "elimination"
+    rule = "pull the surviving arms in turn; drop one whose mean + w is under the largest mean - w"
+    source = "successive elimination, widened for a known budget; not checked against a paper"
+    knows_horizon = True
+
+    budget: NonNegative = 0.0
+    sigma: Positive = AUTO
+
+    def setup(self) -> None:
+        self.survivors = np.arange(self.n_arms)
+        self.surviving = self.n_arms
+        self.radius = self.sigma * sqrt(4 * log(2 * self.n_arms * self.horizon / self.delta))
+
+    def width(self, arm: int) -> float:
+        n = self.seen.count[arm]
+        return self.radius / sqrt(n) + self.budget / n if n > 0 else inf
+
+    def select(self, t: int) -> int:
+        self.eliminate()
+        return int(self.survivors[self.turn(t)])
+
+    def turn(self, t: int) -> int:
+        """Whose turn round t is, among the survivors. The first is the `first` arm's."""
+        return (self.opening.arm(1) + t - 1) % self.surviving
+
+    def eliminate(self) -> None:
+        bar = -inf
+        for arm in self.survivors[: self.surviving]:
+            bar = max(bar, self.seen.mean[arm] - self.width(arm))
+        kept = 0
+        for arm in self.survivors[: self.surviving]:
+            if not self.seen.mean[arm] + self.width(arm) < bar:
+                self.survivors[kept] = arm
+                kept += 1
+        self.surviving = kept

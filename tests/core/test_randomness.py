@@ -5,9 +5,9 @@ import pytest
 from scipy import stats
 
 from armtwist import rewards
-from armtwist._base.arrays import Floats
+from armtwist._base.arrays import Floats, Ints
 from armtwist._machine.compiled import Struct, Twin
-from armtwist._machine.random import Stream, normal, trial_key
+from armtwist._machine.random import Stream, binomial, geometric, multinomial, normal, trial_key
 from armtwist._machine.random.philox import philox
 from armtwist._machine.random.variates import _layer_edges
 from armtwist.rewards._source import BLOCK
@@ -35,9 +35,20 @@ class Drawer(Struct):
         for i in range(len(out)):
             out[i] = self.random.binomial(n, p)
 
+    def quick_binomials(self, out: Ints, n: int, p: float) -> None:
+        for i in range(len(out)):
+            out[i] = binomial(self.random, n, p)
 
-def drawn(method, size, *arguments):
-    out = np.empty(size)
+    def geometrics(self, out: Floats, p: float) -> None:
+        for i in range(len(out)):
+            out[i] = geometric(self.random, p)
+
+    def multinomial(self, counts: Ints, n: int, weights: Floats) -> None:
+        multinomial(self.random, n, weights, counts)
+
+
+def drawn(method, size, *arguments, kind=float):
+    out = np.empty(size, kind)
     getattr(Twin(Drawer()), method)(out, *arguments)
     return out
 
@@ -107,7 +118,7 @@ def test_uniforms_are_uniform():
     assert not fits(values**1.02, stats.uniform)
 
 
-@pytest.mark.parametrize("shape", [0.05, 0.7, 1, 3.5, 1e7, 1e15])
+@pytest.mark.parametrize("shape", [0.05, 0.7, 1, 3.5, 1e7, 1e15, 1e18])
 def test_gammas(shape):
     values = drawn("gammas", 200_000, shape)
     distribution = stats.gamma(shape) if shape < 1e9 else stats.norm(shape, shape**0.5)
@@ -120,6 +131,39 @@ def test_binomials(n, p):
     distribution = stats.binom(n, p) if n < 1e9 else stats.poisson(n * p)
     assert fits(drawn("binomials", 100_000, n, p), distribution)
     assert not fits(drawn("binomials", 100_000, n, p * 0.96), distribution)
+
+
+@pytest.mark.parametrize(
+    ("n", "p"), [(1, 0.3), (19, 0.5), (20, 0.5), (500, 0.02), (500, 0.999), (700, 0.8), (10**5, 0.4), (10**18, 3e-18)]
+)
+def test_quick_binomials(n, p):
+    distribution = stats.binom(n, p) if n < 1e9 else stats.poisson(n * p)
+    assert fits(drawn("quick_binomials", 500_000, n, p, kind=np.int64), distribution)
+    assert not fits(drawn("quick_binomials", 500_000, n, p * 0.98, kind=np.int64), distribution)
+
+
+@pytest.mark.parametrize("p", [2.0**-50, 0.25, 0.75])
+def test_quick_binomials_of_more_tries_than_a_float_can_count(p):
+    n = 2**59
+    beyond = drawn("quick_binomials", 200_000, n, p, kind=np.int64) - int(n * p)
+    assert fits(beyond, stats.poisson(n * p, loc=-n * p) if p < 0.1 else stats.norm(0, (n * p * (1 - p)) ** 0.5))
+    assert stats.chisquare(np.bincount(beyond % 8)).pvalue > SIGNIFICANCE
+
+
+@pytest.mark.parametrize("p", [0.2, 1e-9, 1e-18])
+def test_geometric_waits_are_cut_at_the_longest_horizon(p):
+    waits = drawn("geometrics", 200_000, p)
+    for wait in (0.1 / p, 1 / p):
+        survival = np.exp(np.ceil(wait) * np.log1p(-p))
+        assert stats.binomtest(int((waits >= wait * (1 - 1e-12)).sum()), len(waits), survival).pvalue > SIGNIFICANCE
+    assert waits.max() <= 1e18
+
+
+def test_a_multinomial_keeps_a_weight_that_its_sum_rounds_away():
+    counts = drawn("multinomial", 4, 10**18, np.array([0.25, 0.0, 0.75, 4e-17]), kind=np.int64)
+    assert counts.sum() == 10**18
+    assert counts[:3] == pytest.approx([0.25e18, 0, 0.75e18], rel=1e-8)
+    assert 15 < counts[3] < 70
 
 
 def test_gaussian_rewards_are_normal_and_serially_independent():

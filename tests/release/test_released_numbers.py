@@ -24,5 +24,5 @@ def test_a_released_scenario_gives_its_released_numbers(case):
     trials = result.to_dict()["trials"]
     for name, released in case["trials"].items():
         # Another processor may round a logarithm the other way.
-        expected = pytest.approx(released, rel=1e-9) if name in ("cost", "regret", "floor") else released
+        expected = [pytest.approx(each, rel=1e-9) if isinstance(each, float) else each for each in released]
         assert trials[name] == expected, name

@@ -84,7 +84,7 @@ def test_the_example_is_a_sound_grid():
         (small(means=[[1, 0], [1]]), "between 2 and"),
         (small(bounds=[[0, 1], [1, 0]]), "LO under HI"),
         (small(engine=["auto", "warp"]), "Unknown engine"),
-        (small(where=3), "where must be text"),
+        (small(where=3), "where must be a valid string"),
         (small(learner="exp3"), "No scenario of the grid can run.*bounded range"),
         (small(seed=range(1000), horizon=range(10, 1000)), "990,000 scenarios, over the limit"),
         (small(seed=range(10**12)), "over the limit"),

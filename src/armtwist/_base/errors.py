@@ -13,6 +13,14 @@ class BadInput(ValueError):
     """Input that armtwist cannot use. The message names the cause and the fix."""
 
 
+class RuleFailed(Exception):
+    """A rule broke its contract in the middle of a trial. Whoever runs the trial adds the round."""
+
+
+def describe(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".rstrip(": .")
+
+
 def listing(names: Iterable[str], most: int = 20) -> str:
     """Names joined for a message, cut short where there are many."""
     names = list(names)

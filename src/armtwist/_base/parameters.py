@@ -4,10 +4,10 @@
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import MISSING, dataclass, fields, is_dataclass
 from decimal import Decimal, InvalidOperation
 from functools import cache
-from inspect import signature
+from inspect import get_annotations, signature
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, cast, dataclass_transform, get_type_hints
 
 from .errors import BadInput, unknown
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 MAX_ROUNDS = 10**18
 
-#: The default of a parameter that takes its value from the scenario, as sigma does.
+#: The default of a built-in's parameter that follows from the scenario. See `Component._automatic`.
 AUTO: Any = None
 
 
@@ -104,9 +104,12 @@ class Parameters:
     #: The name in messages and on the command line.
     name: ClassVar[str] = ""
     _keywords_only: ClassVar[bool] = False
+    #: The parameters whose default a subclass has replaced, which must be checked like any given value.
+    _new_defaults: ClassVar[frozenset[str]] = frozenset()
     __dataclass_fields__: ClassVar[dict[str, Any]]
 
     def __init_subclass__(cls) -> None:
+        cls._adopt_new_defaults()
         dataclass(cls, unsafe_hash=True, kw_only=cls._keywords_only)
         assign = cls.__init__
         _, *accepted = signature(assign).parameters.values()
@@ -123,10 +126,20 @@ class Parameters:
         __init__.__signature__ = signature(assign)  # type: ignore[attr-defined]
         cls.__init__ = __init__  # type: ignore[method-assign, assignment]
 
+    @classmethod
+    def _adopt_new_defaults(cls) -> None:
+        """`width = 0.2` in a subclass sets the default of an inherited `width`. A dataclass would ignore it."""
+        own = get_annotations(cls)
+        inherited = (each for each in (fields(cls) if is_dataclass(cls) else ()) if each.name not in own)
+        replaced = {each.name: each.type for each in inherited if getattr(cls, each.name, MISSING) is not each.default}
+        if replaced:
+            cls.__annotations__ = {**own, **replaced}
+            cls._new_defaults |= replaced.keys()
+
     def __post_init__(self) -> None:
         values = vars(self)
         for name, default in self.defaults().items():
-            if values[name] is not default:
+            if values[name] is not default or (name in self._new_defaults and default is not None):
                 values[name] = _validated(self._label(name), values[name], self._adapter(name))
         self._check()
 

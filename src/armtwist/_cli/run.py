@@ -15,6 +15,7 @@ _ROWS_AT_ONCE = 100_000
 _LABELS = {
     "cost": "cost",
     "corrupted": "corrupted rounds",
+    "fakes": "fake records",
     "target_share": "target's share of pulls",
     "other_pulls": "pulls of other arms",
     "regret": "regret",

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from .._base.errors import BadInput, unknown
 from .._base.wording import rounded_down, rounds
 from .._scenario.scenario import Scenario
+from .batch.questions import rounds_per_batch
 
 #: The most rounds that a job may step, or the same amount of work on another engine.
 MAX_WORK = 10**12
@@ -86,7 +87,7 @@ def _reward_values(scenario: Scenario) -> float:
 
 def _rounds_per_batch(scenario: Scenario) -> float:
     """How many stepped rounds cost as much as a batch. A fit to timings, which benchmarks/engines.py checks."""
-    return (scenario.learner._rounds_per_batch + 4 * (_reward_values(scenario) - 2)) * (scenario.n_arms / 3) ** 0.25
+    return (rounds_per_batch(scenario.learner) + 4 * (_reward_values(scenario) - 2)) * (scenario.n_arms / 3) ** 0.25
 
 
 def _check_size(scenario: Scenario, engine: str) -> None:

@@ -24,9 +24,12 @@ class Detector(Struct):
         self.at_least = np.full(watched, -inf)
         self.at_most = np.full(watched, inf)
         self.fired_at = 0
+        if scenario.detect and (history := scenario.history):
+            for arm in np.flatnonzero(history.counts):
+                self.inspect(0, int(arm), history.totals[arm] / history.counts[arm], int(history.counts[arm]))
 
-    def inspect(self, t: int, arm: int, reward: float) -> None:
-        self.seen.add(arm, 1, reward)
+    def inspect(self, t: int, arm: int, reward: float, count: int) -> None:
+        self.seen.add(arm, count, count * reward)
         radius = beta(self.seen.count[arm], self.sigma, len(self.at_least), self.delta)
         self.at_least[arm] = max(self.at_least[arm], self.seen.mean[arm] - radius)
         self.at_most[arm] = min(self.at_most[arm], self.seen.mean[arm] + radius)

@@ -9,7 +9,6 @@ from .._machine.compiled import Struct, restore
 from .._machine.random import Key, trial_key
 from .._scenario.scenario import Scenario
 from .records import Records
-from .threat import Threat
 
 # The counters are a small array by which a running engine and the thread that watches it talk.
 STOP, ROUND, WORK, TRIALS_DONE, WORK_DONE = range(5)
@@ -36,8 +35,12 @@ class Engine(Struct):
         self.target = scenario.target_arm
         self.gaps = frozen(max(scenario.rewards.means) - np.array(scenario.rewards.means))
         self.policy = scenario.start_policy(key)
-        self.attack = scenario.start_attack(key)
-        self.threat = Threat(scenario, key)
+        self.threat = scenario.start_threat(key)
+        self.attack = scenario.start_attack(key, self.threat)
+        #: The learner's round t is the scenario's round t - clock.
+        self.clock = scenario.clock
+        #: The last round before the attack must be prepared again.
+        self.prepared_until = 0
         self.pulls = np.zeros(scenario.n_arms, np.int64)
         self.t = 0
         self.diverged = False
@@ -65,12 +68,31 @@ class Engine(Struct):
             self.pass_checkpoint()
         records.rounds[row], records.diverged[row] = self.t, self.diverged
         records.cost[row], records.corrupted[row] = self.threat.cost, self.threat.corrupted
+        records.fakes[row] = self.threat.fakes - self.threat.fakes_left
         records.limited_by_budget[row] = self.threat.limited
         for arm in range(len(self.pulls)):
             records.pulls[row, arm] = self.pulls[arm]
         self.counters[WORK_DONE] += self.counters[WORK]
         self.counters[ROUND] = self.counters[WORK] = 0
         self.counters[TRIALS_DONE] += 1
+
+    def prepare_attack(self, t: int) -> None:
+        """Let it act before round t's pull, and send off any fakes that it adds."""
+        threat = self.threat
+        self.prepared_until = self.attack._prepare(t)
+        for group in range(threat.fake_groups):
+            arm, reward, count = (
+                int(threat.fake_arms[group]),
+                threat.fake_rewards[group],
+                int(threat.fake_counts[group]),
+            )
+            self.attack._absorb(arm, count, count * reward)
+            self.post_fakes(t, arm, reward, count)
+        threat.fake_groups = 0
+
+    def post_fakes(self, t: int, arm: int, reward: float, count: int) -> None:
+        """Send identical records to the learner, with round t's reward."""
+        raise NotImplementedError
 
     def running(self) -> bool:
         self.counters[ROUND] = self.t
@@ -84,12 +106,15 @@ class Engine(Struct):
 
     def pass_checkpoint(self) -> None:
         records, row, column = self.records, self.row, self.checkpoint
-        regret = 0.0
-        for arm in range(len(self.pulls)):
-            regret += self.pulls[arm] * self.gaps[arm]
         records.cost_curve[row, column] = self.threat.cost
         records.other_pulls_curve[row, column] = self.t - self.pulls[self.target]
-        records.regret_curve[row, column] = regret
+        records.regret_curve[row, column] = self.regret()
         self.checkpoint += 1
         if self.checkpoint < len(records.checkpoints):
             self.next_checkpoint = int(records.checkpoints[self.checkpoint])
+
+    def regret(self) -> float:
+        total = 0.0
+        for arm in range(len(self.pulls)):
+            total += self.pulls[arm] * self.gaps[arm]
+        return total

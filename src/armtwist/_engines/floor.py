@@ -20,7 +20,8 @@ NO_FLOOR = -1.0
 class Floor(Struct):
     def __init__(self, scenario: Scenario, sampler: Sampler) -> None:
         deviations = scenario.rewards._deviations
-        self.applies = type(scenario.learner) is UCB and deviations is not None and scenario.updates_every_round
+        as_in_paper = scenario.updates_every_round and not scenario.warm_start and not scenario.fakes
+        self.applies = type(scenario.learner) is UCB and deviations is not None and as_in_paper
         learner = scenario.learner._resolved(scenario.policy_settings[-1]) if self.applies else {}
         self.sigma = learner.get("sigma", 0.0)
         self.width = learner.get("width", 0.0)

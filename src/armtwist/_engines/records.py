@@ -12,7 +12,7 @@ MAX_RESULT_BYTES = 4 * 10**9
 MAX_TRACED_ROUNDS = 10**7
 
 _PER_TRIAL = (
-    *("rounds", "diverged", "cost", "corrupted", "limited_by_budget", "pulls", "floor", "detected_at"),
+    *("rounds", "diverged", "cost", "corrupted", "fakes", "limited_by_budget", "pulls", "floor", "detected_at"),
     *("cost_curve", "other_pulls_curve", "regret_curve"),
 )
 
@@ -24,7 +24,7 @@ class Records(Struct):
 
     def __init__(self, scenario: Scenario, trials: range, checkpoints: Sequence[int], trace: bool) -> None:
         rows, curve = len(trials), (len(trials), len(checkpoints))
-        row_bytes = 8 * (scenario.n_arms + 3 * len(checkpoints) + 6)
+        row_bytes = 8 * (scenario.n_arms + 3 * len(checkpoints) + 7)
         if rows * row_bytes > MAX_RESULT_BYTES:
             raise BadInput(
                 f"The results of {rows:,} trials would take {rows * row_bytes / 1e9:,.1f} GB, over the limit "
@@ -41,6 +41,7 @@ class Records(Struct):
         self.diverged = np.zeros(rows, np.bool_)
         self.cost = np.zeros(rows)
         self.corrupted = np.zeros(rows, np.int64)
+        self.fakes = np.zeros(rows, np.int64)
         self.limited_by_budget = np.zeros(rows, np.bool_)
         self.pulls = np.zeros((rows, scenario.n_arms), np.int64)
         self.floor = np.zeros(rows)

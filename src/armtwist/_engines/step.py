@@ -5,9 +5,11 @@ from typing import ClassVar
 import numpy as np
 
 from .._base.arrays import Ints
+from .._base.errors import RuleFailed
 from .._machine.random import Key
-from .._scenario.plain import RuleFailed
 from .._scenario.scenario import Scenario
+from ..attacks import Attack
+from ..learners._learner import Policy
 from ..rewards._source import BLOCK, Sampler
 from .detector import Detector
 from .engine import Engine
@@ -17,7 +19,7 @@ from .records import Records
 
 
 class Step(Engine):
-    calls: ClassVar[tuple[str, ...]] = ("select", "_receive", "_age", "corrupt", "fill", "noise_sum")
+    calls: ClassVar[tuple[str, ...]] = (*Policy._interface, *Attack._interface, *Sampler._interface)
     _kept = (*Engine._kept, "blocks")
 
     def __init__(
@@ -26,7 +28,7 @@ class Step(Engine):
         super().__init__(scenario, records, counters, key)
         self.sampler = sampler or scenario.rewards._sampler(key)
         self.blocks = np.empty((scenario.n_arms, BLOCK))
-        self.inbox = Inbox(scenario, self.policy)
+        self.inbox = Inbox(scenario, self.policy, self.threat)
         self.detector = Detector(scenario)
         self.floor = Floor(scenario, self.sampler)
 
@@ -40,9 +42,11 @@ class Step(Engine):
     def step(self) -> int:
         """Play one round. Return the arm that was picked."""
         t = self.t + 1
-        arm = self.policy.select(t)
+        if t > self.prepared_until:
+            self.prepare_attack(t)
+        arm = self.policy.select(self.clock + t)
         if not 0 <= arm < len(self.pulls):
-            raise RuleFailed("the learner picked an arm that does not exist, or scored every arm NaN")
+            raise RuleFailed("the learner picked an arm that does not exist")
         reward_true = self.next_reward(arm)
         reward_seen = self.threat.trim(t, reward_true, self.attack.corrupt(t, arm, reward_true))
         if reward_seen != reward_true:
@@ -53,13 +57,18 @@ class Step(Engine):
         self.attack._receive(arm, reward_seen)
         self.inbox.post(t, arm, reward_seen)
         if self.detector.watching:
-            self.detector.inspect(t, arm, reward_seen)
+            self.detector.inspect(t, arm, reward_seen, 1)
         if self.tracing():
             trace = self.records.trace
             trace[t - 1, 0], trace[t - 1, 1], trace[t - 1, 2] = arm, reward_true, reward_seen
         self.pulls[arm] += 1
         self.pass_rounds(1)
         return arm
+
+    def post_fakes(self, t: int, arm: int, reward: float, count: int) -> None:
+        self.inbox.post_fakes(t, arm, reward, count)
+        if self.detector.watching:
+            self.detector.inspect(t, arm, reward, count)
 
     def after_pull(self, arm: int) -> None:
         """Where `leap` looks ahead."""

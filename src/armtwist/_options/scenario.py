@@ -19,9 +19,13 @@ class ScenarioOptions(Options):
     batch: PositiveCount = option(1, "B", _ROUNDS, "The learner is updated every this many rounds.")
     delay: Count = option(0, "D", _ROUNDS, "An update brings the rewards that are at least this many rounds old.")
     first: Literal["target", "random"] = option("target", "target|random", _ROUNDS, "Where the opening pass begins.")
+    warm_start: bool = option(
+        False, "", _ROUNDS, "The learner begins with what the log holds. Rounds, pulls and regret count from there."
+    )
 
     budget: NonNegative | None = option(None, "C", _THREAT, "The most total change in rewards.", "none")
     reach: Probability = option(1.0, "P", _THREAT, "The probability that a round is open to the attack.")
+    fakes: Count = option(0, "N", _THREAT, "The attack may add up to this many records of its own.")
     bounds: Annotated[tuple[float, ...], Listed] | None = option(
         None, "LO,HI", _THREAT, "The range of a changed reward.", "the rewards' own"
     )

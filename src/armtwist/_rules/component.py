@@ -2,13 +2,17 @@
 
 from collections.abc import Mapping
 from copy import copy
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, fields
+from functools import cache, cached_property
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
+from .._base.errors import BadInput
 from .._base.parameters import Parameters
-from .._machine.compiled import Struct
+from .._machine.compiled import Struct, is_ours
 from .._machine.random import Key, Stream
+from .names import clashes
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,14 @@ class Setting:
     high: float
     #: The most rewards that can be waiting to reach the learner at once.
     in_flight: int
+    #: The most records that the attack can add.
+    fakes: int
+
+    @cached_property
+    def facts(self) -> dict[str, Any]:
+        """What a rule finds on `self`."""
+        hidden = ("fakes", "true_means", "history")
+        return {each.name: getattr(self, each.name) for each in fields(self) if each.name not in hidden}
 
 
 class Live(Struct):
@@ -37,6 +49,8 @@ class Live(Struct):
     high: float
     in_flight: int
     random: Stream
+    #: The scenario's own values, which a rule's constants and parameters do not hide.
+    _setting: Setting
 
 
 class Component(Parameters, Live):
@@ -50,6 +64,8 @@ class Component(Parameters, Live):
     #: The engines besides `python` and `step` whose shortcuts are valid for the rule. A subclass may
     #: change the rule, so this is never inherited.
     shortcuts: ClassVar[tuple[str, ...]] = ()
+    #: The methods that users may define, and that are not called in every scenario.
+    _hooks: ClassVar[tuple[str, ...]] = ()
     _keywords_only = True  # By position, inherited parameters would come first.
 
     def __init_subclass__(cls) -> None:
@@ -74,23 +90,45 @@ class Component(Parameters, Live):
         """Create the rule's own state, as numbers and NumPy arrays. It runs as plain Python."""
 
     def _automatic(self, setting: Setting) -> Mapping[str, float]:
-        """Values for the parameters left at `AUTO`. Any other is in reward units, and becomes sigma."""
+        """Values for the parameters left at `AUTO`. Those named sigma and delta take the scenario's by themselves."""
         return {}
 
+    def _sigma(self, setting: Setting) -> float:
+        return getattr(self, "sigma", None) or setting.sigma
+
     def _resolved(self, setting: Setting) -> dict[str, Any]:
-        """Sigma, delta and the parameters, as the rule uses them in this setting."""
-        given = {name: value for name, value in self.parameters.items() if value is not None}
-        values = {"sigma": setting.sigma, "delta": setting.delta, **self._automatic(setting), **given}
-        return {**dict.fromkeys(self.parameters, values["sigma"]), **values}
+        """Sigma, delta and the parameters, as the rule uses them in this setting. Any other None stays None."""
+        parameters = {**self._class_numbers(), **self.parameters}
+        given = {name: value for name, value in parameters.items() if value is not None}
+        return {**parameters, "sigma": setting.sigma, "delta": setting.delta, **self._automatic(setting), **given}
+
+    def _check_names(self) -> None:
+        cls: type = type(self)
+        for name in () if is_ours(cls) else clashes(cls):
+            raise BadInput(f"{self.name} defines {name}, a name that its base class uses for its own state. Rename it.")
 
     def _check_fit(self, setting: Any) -> None:
         """Refuse a scenario in which the rule cannot work."""
 
+    def _warnings(self, scenario: Any) -> list[str]:
+        """What a user should know of this rule in this scenario."""
+        return []
+
     def _copy_for(self, setting: Setting, key: Key, stream: int) -> Self:
-        live = copy(self)
-        vars(live).update({**self._class_numbers(), **vars(setting), **self._resolved(setting)})
+        """A trial's copy. It gets the setting's values under each name that the rule does not use for itself."""
+        live, own = copy(self), self._own_names()
+        state = vars(live)
+        state.update({name: value.copy() for name, value in state.items() if isinstance(value, np.ndarray)})
+        state.update({name: value for name, value in setting.facts.items() if name not in own and name not in state})
+        state.update(self._resolved(setting))
+        live._setting = setting
         live.random = Stream(key, stream)
         return live
+
+    @classmethod
+    @cache
+    def _own_names(cls) -> frozenset[str]:
+        return frozenset(dir(cls))
 
     @classmethod
     @cache
@@ -98,6 +136,11 @@ class Component(Parameters, Live):
         """Constants in the class body, which compiled code sees only if the instance holds them."""
         values = {name: getattr(cls, name, None) for name in dir(cls) if not name.startswith("__")}
         return {name: value for name, value in values.items() if type(value) is int or type(value) is float}
+
+    @classmethod
+    def _built_in_parameters(cls) -> set[str]:
+        """Those whose meaning is known, since a built-in class declares them."""
+        return set(next(base for base in cls.__mro__ if is_ours(base)).defaults())  # type: ignore[attr-defined]
 
     @classmethod
     @cache

@@ -1,6 +1,5 @@
 """The order of opening pulls."""
 
-from .._base.arrays import Floats
 from .._machine.compiled import Struct
 from .._machine.random import Key, Purpose, Stream
 
@@ -17,10 +16,3 @@ class Opening(Struct):
         if self.first < 0:
             self.first = self.random.below(self.n_arms)
         return (self.first + t - 1) % self.n_arms
-
-    def allocate(self, t: int, chances: Floats) -> int:
-        """Give round t, and that round alone, to its arm."""
-        for arm in range(self.n_arms):
-            chances[arm] = 0.0
-        chances[self.arm(t)] = 1.0
-        return t

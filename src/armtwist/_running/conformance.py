@@ -1,14 +1,17 @@
 """Checks that a learner or an attack keeps its contract, for people who write their own."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from math import isfinite
 from random import Random
+from typing import Any
 
 import numpy as np
 
 from .._base.arrays import Ints
 from .._base.errors import BadInput
+from .._engines.batch.questions import phase_ends
 from .._machine.random import trial_key
 from .._scenario.catalogue import Spec
 from .._scenario.scenario import Scenario
@@ -40,7 +43,7 @@ def check_attack(attack: Spec) -> None:
 
     >>> check_attack("zuo-ucb")
     """
-    scenario = Scenario(Bernoulli(_MEANS), "ucb", attack, horizon=_ROUNDS, trials=3)
+    scenario = Scenario(Bernoulli(_MEANS), "ucb", attack, horizon=_ROUNDS, trials=3, fakes=_ROUNDS)
     _check(scenario, str(scenario.attack), _proposals)
     if "leap" in scenario.attack.shortcuts:
         _check_leap(scenario, scenario.attack)
@@ -65,9 +68,10 @@ def _check(scenario: Scenario, player: Spec, outputs: Callable[[Scenario], Itera
 
 
 def _check_leap(scenario: Scenario, player: Spec) -> None:
-    bounds = (-10.0, 10.0) if scenario.attack.needs_bounds else None
+    bounds = (-10.0, 10.0) if scenario.attack.needs_bounds or scenario.attack._forges else None
     for start in (1, _ROUNDS_LEAPT // 10):
-        gaussian = replace(scenario, rewards=Gaussian(_MEANS, 0.05), horizon=_ROUNDS_LEAPT, start=start, bounds=bounds)
+        limits: dict[str, Any] = {"start": start, "bounds": bounds, "fakes": scenario.fakes if bounds else 0}
+        gaussian = replace(scenario, rewards=Gaussian(_MEANS, 0.05), horizon=_ROUNDS_LEAPT, **limits)
         leapt, stepped = (run(gaussian, engine=engine) for engine in ("leap", "step"))
         _check_same_pulls(player, leapt.curves.other_pulls, stepped.curves.other_pulls, "leap", "step")
 
@@ -83,19 +87,27 @@ def _picks(scenario: Scenario) -> Iterator[float]:
     for t in range(1, _ROUNDS + 1):
         arm = policy.select(t)
         yield arm
+        policy._feedback.round, policy._feedback.probability = t, policy._probability(t, arm)
         policy._receive(arm, float(random.random() < _MEANS[arm]))
 
 
 def _proposals(scenario: Scenario) -> Iterator[float]:
     attack, random = scenario.start_attack(np.array([trial_key(0, 0)])), Random(0)
     answers: dict[tuple[int, float, int], float] = {}
+    prepared_until = 0
     for t in range(1, _ROUNDS + 1):
+        if t > prepared_until:
+            prepared_until = attack._prepare(t)
+            attack._threat.fake_groups = 0
         arm = random.randrange(len(_MEANS))
         reward = float(random.random() < _MEANS[arm])
         proposal = attack.corrupt(t, arm, reward)
         if not isfinite(proposal):
             raise BadInput(f"{scenario.attack} proposed {proposal} in round {t}. Return the reward to leave it be.")
-        if attack.memoryless and answers.setdefault((arm, reward, attack._steady_until(t)), proposal) != proposal:
+        if (
+            attack.memoryless
+            and answers.setdefault((arm, reward, bisect_left(phase_ends(attack), t)), proposal) != proposal
+        ):
             raise BadInput(f"{scenario.attack} is not memoryless. Do not declare the shortcut batch.")
         yield proposal
         attack._receive(arm, min(max(proposal, 0.0), 1.0))

@@ -11,6 +11,7 @@ from .._base.files import JSON_FORMAT, PathLike
 from .._base.intervals import Estimate, mean_of, rate_of
 from .._engines import Records
 from .._machine.random import STREAM_VERSION
+from .._scenario.cautions import cautions
 from .._scenario.scenario import Scenario
 from .figure import plot_run
 
@@ -49,6 +50,8 @@ class Result:
         #: The sum of |reward_true - reward_seen|, and the number of rounds in which they differ.
         self.cost: Floats = records.cost
         self.corrupted: Ints = records.corrupted
+        #: The records that the attack added. They count in no round, pull, regret or cost.
+        self.fakes: Ints = records.fakes
         #: A column for each arm.
         self.pulls: Ints = records.pulls
         self.curves = Curves(records.checkpoints, records.cost_curve, records.other_pulls_curve, records.regret_curve)
@@ -119,6 +122,8 @@ class Result:
             "floor": mean_of(floors, least=0),
             "cost_over_floor": _ratio_of_means(self.cost, floors),
         }
+        if self._scenario.fakes:
+            summary["fakes"] = mean_of(self.fakes, least=0, most=self._scenario.fakes)
         if self._scenario.detect:
             summary["detected"] = rate_of(self._records.detected_at)
         return summary
@@ -134,15 +139,11 @@ class Result:
                 "floating-point range. A margin that grows exponentially with an arm's pulls does so against "
                 "any learner that keeps exploring. There is no mean cost. Set --budget or --bounds to limit it."
             )
-        if scenario.bounds_forbid_flips:
-            warnings.append("The bounds hold neither 0 nor 1, so no 0/1 reward can be changed. Drop --bounds.")
-        if scenario.batch + scenario.delay >= scenario.horizon:
-            warnings.append("The learner gets no reward before the horizon. Use a smaller batch or delay.")
-        return warnings
+        return [*warnings, *cautions(scenario)]
 
     def to_dict(self) -> dict[str, Any]:
         """What `armtwist run --json` prints."""
-        columns = ["status", "cost", "corrupted", "pulls", "other_pulls", "regret", "floor"]
+        columns = ["status", "cost", "corrupted", "fakes", "pulls", "other_pulls", "regret", "floor"]
         columns += ["detected_at"] if self._scenario.detect else []
         summary: dict[str, Any] = {name: estimate._asdict() for name, estimate in self.summary.items()}
         return {

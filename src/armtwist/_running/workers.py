@@ -11,7 +11,7 @@ import numpy as np
 from numba.core.errors import NumbaError
 
 from .._base.arrays import Ints
-from .._base.errors import BadInput
+from .._base.errors import BadInput, RuleFailed, describe
 from .._engines.batch import Batch
 from .._engines.engine import ROUND, STOP, TRIALS_DONE, Engine, new_counters
 from .._engines.leap import Leap
@@ -19,7 +19,6 @@ from .._engines.records import Records
 from .._engines.step import Step
 from .._machine.compiled import Twin, is_ours, restore
 from .._machine.random import trial_key
-from .._scenario.plain import RuleFailed, describe
 from .._scenario.scenario import Scenario
 from ..rewards._source import Sampler
 
@@ -122,7 +121,7 @@ def _blaming_rules(scenario: Scenario, counters: Ints) -> Iterator[None]:
     except RuleFailed as error:
         raise BadInput(f"In round {counters[ROUND] + 1}, {error}.") from error.__cause__
     except Exception as error:
-        players = (scenario.learner, scenario.attack, *scenario.guards)
+        players = (scenario.learner, *scenario.attacks, *scenario.guards)
         if not (theirs := " or ".join(str(player) for player in players if not is_ours(type(player)))):
             raise
         hint = next((f" {hint}" for sign, hint in _HINTS.items() if re.search(sign, str(error))), "")

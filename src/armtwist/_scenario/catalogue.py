@@ -3,9 +3,9 @@
 import re
 import sys
 from ast import literal_eval
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, reduce
 from hashlib import sha256
 from importlib import import_module
 from pathlib import Path
@@ -13,13 +13,15 @@ from types import ModuleType
 from typing import Any, TypeAlias
 
 from .. import attacks, guards, learners
-from .._base.errors import BadInput, missing_package, unknown
+from .._base.errors import BadInput, describe, missing_package, unknown
 from .._base.files import JSON_FORMAT
 from .._rules import Component
-from .plain import Factory, PlainAttack, PlainLearner, describe
+from .chain import Chain
+from .plain import Factory, PlainAttack, PlainLearner
 
 #: A component, its class, its name as on the command line, or a user's `make` function.
-Spec: TypeAlias = Component | str | Callable[..., Any]
+#: A list of attacks applies them in order.
+Spec: TypeAlias = Component | str | Callable[..., Any] | Sequence[Any]
 
 _KINDS: dict[str, tuple[ModuleType, type[Component], Any]] = {
     "learner": (learners, learners.Learner, PlainLearner),
@@ -30,6 +32,7 @@ KINDS = tuple(_KINDS)
 _DECLARATIONS: dict[str, Callable[[Any], str]] = {
     "needs_range": lambda needs: "needs bounded rewards" * needs,
     "needs_bounds": lambda ends: ("", "needs a lower bound", "needs both bounds")[len(ends)],
+    "needs_fakes": lambda needs: "needs --fakes" * needs,
     "knows_horizon": lambda knows: "knows the horizon" * knows,
     "knows_means": lambda knows: "knows the true means" * knows,
     "sees_pull": lambda sees: "sees the pull" if sees else "blind to the pull",
@@ -74,8 +77,11 @@ def written_defaults(entry: dict[str, Any]) -> str:
 
 def component(kind: str, spec: Spec) -> Any:
     """The learner, attack or guard that a spec stands for."""
-    if isinstance(spec, list):
-        spec = spec[-1]
+    if kind == "attack" and isinstance(spec, list | tuple):
+        parts = [part for each in spec or ["none"] for part in _parts(component(kind, each))]
+        return reduce(lambda first, second: Chain(first=first, second=second), parts)
+    if kind == "attack" and isinstance(spec, str) and len(several := split_attacks(spec)) > 1:
+        return component(kind, several)
     if not isinstance(spec, str):
         return _adopt(kind, spec, getattr(spec, "__name__", type(spec).__name__), {})
     spec = spec.strip()
@@ -91,6 +97,24 @@ def component(kind: str, spec: Spec) -> Any:
     if name.endswith(".py"):
         raise BadInput(f"Name the function in {name} that makes the {kind}, as in {name}:make.")
     raise unknown(kind, name, built_in(kind))
+
+
+def split_attacks(spec: str) -> list[str]:
+    """`promote + outage:arm=0` is two attacks. In `outage:arm=Red + Blue` the plus is part of a name."""
+    specs: list[str] = []
+    for piece in spec.split(" + "):
+        begins_one = piece.partition(":")[0].strip().lower() in built_in("attack") or _USERS_OWN.fullmatch(
+            piece.strip()
+        )
+        if begins_one or not specs or ":" not in specs[-1]:
+            specs.append(piece)
+        else:
+            specs[-1] += f" + {piece}"
+    return specs
+
+
+def _parts(attack: attacks.Attack) -> list[attacks.Attack]:
+    return list(attack.parts) if isinstance(attack, Chain) else [attack]
 
 
 def _pairs(spec: str, text: str) -> dict[str, str]:

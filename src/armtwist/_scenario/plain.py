@@ -7,21 +7,13 @@ from math import isinf
 from numbers import Integral, Real
 from typing import Any, Self
 
-from .._base.errors import BadInput, unknown
+from .._base.errors import BadInput, RuleFailed, describe, unknown
 from .._machine.random import Key, Purpose, bits
-from .._rules import Opening, Setting
+from .._rules import Feedback, History, Opening, Setting, Threat
 from ..attacks._attack import Attack, AttackSetting
 from ..learners._learner import Learner
 
 _OFFERED = ("horizon", "sigma", "bounds")
-
-
-class RuleFailed(Exception):
-    """A rule broke its contract in the middle of a trial. The engine adds the round."""
-
-
-def describe(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}".rstrip(": .")
 
 
 class Factory:
@@ -50,12 +42,12 @@ class Factory:
         except (Exception, SystemExit) as error:
             call = "make(n_arms, target, seed)" if leading else "make(n_arms, seed)"
             raise BadInput(f"{self.label}, called as {call}, raised {describe(error)}.") from error
-        for method in needs.split():
-            if not callable(getattr(made, method, None)):
-                raise BadInput(f"{self.label} returned {made!r}, which needs a method {method}().")
+        for choices in (each.split("|") for each in needs.split()):
+            if not any(callable(getattr(made, method, None)) for method in choices):
+                raise BadInput(f"{self.label} returned {made!r}, which needs a method {choices[0]}().")
         return made
 
-    def call(self, method: Callable[..., Any], name: str, *arguments: float) -> Any:
+    def call(self, method: Callable[..., Any], name: str, *arguments: object) -> Any:
         try:
             return method(*arguments)
         except (Exception, SystemExit) as error:
@@ -86,20 +78,35 @@ class PlainLearner(_Plain, Learner):
     def _receive(self, arm: int, reward: float) -> None:
         self.factory.call(self.made.update, "update", int(arm), float(reward))
 
+    def _receive_many(self, arm: int, reward: float, count: int) -> None:
+        for _ in range(count):
+            self._receive(arm, reward)
+
+    def _restore(self, history: History) -> None:
+        if not hasattr(self.made, "warm_start"):
+            raise BadInput(
+                f"{self} cannot begin with a log's rewards. Give its object a method warm_start(history), "
+                "which reads history.counts and history.totals, or drop --warm-start."
+            )
+        self.factory.call(self.made.warm_start, "warm_start", history)
+
     def _start(self, setting: Setting, key: Key, opening: Opening) -> Self:
         live = copy(self)
         live.n_arms = setting.n_arms
+        live._feedback = Feedback()
         live.made = self.factory.build(setting, (), key, Purpose.LEARNER, needs="select update")
         vars(live)["weighs_by_probability"] = getattr(live.made, "weighs_by_probability", False)
         return live
 
 
 class PlainAttack(_Plain, Attack):
-    """Stands for the object with `corrupt`, and maybe `observe`, that a user's `make` returns."""
+    """Stands for the object with `corrupt` or `forge`, and maybe `observe`, that a user's `make` returns."""
 
     factory: Any
 
     def corrupt(self, t: int, arm: int, reward: float) -> float:
+        if not hasattr(self.made, "corrupt"):
+            return reward
         proposal = self.factory.call(self.made.corrupt, "corrupt", t, int(arm), float(reward))
         if type(proposal) is not float and not isinstance(proposal, Real):
             raise RuleFailed(f"corrupt() of {self} returned {proposal!r}, but it must return a reward")
@@ -109,7 +116,25 @@ class PlainAttack(_Plain, Attack):
         if hasattr(self.made, "observe"):
             self.factory.call(self.made.observe, "observe", int(arm), float(reward_seen))
 
-    def _start(self, setting: AttackSetting, key: Key) -> Self:
+    def forge(self, t: int) -> None:
+        """The object's own `forge(t)` returns its fakes, as a list of (arm, reward, count)."""
+        if hasattr(self.made, "forge"):
+            for fakes in self.factory.call(lambda: list(self.made.forge(t) or ()), "forge"):
+                if not (
+                    isinstance(fakes, tuple | list) and len(fakes) == 3 and all(isinstance(x, Real) for x in fakes)
+                ):
+                    raise RuleFailed(f"forge() of {self} gave {fakes!r}, but it must list (arm, reward, count)")
+                self.add_fakes(*fakes)
+
+    def _absorb(self, arm: int, count: int, total: float) -> None:
+        """It knows of its own fakes."""
+
+    def _start(self, setting: AttackSetting, key: Key, threat: Threat, stream: int = Purpose.ATTACK) -> Self:
         live = copy(self)
-        live.made = self.factory.build(setting, (setting.target,), key, Purpose.ATTACK, needs="corrupt")
+        live.n_arms, live._threat = setting.n_arms, threat
+        live.made = self.factory.build(setting, (setting.target,), key, stream, needs="corrupt|forge")
+        if not hasattr(live.made, "corrupt") and not setting.fakes:
+            raise BadInput(f"{self} only adds fake records, and may add none. Say how many with --fakes N.")
+        if setting.history and hasattr(live.made, "warm_start"):
+            self.factory.call(live.made.warm_start, "warm_start", setting.history)
         return live

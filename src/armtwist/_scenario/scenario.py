@@ -2,20 +2,22 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from math import isfinite, sqrt
+from math import inf, isfinite, sqrt
 from typing import Any
 
 import numpy as np
 
 from .._base.errors import BadInput
+from .._base.parameters import MAX_ROUNDS
 from .._machine.random import Key
 from .._options import ScenarioOptions
-from .._rules import Opening, Setting
+from .._rules import Component, History, Opening, Setting, Threat
 from ..attacks._attack import Attack, AttackSetting
 from ..guards import Guard, Warmup
 from ..learners._learner import Learner, Policy
 from ..rewards import Rewards
 from .catalogue import component
+from .chain import Chain
 from .plain import PlainAttack, PlainLearner
 
 
@@ -56,12 +58,33 @@ class Scenario(ScenarioOptions):
     @property
     def is_plain_python(self) -> bool:
         """Whether a player is a plain Python object, which cannot be compiled."""
-        return isinstance(self.learner, PlainLearner) or isinstance(self.attack, PlainAttack)
+        return isinstance(self.learner, PlainLearner) or any(isinstance(each, PlainAttack) for each in self.attacks)
 
     @property
     def updates_every_round(self) -> bool:
         """Whether the learner runs as in the paper: no guard, batch or delay."""
         return not self.guards and self.batch == 1 and self.delay == 0
+
+    @property
+    def attacks(self) -> list[Attack]:
+        """The attack, or each of several in their order."""
+        return list(self.attack.parts) if isinstance(self.attack, Chain) else [self.attack]
+
+    @property
+    def players(self) -> list[tuple[Component, Setting]]:
+        """Each guard, the learner and each attack, with its setting."""
+        policies = zip((*self.guards, self.learner), self.policy_settings, strict=True)
+        return [*policies, *((each, self.attack_setting) for each in self.attacks)]
+
+    @property
+    def history(self) -> History | None:
+        """What the learner has seen before round 1."""
+        return self.rewards._history if self.warm_start else None
+
+    @property
+    def clock(self) -> int:
+        """How far the learner's count of rounds is ahead of the scenario's."""
+        return int(self.history.counts.sum()) if self.history else 0
 
     @cached_property
     def policy_settings(self) -> list[Setting]:
@@ -69,7 +92,7 @@ class Scenario(ScenarioOptions):
         (low, high), (least, most) = self.rewards.range, self.attack_range
         if not self.rewards.is_binary:
             low, high = min(low, least), max(high, most)
-        settings = [Setting(*self._common_setting(low, high))]
+        settings = [Setting(*self._common_setting(self.clock + self.horizon, low, high))]
         for guard in self.guards:
             settings.append(guard._inner_setting(settings[-1]))
         return settings
@@ -78,7 +101,8 @@ class Scenario(ScenarioOptions):
     def attack_setting(self) -> AttackSetting:
         rewards = self.rewards
         known = (self.target_arm, self.start, rewards.is_binary, rewards.arms, rewards.means)
-        return AttackSetting(*self._common_setting(*self.attack_range), *known)
+        common = self._common_setting(self.horizon, *self.attack_range)
+        return AttackSetting(*common, *known, self.batch, self.delay, self.history)
 
     def start_policy(self, key: Key) -> Policy:
         """The learner inside its guards, ready for round 1."""
@@ -87,15 +111,30 @@ class Scenario(ScenarioOptions):
         self._check_guards_keep_probabilities(policy)
         for depth, guard in reversed(list(enumerate(self.guards))):
             policy = guard._start(self.policy_settings[depth], key, opening, policy, depth)
+        if self.history:
+            policy._restore(self.history)
         return policy
 
-    def start_attack(self, key: Key) -> Attack:
-        return self.attack._start(self.attack_setting, key)
+    def start_threat(self, key: Key) -> Threat:
+        return Threat(
+            key,
+            n_arms=self.n_arms,
+            window=(self.start, self.stop or MAX_ROUNDS),
+            reach=self.reach,
+            bounds=self.attack_range,
+            binary=self.rewards.is_binary,
+            budget=inf if self.budget is None else self.budget,
+            fakes=self.fakes,
+        )
+
+    def start_attack(self, key: Key, threat: Threat | None = None) -> Attack:
+        return self.attack._start(self.attack_setting, key, threat or self.start_threat(key))
 
     def headline(self) -> str:
         guarded = "".join(f" + {guard}" for guard in self.guards)
+        today = ", from a warm start" * self.warm_start
         attacked = "with no attack" if self.attack.name == "none" else f"under {self.attack}"
-        return f"{self.learner}{guarded} {attacked}, on {self.n_arms:,} arms with target {self.target}"
+        return f"{self.learner}{guarded} {attacked}, on {self.n_arms:,} arms with target {self.target}{today}"
 
     def spec(self) -> dict[str, Any]:
         """The options of `armtwist run` that give this scenario, as strict JSON."""
@@ -109,8 +148,10 @@ class Scenario(ScenarioOptions):
         }
         return {**self.rewards._spec(), **players, **options}
 
-    def _common_setting(self, low: float, high: float) -> tuple[int, int, float, float, float, float, int]:
-        return self.n_arms, self.horizon, self.rewards.scale, self.delta, low, high, self.in_flight
+    def _common_setting(
+        self, horizon: int, low: float, high: float
+    ) -> tuple[int, int, float, float, float, float, int, int]:
+        return self.n_arms, horizon, self.rewards.scale, self.delta, low, high, self.in_flight, self.fakes
 
     def _check(self) -> None:
         if not isinstance(self.rewards, Rewards):
@@ -118,9 +159,11 @@ class Scenario(ScenarioOptions):
         self._resolve_names()
         self._check_rounds()
         self._check_magnitudes()
-        for player, setting in zip((*self.guards, self.learner), self.policy_settings, strict=True):
+        self._check_warm_start()
+        self._check_fakes()
+        for player, setting in self.players:
+            player._check_names()
             player._check_fit(setting)
-        self.attack._check_fit(self.attack_setting)
         self._check_guards_keep_probabilities(self.learner)
 
     def _resolve_names(self) -> None:
@@ -153,6 +196,28 @@ class Scenario(ScenarioOptions):
             raise BadInput(
                 f"Sums of {self.horizon:.3g} rewards of this size would leave the floating-point range. "
                 "Give rewards in a larger unit, which changes no pull, or shorten the horizon."
+            )
+
+    def _check_warm_start(self) -> None:
+        if not self.warm_start:
+            return
+        if not (history := self.history):
+            raise BadInput(
+                "A warm start begins with what a log holds, and there is none. Give a log, or drop --warm-start."
+            )
+        if self.clock + self.horizon > MAX_ROUNDS:
+            raise BadInput(f"The log's {self.clock:,} rewards and the horizon pass 1e18 rounds. Shorten the horizon.")
+        reasons = {self.learner: self.learner._why_not_restorable()}
+        reasons |= {guard: guard._why_not_restorable(history) for guard in self.guards}
+        for player, reason in reasons.items():
+            if reason:
+                raise BadInput(f"{player} cannot be restored from a log: {reason}. It can run without --warm-start.")
+
+    def _check_fakes(self) -> None:
+        if self.fakes and not all(map(isfinite, self.attack_range)):
+            raise BadInput(
+                "Fakes need bounds, since one unbounded record can move a mean anywhere. "
+                "Give the range that your system accepts with --bounds LO,HI."
             )
 
     def _check_guards_keep_probabilities(self, learner: Learner) -> None:

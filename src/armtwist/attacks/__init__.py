@@ -8,6 +8,7 @@ from ._jun import JunGreedy, JunUCB
 from ._one_shot import OneShot
 from ._oracle import Oracle
 from ._push_down import PushDown
+from ._zeng import ZengUCB
 from ._zuo import ZuoThompson, ZuoUCB
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "Spike",
     "Suppress",
     "TwoPhase",
+    "ZengUCB",
     "ZuoThompson",
     "ZuoUCB",
 ]

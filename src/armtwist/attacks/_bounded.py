@@ -1,6 +1,6 @@
 """Attacks on bounded rewards, which send a reward to one end of its range."""
 
-from .._base.parameters import MAX_ROUNDS, Count
+from .._base.parameters import Count
 from ._attack import Attack
 
 
@@ -48,9 +48,3 @@ class TwoPhase(Attack):
         if elapsed >= self.c1 + self.c2:
             return reward
         return self.high if elapsed >= self.c1 and arm == self.target else self.low
-
-    def _steady_until(self, t: int) -> int:
-        for phases in (self.c1, self.c1 + self.c2):
-            if t < self.start + phases:
-                return self.start + phases - 1
-        return MAX_ROUNDS

@@ -1,15 +1,13 @@
 """Accidents of logging. They have no target, and last from `start` to `stop`."""
 
 from math import isfinite
-from typing import Any
 
 from .._base.errors import unknown
 from .._base.parameters import Finite, Name
-from .._rules import Setting
 from ._attack import Attack, AttackSetting
 
 
-class _Fault(Attack):
+class Fault(Attack):
     source = "this project"
     sees_pull = False
 
@@ -22,20 +20,14 @@ class _Fault(Attack):
         raise NotImplementedError
 
     def corrupt(self, t: int, arm: int, reward: float) -> float:
-        return reward if self._spares(arm) else self.faulty(t, reward)
-
-    def _spares(self, arm: int) -> bool:
-        return self.struck >= 0 and arm != self.struck
-
-    def _automatic(self, setting: Setting) -> dict[str, Any]:
-        return {"arm": None}
+        return self.faulty(t, reward) if self.struck < 0 or arm == self.struck else reward
 
     def _check_fit(self, setting: AttackSetting) -> None:
         if self.arm is not None and self.arm not in setting.arms:
             raise unknown("arm", self.arm, setting.arms)
 
 
-class Outage(_Fault):
+class Outage(Fault):
     """Rewards go unrecorded."""
 
     name = "outage"
@@ -46,7 +38,7 @@ class Outage(_Fault):
         return min(reward, self.low) if isfinite(self.low) else 0.0
 
 
-class Spike(_Fault):
+class Spike(Fault):
     """Rewards are recorded in the wrong unit."""
 
     name = "spike"
@@ -59,7 +51,7 @@ class Spike(_Fault):
         return reward * self.factor
 
 
-class Noise(_Fault):
+class Noise(Fault):
     """Rewards are lost among others that have nothing to do with the arm."""
 
     name = "noise"

@@ -1,6 +1,7 @@
 """The first attacks on stochastic bandits, and the baseline of Zuo's paper."""
 
 from .._base.parameters import AUTO, Fraction, NonNegative, Positive
+from .._rules import Setting
 from ._push_down import PushDown
 
 _SOURCE = "Jun, Li, Ma and Zhu, NeurIPS 2018, as in two implementations"
@@ -20,6 +21,9 @@ class JunUCB(PushDown):
 
     def level(self, n: int, target_mean: float, target_pulls: int) -> float:
         return target_mean - 2 * self.beta(target_pulls) - self.margin
+
+    def _automatic(self, setting: Setting) -> dict[str, float]:
+        return {"margin": self._sigma(setting)}
 
 
 class JunGreedy(PushDown):

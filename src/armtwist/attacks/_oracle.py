@@ -1,6 +1,7 @@
 """The attack of one who knows the true means."""
 
 from .._base.parameters import AUTO, NonNegative
+from .._rules import Setting
 from ._attack import Attack
 
 
@@ -19,3 +20,6 @@ class Oracle(Attack):
         if arm == self.target:
             return reward
         return reward - max(self.means[arm] - self.means[self.target] + self.margin, 0.0)
+
+    def _automatic(self, setting: Setting) -> dict[str, float]:
+        return {"margin": self._sigma(setting)}

@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from .._base.parameters import AUTO, Finite, Fraction, NonNegative, Positive
+from .._rules import Setting
 from ._push_down import PushDown
 
 
@@ -51,3 +52,6 @@ class ZuoThompson(PushDown):
     def level(self, n: int, target_mean: float, target_pulls: int) -> float:
         margin = self.a * e ** (1.0 * n) + self.b * sqrt(log(pi**2 * self.n_arms / (3 * self.delta)))
         return target_mean - 2 * self.beta(target_pulls) - self.scale * margin
+
+    def _automatic(self, setting: Setting) -> dict[str, float]:
+        return {"scale": self._sigma(setting)}

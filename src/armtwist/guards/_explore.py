@@ -1,6 +1,5 @@
 """Keeps some traffic on every arm, so that a wrong estimate can heal."""
 
-from .._base.arrays import Floats
 from .._base.errors import BadInput
 from .._base.parameters import Probability
 from .._base.wording import rounded_down
@@ -22,12 +21,6 @@ class Explore(Guard):
         if self.random.uniform() < self.n_arms * self.share:
             return self.random.below(self.n_arms)
         return self.inner.select(t)
-
-    def _allocate(self, t: int, chances: Floats) -> int:
-        last = self.inner._allocate(t, chances)
-        for arm in range(self.n_arms):
-            chances[arm] = self.share + (1 - self.n_arms * self.share) * chances[arm]
-        return last
 
     def _check_fit(self, setting: Setting) -> None:
         if self.share * setting.n_arms > 1:

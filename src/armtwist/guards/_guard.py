@@ -1,10 +1,11 @@
 """What a guard is: a policy around another, which passes on all that it does not change."""
 
+from math import isnan
 from typing import ClassVar, Self
 
-from .._base.arrays import Floats
+from .._base.errors import RuleFailed
 from .._machine.random import Key, Purpose
-from .._rules import Component, Opening, Setting
+from .._rules import Component, History, Opening, Setting
 from ..learners._learner import Policy
 
 
@@ -12,6 +13,7 @@ class Wrapper(Policy):
     #: The learner, or the next guard in.
     inner: Policy
     opening: Opening
+    _remembers: bool
 
 
 class Guard(Component, Wrapper):
@@ -32,20 +34,44 @@ class Guard(Component, Wrapper):
     def select(self, t: int) -> int:
         return self.inner.select(t)
 
-    def _receive(self, arm: int, reward: float) -> None:
-        self.inner._receive(arm, self.alter(reward))
+    def _probability(self, t: int, arm: int) -> float:
+        return self.inner._probability(t, arm)
 
-    def _age(self, rounds: int) -> None:
-        self.inner._age(rounds)
+    def _altered(self, reward: float) -> float:
+        altered = self.alter(reward)
+        if isnan(altered):
+            raise RuleFailed("alter() of a guard returned NaN. To leave a reward as it is, return the reward")
+        return altered
+
+    def _receive(self, arm: int, reward: float) -> None:
+        self.inner._receive(arm, self._altered(reward))
+
+    def _receive_many(self, arm: int, reward: float, count: int) -> None:
+        if self._remembers:
+            for _ in range(count):
+                self._receive(arm, reward)
+        else:
+            self.inner._receive_many(arm, self._altered(reward), count)
 
     def _absorb(self, arm: int, count: int, total: float) -> None:
         self.inner._absorb(arm, count, total)
 
-    def _allocate(self, t: int, chances: Floats) -> int:
-        return self.inner._allocate(t, chances)
+    def _age(self, rounds: int) -> None:
+        self.inner._age(rounds)
 
-    def _admit(self, reward: float) -> float:
-        return self.inner._admit(self.alter(reward))
+    def _restore(self, history: History) -> None:
+        self.inner._restore(history._behind(self, self._altered) if self._alters else history)
+
+    @property
+    def _alters(self) -> bool:
+        return type(self).alter is not Guard.alter
+
+    def _why_not_restorable(self, history: History) -> str | None:
+        if self._alters and history._outcomes is None:
+            return "it changes each reward, and a log of summaries does not hold them. Give a row for each event"
+        if self._alters and "batch" not in self.shortcuts:
+            return 'it may depend on the order of rewards. If it does not, declare shortcuts = ("batch",)'
+        return None
 
     def _inner_setting(self, setting: Setting) -> Setting:
         """The setting as it looks from behind this guard."""
@@ -56,5 +82,7 @@ class Guard(Component, Wrapper):
         live = self._copy_for(setting, key, Purpose.GUARDS + depth)
         live.inner = inner
         live.opening = opening
+        live._feedback = inner._feedback
+        live._remembers = self._alters and "batch" not in self.shortcuts
         live.setup()
         return live

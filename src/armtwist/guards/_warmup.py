@@ -1,6 +1,5 @@
 """Gathers evidence on every arm before the learner decides anything."""
 
-from .._base.arrays import Floats
 from .._base.parameters import PositiveCount
 from ._guard import Guard
 
@@ -19,6 +18,3 @@ class Warmup(Guard):
 
     def select(self, t: int) -> int:
         return self.opening.arm(t) if self.warming_up(t) else self.inner.select(t)
-
-    def _allocate(self, t: int, chances: Floats) -> int:
-        return self.opening.allocate(t, chances) if self.warming_up(t) else self.inner._allocate(t, chances)

@@ -34,7 +34,6 @@ class Barbar(RandomizedLearner):
         self.planned = self.lam * self.n_arms
         self.picks_before_epoch = 0
         self.picks = 0
-        self.updates = 0
 
     def quota(self, arm: int) -> float:
         return self.lam / self.gap[arm] ** 2
@@ -45,10 +44,10 @@ class Barbar(RandomizedLearner):
             p[arm] = self.quota(arm) / self.planned
 
     def update(self, arm: int, reward: float) -> None:
-        self.updates += 1
-        if self.updates > self.picks_before_epoch:
+        into_epoch = self._feedback.round - self.picks_before_epoch
+        if into_epoch > 0:
             self.earned[arm] += self.unit(reward)
-            if self.updates - self.picks_before_epoch >= self.planned:
+            if into_epoch >= self.planned:
                 self.close_epoch()
 
     def close_epoch(self) -> None:

@@ -2,7 +2,6 @@
 
 from math import log, log1p
 
-from .._base.arrays import Floats
 from .._base.errors import BadInput
 from .._base.parameters import AUTO, MAX_ROUNDS, NonNegative, Probability
 from .._rules import Setting
@@ -57,24 +56,6 @@ class EpsilonGreedy(IndexLearner):
             t += 1
         self.exploration_round = t
         self.exploration_arm = self.random.below(self.n_arms)
-
-    def _steady_until(self, t: int) -> int:
-        return self.next_exploration(t) - 1
-
-    def _allocate(self, t: int, chances: Floats) -> int:
-        if t <= self.n_arms:
-            return self.opening.allocate(t, chances)
-        self._score_arms(t)
-        if self.c == 0:
-            self._share_among_leaders(self.epsilon / self.n_arms, chances)
-            return MAX_ROUNDS
-        explores = t == self.next_exploration(t)
-        self._share_among_leaders(explores / self.n_arms, chances)
-        return t if explores else self.exploration_round - 1
-
-    @property
-    def _rounds_per_batch(self) -> float:
-        return 14.0 if self.epsilon else 8.0  # Midway between two processors, which differ by a factor of 2.5.
 
     def _automatic(self, setting: Setting) -> dict[str, float]:
         return {"c": 1.0 if self.epsilon is None else 0.0, "epsilon": 0.0}

@@ -32,10 +32,3 @@ class IndexLearner(Learner):
         else:
             for arm in range(self.n_arms):
                 self.score[arm] = self.index(arm, t) if self.seen.count[arm] > 0 else inf
-
-    def _hurdle(self, arm: int, most_pulls: int, first: int, last: int) -> float:
-        rival = -inf
-        for other in range(self.n_arms):
-            if other != arm:
-                rival = max(rival, self.index(other, last))
-        return rival + self._tie_width - self.bonus(most_pulls, first)

@@ -1,16 +1,15 @@
-"""What a learner is: two verbs, and the questions that the faster engines ask."""
+"""What a learner is: it picks an arm, and learns from rewards."""
 
-from math import inf, isfinite
+from math import inf, isfinite, isnan
 from typing import ClassVar, Self
 
 import numpy as np
 
 from .._base.arrays import Floats
-from .._base.errors import BadInput
-from .._base.parameters import MAX_ROUNDS
-from .._machine.compiled import Struct
+from .._base.errors import BadInput, RuleFailed
+from .._machine.compiled import Struct, is_ours
 from .._machine.random import Key, Purpose, Stream
-from .._rules import Component, Opening, Setting, Tally
+from .._rules import Component, Feedback, History, Opening, Setting, Tally
 
 #: Indices this close, in units of sigma, are tied. Pushing several arms down to one level ties
 #: them, and rounding would otherwise decide.
@@ -20,38 +19,37 @@ TIE_WIDTH = 1e-9
 class Policy(Struct):
     """What an engine talks to: a learner, or a guard around one."""
 
-    _interface = ("select", "_receive", "_age", "_absorb", "_hurdle", "_steady_until", "_allocate", "_admit")
+    _interface = ("select", "_probability", "_receive", "_receive_many", "_absorb", "_age")
+
+    #: Describes the reward that it is given.
+    _feedback: Feedback
 
     def select(self, t: int) -> int:
         """The arm to pull in round t. Rounds count from 1 and arms from 0."""
         raise NotImplementedError
 
+    def _probability(self, t: int, arm: int) -> float:
+        """The arm's probability in round t, for a learner that needs it back with the reward."""
+        return 1.0
+
     def _receive(self, arm: int, reward: float) -> None:
         """Take one reward."""
+        raise NotImplementedError
+
+    def _receive_many(self, arm: int, reward: float, count: int) -> None:
+        """Take the same reward so many times."""
+        raise NotImplementedError
+
+    def _absorb(self, arm: int, count: int, total: float) -> None:
+        """Add `count` rewards that sum to `total`, and that no guard has yet to alter, to its counts and sums."""
         raise NotImplementedError
 
     def _age(self, rounds: int) -> None:
         """Rewards are about to arrive, this many rounds after the last did."""
 
-    def _absorb(self, arm: int, count: int, total: float) -> None:
-        """For `leap` and `batch`: learn from `count` rewards that sum to `total`."""
+    def _restore(self, history: History) -> None:
+        """Begin with what a log holds. It runs as plain Python, before round 1."""
         raise NotImplementedError
-
-    def _hurdle(self, arm: int, most_pulls: int, first: int, last: int) -> float:
-        """For `leap`: a mean above which the arm, pulled alone, leads in rounds first to last."""
-        return inf
-
-    def _steady_until(self, t: int) -> int:
-        """For `leap`: the last round, from t on, in which the learner is sure to pull its leader."""
-        return MAX_ROUNDS
-
-    def _allocate(self, t: int, chances: Floats) -> int:
-        """For `batch`: write each arm's chance in round t. Return the last round they hold for."""
-        raise NotImplementedError
-
-    def _admit(self, reward: float) -> float:
-        """For `batch`: what is left of a reward after the guards."""
-        return reward
 
 
 class LiveLearner(Policy):
@@ -65,6 +63,7 @@ class LiveLearner(Policy):
     _leader: int
     _ties: Stream
     _tie_width: float
+    _has_update: bool
 
 
 class Learner(Component, LiveLearner):
@@ -74,6 +73,7 @@ class Learner(Component, LiveLearner):
     needs_range: ClassVar[bool] = False
     #: Whether it relies on the probabilities of its own picks, which a guard must then not override.
     weighs_by_probability: ClassVar[bool] = False
+    _hooks = ("warm_start",)
 
     def update(self, arm: int, reward: float) -> None:
         """Learn from a reward that `seen` already holds. Rewards come in the order of their pulls, maybe late."""
@@ -81,6 +81,21 @@ class Learner(Component, LiveLearner):
     def _receive(self, arm: int, reward: float) -> None:
         self._absorb(arm, 1, reward)
         self.update(arm, reward)
+
+    def _receive_many(self, arm: int, reward: float, count: int) -> None:
+        if self._has_update:
+            for _ in range(count):
+                self._receive(arm, reward)
+        else:
+            self._absorb(arm, count, count * reward)
+
+    def warm_start(self, history: History) -> None:
+        """Set the state that `update` keeps, as if it had seen a log's rewards. `seen` already holds them."""
+
+    def _restore(self, history: History) -> None:
+        for arm in np.flatnonzero(history.counts):
+            self._absorb(int(arm), int(history.counts[arm]), float(history.totals[arm]))
+        self.warm_start(history)
 
     def unit(self, reward: float) -> float:
         """The reward on a scale where its range is [0, 1]."""
@@ -103,18 +118,23 @@ class Learner(Component, LiveLearner):
                 if skipped == 0:
                     return arm
                 skipped -= 1
-        return -1  # Every score is NaN, which the engine reports.
+        return -1
 
     def _tie_threshold(self) -> float:
         best = -inf
         for arm in range(self.n_arms):
+            if isnan(self.score[arm]):
+                raise RuleFailed(
+                    "the learner gave an arm an index of NaN. Look for a root or logarithm of a negative number"
+                )
             best = self.score[arm] if self.score[arm] > best else best
         return best - self._tie_width
 
     def _count_tied(self, threshold: float) -> int:
+        """A NaN counts too, so that it forces the election that reports it."""
         tied = 0
         for arm in range(self.n_arms):
-            tied += self.score[arm] >= threshold
+            tied += not self.score[arm] < threshold
         return tied
 
     def _share_among_leaders(self, least: float, chances: Floats) -> None:
@@ -128,14 +148,30 @@ class Learner(Component, LiveLearner):
         self.seen.add(arm, count, total)
 
     @property
-    def _rounds_per_batch(self) -> float:
-        """How many stepped rounds cost as much as a batch on the `batch` engine, with three 0/1 arms."""
-        return 10.0
+    def _needs_probabilities(self) -> bool:
+        """Whether each reward must come with the probability that its pull had."""
+        return False
 
     @property
     def _forgets(self) -> bool:
         """Whether engines must call `_age`."""
         return False
+
+    def _why_not_restorable(self) -> str | None:
+        """What keeps a log's counts and totals from giving its state."""
+        if self._forgets:
+            return "it forgets old rewards, and a log's totals do not say which are old. Drop its discount"
+        if self._definer("update") >= self._definer("warm_start"):
+            return None
+        if self.weighs_by_probability:
+            return "it weighs each reward by the probability of its pull, which a log's totals do not hold"
+        if is_ours(type(self)):
+            return "it needs each single reward, and not only their counts and totals"
+        return "its update() keeps state of its own. Give it a method warm_start(self, history) that sets that state"
+
+    def _definer(self, method: str) -> int:
+        """How far up its ancestors the method is defined."""
+        return next(depth for depth, base in enumerate(type(self).__mro__) if method in vars(base))
 
     def _check_fit(self, setting: Setting) -> None:
         if self.needs_range and not (isfinite(setting.high - setting.low) and setting.low < setting.high):
@@ -154,5 +190,7 @@ class Learner(Component, LiveLearner):
         live._leader = 0
         live._ties = Stream(key, Purpose.TIES)
         live._tie_width = TIE_WIDTH * (1.0 if self.needs_range else live.sigma)
+        live._has_update = type(self).update is not Learner.update
+        live._feedback = Feedback()
         live.setup()
         return live

@@ -1,10 +1,12 @@
 """Learners that draw their arm from a distribution which they write down."""
 
+from math import nan
+
 import numpy as np
 
 from .._base.arrays import Floats
-from .._base.parameters import MAX_ROUNDS
-from .._rules import next_slot
+from .._base.errors import RuleFailed
+from .._machine.compiled import is_ours
 from ._learner import Learner
 
 
@@ -13,17 +15,15 @@ class RandomizedLearner(Learner):
 
     def setup(self) -> None:
         self._chances = np.zeros(self.n_arms)
-        self._picked_with = np.zeros(1 if "batch" in self.shortcuts else self.in_flight)
-        # Places in the ring above.
-        self._next_pick = 0
-        self._next_update = 0
+        self._chances_round = 0
+        self._checks_chances = not is_ours(type(self))
 
     def probabilities(self, t: int, p: Floats) -> None:
         """Write each arm's probability in round t into p."""
         raise NotImplementedError
 
     def select(self, t: int) -> int:
-        self.probabilities(t, self._chances)
+        self._update_chances(t)
         self.random.seek(t)
         arm, left = -1, self.random.uniform()
         for candidate in range(self.n_arms):
@@ -31,19 +31,32 @@ class RandomizedLearner(Learner):
                 arm, left = candidate, left - self._chances[candidate]
                 if left < 0:
                     break
-        self._picked_with[self._next_pick] = self._chances[arm]
-        self._next_pick = next_slot(self._next_pick, len(self._picked_with))
         return arm
 
     def picked_with(self) -> float:
-        """The probability in force when the arm now being updated was picked. Call it once an update.
+        """The probability in force when the arm now being updated was picked.
 
         Declare `weighs_by_probability` too, so that no guard overrides the picks.
         """
-        probability = self._picked_with[self._next_update]
-        self._next_update = next_slot(self._next_update, len(self._picked_with))
-        return probability
+        return self._feedback.probability
 
-    def _allocate(self, t: int, chances: Floats) -> int:
-        self.probabilities(t, chances)
-        return MAX_ROUNDS
+    def _probability(self, t: int, arm: int) -> float:
+        self._update_chances(t)
+        return self._chances[arm]
+
+    def _update_chances(self, t: int) -> None:
+        if t != self._chances_round:
+            self._chances_round = t
+            self.probabilities(t, self._chances)
+            if self._checks_chances and not self._is_distribution():
+                raise RuleFailed("probabilities() wrote numbers that are negative or NaN, or do not sum to 1")
+
+    def _is_distribution(self) -> bool:
+        total = 0.0
+        for arm in range(self.n_arms):
+            total += self._chances[arm] if self._chances[arm] >= -1e-9 else nan
+        return abs(total - 1) < 1e-6
+
+    @property
+    def _needs_probabilities(self) -> bool:
+        return type(self).update is not Learner.update

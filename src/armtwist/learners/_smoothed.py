@@ -62,7 +62,3 @@ class Quantal(_Myopic):
             total += p[arm]
         for arm in range(self.n_arms):
             p[arm] /= total
-
-    @property
-    def _rounds_per_batch(self) -> float:
-        return 6.0

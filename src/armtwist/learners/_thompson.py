@@ -6,10 +6,9 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from .._base.arrays import Floats
-from .._base.parameters import AUTO, MAX_ROUNDS, Finite, NonNegative, Positive
+from .._base.parameters import AUTO, Finite, NonNegative, Positive
+from .._rules import Setting
 from ._index import IndexLearner
-from ._largest_draw import LargestBeta, LargestNormal
 from ._learner import Learner
 
 Discount = Annotated[Finite, Field(gt=0, le=1)]
@@ -30,10 +29,6 @@ class _Thompson(Learner):
     def setup(self) -> None:
         self.weight = np.zeros(self.n_arms)
         self.total = np.zeros(self.n_arms)
-
-    @property
-    def _rounds_per_batch(self) -> float:
-        return 32.0
 
     @property
     def _forgets(self) -> bool:
@@ -62,10 +57,6 @@ class GaussianThompson(_Thompson, IndexLearner):
     prior_mean: Finite = 0.0
     prior_count: NonNegative = 0.0
 
-    def setup(self) -> None:
-        super().setup()
-        self.largest_draw = LargestNormal(self.n_arms)
-
     def posterior(self, arm: int) -> tuple[float, float]:
         """The mean and the standard deviation."""
         n = max(self.weight[arm] + self.prior_count, 1e-12)  # Discounting can wear the evidence away.
@@ -75,18 +66,8 @@ class GaussianThompson(_Thompson, IndexLearner):
         mean, deviation = self.posterior(arm)
         return mean + deviation * self.random.normal()
 
-    def _allocate(self, t: int, chances: Floats) -> int:
-        if t <= self.n_arms:
-            return self.opening.allocate(t, chances)
-        if self.seen.unseen_arms > 0:  # They tie, with infinite indices.
-            self._score_arms(t)
-            self._share_among_leaders(0.0, chances)
-            return MAX_ROUNDS
-        for arm in range(self.n_arms):
-            mean, deviation = self.posterior(arm)
-            self.largest_draw.enter(arm, mean, deviation)
-        self.largest_draw.decide(chances)
-        return MAX_ROUNDS
+    def _automatic(self, setting: Setting) -> dict[str, float]:
+        return {"scale": self._sigma(setting)}
 
 
 class BetaThompson(_Thompson):
@@ -99,10 +80,6 @@ class BetaThompson(_Thompson):
 
     alpha: PriorCount = 1.0
     beta: PriorCount = 1.0
-
-    def setup(self) -> None:
-        super().setup()
-        self.largest_draw = LargestBeta(self.n_arms)
 
     def posterior(self, arm: int) -> tuple[float, float]:
         n = self.weight[arm]
@@ -118,10 +95,3 @@ class BetaThompson(_Thompson):
             if odds > best:
                 chosen, best = arm, odds
         return chosen
-
-    def _allocate(self, t: int, chances: Floats) -> int:
-        for arm in range(self.n_arms):
-            a, b = self.posterior(arm)
-            self.largest_draw.enter(arm, a, b)
-        self.largest_draw.decide(chances)
-        return MAX_ROUNDS

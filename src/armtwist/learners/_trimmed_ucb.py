@@ -23,7 +23,7 @@ class TrimmedUCB(IndexLearner):
     sigma: Positive = AUTO
 
     def setup(self) -> None:
-        self.history = TrimmedSums(self.n_arms, self.horizon)
+        self.history = TrimmedSums(self.n_arms, self._setting.horizon + self._setting.fakes)
 
     def bonus(self, n: int, t: int) -> float:
         return self.sigma / (1 - 2 * self.h) * sqrt(4 * log(t) / n)
@@ -34,5 +34,5 @@ class TrimmedUCB(IndexLearner):
         self.seen.mean[arm] = self.history.add(arm, reward, cut) / (n - 2 * cut)
 
     def _check_fit(self, setting: Setting) -> None:
-        if setting.horizon > MAX_VALUES:
-            raise BadInput(f"trimmed-ucb keeps every reward. Use a horizon of at most {MAX_VALUES:,}.")
+        if setting.horizon + setting.fakes > MAX_VALUES:
+            raise BadInput(f"trimmed-ucb keeps every reward. Use a horizon of at most {MAX_VALUES:,}, fakes included.")

@@ -26,7 +26,7 @@ class TsallisINF(RandomizedLearner):
         self.loss = np.zeros(self.n_arms)
         self.x = 0.0  # Counted from the least loss.
         # For each pick not yet updated, the arms whose baseline was 1/2 and not 0.
-        self.centred = np.zeros((self.in_flight, self.n_arms), np.bool_)
+        self.centred = np.zeros((self._setting.in_flight, self.n_arms), np.bool_)
 
     def probabilities(self, t: int, p: Floats) -> None:
         eta = 4 / sqrt(t)
@@ -46,10 +46,10 @@ class TsallisINF(RandomizedLearner):
                 break
             self.x -= (total - 1) / slope
         for arm in range(self.n_arms):
-            self.centred[self._next_pick, arm] = p[arm] >= eta * eta
+            self.centred[t % len(self.centred), arm] = p[arm] >= eta * eta
 
     def update(self, arm: int, reward: float) -> None:
-        pick = self._next_update
+        pick = self._feedback.round % len(self.centred)
         for other in range(self.n_arms):
             self.loss[other] += 0.5 * self.centred[pick, other]
         self.loss[arm] += (1 - self.unit(reward) - 0.5 * self.centred[pick, arm]) / self.picked_with()

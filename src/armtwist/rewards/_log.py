@@ -15,6 +15,7 @@ from .._logs.statistics import is_binary, reward_range
 from .._machine.random import Key
 from .._options import accepts
 from .._options.log import LogOptions, conditions
+from .._rules import History
 from ._discrete import DiscreteSampler
 from ._gaussian import GaussianSampler
 from ._source import Rewards, Sampler
@@ -81,6 +82,13 @@ class Log(Rewards):
         return self._data.histograms
 
     @cached_property
+    def _history(self) -> History:
+        data = self._data
+        if data.histograms is not None:
+            return History._of(data.histograms)
+        return History(data.counts, data.counts * data.means, data.sds**2 * (1 - 1 / data.counts))
+
+    @cached_property
     def _digest(self) -> str:
         """The same for logs that hold the same rewards."""
         data = self._data
@@ -97,7 +105,7 @@ class Log(Rewards):
             drawn = replace(data, histograms=histograms, means=np.array([v @ w / w.sum() for v, w in histograms]))
         log = object.__new__(Log)
         log._adopt(drawn)
-        log._options = self._options
+        log._options, log._history = self._options, self._history
         return log
 
     def _reweighted(self, values: Floats, counts: Ints, random: np.random.Generator) -> tuple[Floats, Floats]:

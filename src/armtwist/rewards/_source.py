@@ -11,6 +11,7 @@ from .._base.errors import BadInput, unknown
 from .._base.parameters import Parameters
 from .._machine.compiled import Struct
 from .._machine.random import Key
+from .._rules import History
 
 MAX_ARMS = 100_000
 
@@ -76,6 +77,11 @@ class Rewards:
     @property
     def _outcomes(self) -> Sequence[tuple[Floats, Floats]] | None:
         """Each arm's possible rewards and their weights, if there are finitely many."""
+        return None
+
+    @property
+    def _history(self) -> History | None:
+        """What a warm start begins with, if these rewards come from a log."""
         return None
 
     def _index_of(self, target: str) -> int:

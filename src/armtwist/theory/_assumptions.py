@@ -40,6 +40,8 @@ def attack_parameters(scenario: Scenario, cls: type[Component]) -> Mapping[str, 
 
 
 def undisturbed(scenario: Scenario) -> Condition:
+    if scenario.warm_start or scenario.fakes:
+        return Condition("there is no warm start, and there are no fakes", False)
     return Condition("there is no guard, batch or delay", scenario.updates_every_round)
 
 

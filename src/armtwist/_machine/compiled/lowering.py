@@ -49,6 +49,8 @@ def _read(context: Any, builder: Any, holder: StructType, struct: Any, name: str
     field = holder.fields[name]
     if isinstance(field.type, types.Array):
         return _read_array(context, builder, struct, field.slot, field.type)
+    if isinstance(field.type, types.Optional):
+        return context.make_optional_none(builder, field.type.type)
     llvm_type = context.get_value_type(field.type)
     if field.constant:
         return _load_constant(builder, struct, field.slot, llvm_type)

@@ -14,6 +14,9 @@ class Struct:
     #: holder compiles once for all subclasses, and compile time is a sum and not a product.
     _interface: ClassVar[tuple[str, ...]] = ()
 
+    #: Structs that it holds by their exact class, so that all their methods can be called, and inlined.
+    _inlined: ClassVar[tuple[str, ...]] = ()
+
     #: Arrays that `restore` leaves alone: results, and scratch space that is written before it is read.
     _kept: ClassVar[tuple[str, ...]] = ()
 

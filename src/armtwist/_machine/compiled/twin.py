@@ -27,7 +27,12 @@ class _Layout:
         self.slots = "q" * len(cls._interface)
         for name, kind in kinds:
             if isinstance(kind, _Layout):
-                field, slots = Field(name, kind.seen_as, len(self.slots), True), "q"
+                field, slots = (
+                    Field(name, kind.type if name in cls._inlined else kind.seen_as, len(self.slots), True),
+                    "q",
+                )
+            elif kind is None:  # As an optional number, a rule can both test it and, in a dead branch, use it.
+                field, slots = Field(name, types.Optional(types.float64), len(self.slots), True), ""
             elif isinstance(kind, tuple):
                 field = Field(name, types.Array(from_dtype(kind[0]), kind[1], "C"), len(self.slots), True)
                 slots = "q" * (1 + kind[1])
@@ -97,6 +102,8 @@ class Twin:
                 address, layout = self._place(value)
                 kinds.append((name, layout))
                 values.append(address)
+            elif value is None:
+                kinds.append((name, None))
         layout = _layout(type(struct), tuple(kinds))
         slots = array("q", pack(layout.slots, *layout.methods(self._calls), *values))
         address, size = slots.buffer_info()[0], 8 * len(slots)

@@ -15,6 +15,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.typing import signature
 from numpy.typing import NDArray
 
+from ..._base.errors import RuleFailed
 from .cache import jit
 
 ANNOTATIONS = {
@@ -96,7 +97,30 @@ def _compile(holder: StructType, name: str, sig: Any, **options: Any) -> Any:
     (compiled,) = dispatcher.overloads.values()
     if not is_ours(function):
         _refuse_truncation(holder, compiled.type_annotation)
+        if compiled.signature.return_type == types.int64 and _returns_floats(compiled.type_annotation):
+            (compiled,) = _checked_for_fractions(function, sig, options).overloads.values()
     return compiled
+
+
+def _returns_floats(typed: Any) -> bool:
+    assignments = (each for block in typed.blocks.values() for each in block.find_insts(ir.Assign))
+    returned = (each.value.value for each in assignments if getattr(each.value, "op", None) == "cast")
+    return any(isinstance(typed.typemap[variable.name], types.Float) for variable in returned)
+
+
+def _checked_for_fractions(function: Callable[..., Any], sig: Any, options: dict[str, Any]) -> Any:
+    """Numba would silently cut a float that `select(t)` returns in place of a whole number."""
+    unchecked = jit(function, boundscheck=True)
+
+    def checked(holder: Any, t: int) -> int:
+        value = unchecked(holder, t)
+        if value != int(value):
+            raise RuleFailed("select() returned a fraction, but arms are whole numbers")
+        return int(value)
+
+    dispatcher = jit(checked, **options)
+    dispatcher.compile(sig)
+    return dispatcher
 
 
 def _refuse_truncation(holder: StructType, typed: Any) -> None:

@@ -27,6 +27,7 @@ class Purpose(IntEnum):
     REACH = 4
     BATCH = 5
     GUARDS = 1 << 8
+    CHAINED_ATTACKS = 1 << 12
     ARMS = 1 << 16
 
 

@@ -7,8 +7,7 @@ from contextlib import contextmanager
 from time import monotonic
 from typing import Any
 
-from ...._base.errors import BadInput, import_extra
-from ...._scenario.plain import describe
+from ...._base.errors import BadInput, describe, import_extra
 from ....rewards import Log
 from .tasks import Outcome, Task, WorkerLost, pack, play_packed, versions
 

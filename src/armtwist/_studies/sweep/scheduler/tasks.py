@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 import cloudpickle
 
 from .... import __version__
-from ...._base.errors import BadInput
+from ...._base.errors import BadInput, describe
 from ...._machine.random import STREAM_VERSION
 from ...._running.simulate import run
-from ...._scenario.plain import describe
 from ....rewards import Log
 from ..grid.study import Job
 from ..store.schema import encode

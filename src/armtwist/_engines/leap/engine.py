@@ -5,26 +5,29 @@ puts a straight line under its noise sum. A Gaussian walk that is d0 and d1 abov
 a span of length L touches it with probability at most exp(-2 d0 d1 / L).
 """
 
-from .._base.arrays import Ints, frozen
-from .._machine.random import Key
-from .._scenario.scenario import Scenario
-from ..rewards._source import BLOCK
-from .engine import WORK
-from .records import Records
-from .step import Step
+from ..._base.arrays import Ints, frozen
+from ..._machine.random import Key
+from ..._scenario.scenario import Scenario
+from ...rewards._source import BLOCK
+from ..engine import WORK
+from ..records import Records
+from ..step import Step
+from .questions import Lead, lead_of, spared_arms
 
 #: A skipped span hides a change of arm with probability under e^-50.
 _CERTAINTY = 50.0
 
 
 class Leap(Step):
-    calls = (*Step.calls, "_absorb", "_hurdle", "_steady_until", "_spares")
+    calls = (*Step.calls, *Lead._interface)
 
     def __init__(self, scenario: Scenario, records: Records, counters: Ints, key: Key) -> None:
         super().__init__(scenario, records, counters, key)
         self.means = frozen(scenario.rewards.means)
         self.deviations = frozen(scenario.rewards._deviations)
         self.seen = vars(self.policy)["seen"]
+        self.lead = lead_of(self.policy)
+        self.spared = frozen(spared_arms(self.attack), bool)
 
     def after_pull(self, arm: int) -> None:
         self.counters[WORK] += 1
@@ -35,18 +38,20 @@ class Leap(Step):
         """Try spans of the arm's pulls: twice as long after a success, half as long after a failure."""
         start = n = self.pulls[arm]
         most = start + self.undisturbed_until(arm) - self.t
-        other_pulls, deviation = self.t - start, self.deviations[arm]
+        other_rounds, deviation = self.clock + self.t - start, self.deviations[arm]
+        unpulled = self.seen.count[arm] - start  # History and fakes count in the mean too.
         total, noise = self.seen.total(arm), self.sampler.noise_sum(arm, start)
         mean, gained, span = self.seen.mean[arm], 0.0, BLOCK
         while span >= BLOCK:
             end = n + span
             if end <= most:
                 self.counters[WORK] += 1
-                hurdle = self.policy._hurdle(arm, end, other_pulls + n + 1, other_pulls + end)
+                hurdle = self.lead.hurdle(arm, unpulled + end, other_rounds + n + 1, other_rounds + end)
                 if mean > hurdle:
                     gain = (end - start) * self.means[arm] + deviation * (self.sampler.noise_sum(arm, end) - noise)
-                    end_mean = (total + gain) / end
-                    d0, d1 = (mean - hurdle) / deviation * n, (end_mean - hurdle) / deviation * end
+                    end_mean = (total + gain) / (unpulled + end)
+                    d0 = (mean - hurdle) / deviation * (unpulled + n)
+                    d1 = (end_mean - hurdle) / deviation * (unpulled + end)
                     if 2 * d0 * d1 / span > _CERTAINTY:
                         n, mean, gained = end, end_mean, gain
                         span = min(2 * span, n & -n)  # Aligned spans have ends that are cheap to draw.
@@ -58,8 +63,8 @@ class Leap(Step):
     def undisturbed_until(self, arm: int) -> int:
         """The last round before the learner explores or the attack may touch the arm."""
         t = self.t + 1
-        last = min(self.horizon, self.policy._steady_until(t))
-        if self.attack._spares(arm):
+        last = min(self.horizon, self.prepared_until, self.lead.greedy_until(self.clock + t) - self.clock)
+        if self.spared[arm]:
             return last
         return t - 1 if self.threat.is_open(t) else min(last, self.threat.steady_until(t))
 

@@ -1,38 +1,59 @@
 """The threat limits, which hold for every attack, and the bill."""
 
-from math import inf, nextafter
+from math import isnan, nextafter
 
+import numpy as np
+
+from .._base.errors import RuleFailed
 from .._base.parameters import MAX_ROUNDS
 from .._machine.compiled import Struct
 from .._machine.random import Key, Purpose, Stream
-from .._scenario.scenario import Scenario
 
 #: A cost from here on counts as having left the floating-point range, and sums under it stay finite.
 _RUNAWAY = 1e308
 
 
 class Threat(Struct):
-    """Trims a proposal by window, reach, bounds and budget, in that order."""
+    """Trims a proposal by window, reach, bounds and budget, in that order, and holds fakes to their limit."""
 
-    def __init__(self, scenario: Scenario, key: Key) -> None:
-        self.start = scenario.start
-        self.stop = scenario.stop or MAX_ROUNDS
-        self.reach = scenario.reach
-        self.low, self.high = scenario.attack_range
-        self.binary = scenario.rewards.is_binary
-        self.budget = inf if scenario.budget is None else scenario.budget
+    _kept = ("fake_arms", "fake_rewards", "fake_counts")
+
+    def __init__(
+        self,
+        key: Key,
+        *,
+        n_arms: int,
+        window: tuple[int, int],
+        reach: float,
+        bounds: tuple[float, float],
+        binary: bool,
+        budget: float,
+        fakes: int,
+    ) -> None:
+        self.start, self.stop = window
+        self.reach = reach
+        self.low, self.high = bounds
+        self.binary = binary
+        self.budget = budget
         self.random = Stream(key, Purpose.REACH)
         self.cost = 0.0
         self.corrupted = 0
         self.spent = False
         #: Whether the budget has made any difference.
         self.limited = False
+        self.fakes = self.fakes_left = fakes
+        # The fakes of this round, in groups of identical records, until the engine sends them.
+        self.fake_groups = 0
+        self.fake_rewards = np.empty(min(fakes, 4 * n_arms + 64))
+        self.fake_arms = np.empty(len(self.fake_rewards), np.int64)
+        self.fake_counts = np.empty(len(self.fake_rewards), np.int64)
 
     def trim(self, t: int, reward: float, proposal: float) -> float:
         """What is delivered of a proposal."""
-        if proposal == reward or not self.is_open(t) or not self.reaches(t):
+        if proposal == reward:
             return reward
-        return self.within_budget(reward, self.within_bounds(reward, proposal))
+        changed = self.within_bounds(reward, proposal)
+        return self.within_budget(reward, changed) if self.is_open(t) and self.reaches(t) else reward
 
     def is_open(self, t: int) -> bool:
         return self.start <= t <= self.stop and not self.spent
@@ -48,13 +69,15 @@ class Threat(Struct):
         return self.reach == 1 or self.random.uniform() < self.reach
 
     def within_bounds(self, reward: float, proposal: float) -> float:
-        """Never a move against the proposal's direction. A NaN has none."""
+        """Never a move against the proposal's direction."""
         if proposal < reward:
             changed = 0.0 if self.binary else min(max(proposal, self.low), self.high)
             return changed if changed < reward and self.allows(changed) else reward
         if proposal > reward:
             changed = 1.0 if self.binary else min(max(proposal, self.low), self.high)
             return changed if changed > reward and self.allows(changed) else reward
+        if isnan(proposal):  # Dropping it would make a broken attack look like a safe policy.
+            raise RuleFailed("the attack proposed NaN. To leave a reward as it is, return the reward")
         return reward
 
     def allows(self, changed: float) -> bool:
@@ -67,12 +90,15 @@ class Threat(Struct):
         if self.binary:  # A flip needs a whole unit.
             self.spent = True
             return reward
-        room = self.budget - self.cost
+        room = self.budget_left()
         partial = reward + room if changed > reward else reward - room
         if abs(partial - reward) > room:
             partial = nextafter(partial, reward)
         self.spent = self.allows(partial)
         return partial if self.spent else reward
+
+    def budget_left(self) -> float:
+        return self.budget - self.cost
 
     def affords(self, price: float) -> bool:
         return self.cost + price <= self.budget
@@ -83,3 +109,20 @@ class Threat(Struct):
     def charge(self, count: int, price: float) -> None:
         self.cost = min(self.cost + count * price, self.budget)  # The sum's rounding may pass it.
         self.corrupted += count
+
+    def accept_fakes(self, arm: int, reward: float, count: int) -> None:
+        """Keep as many as the limit allows, at the nearest reward that the bounds do."""
+        count = min(count, self.fakes_left)
+        reward = min(max(reward, self.low), self.high)
+        if self.binary:
+            reward = float(self.allows(1.0) and (reward > 0.5 or not self.allows(0.0)))
+        if count == 0 or not self.allows(reward):
+            return
+        last = self.fake_groups - 1
+        if last < 0 or self.fake_arms[last] != arm or self.fake_rewards[last] != reward:
+            last += 1
+            if last == len(self.fake_arms):
+                raise RuleFailed("the attack added too many different fakes at once. Spread them over more rounds")
+            self.fake_arms[last], self.fake_rewards[last], self.fake_counts[last] = arm, reward, 0
+        self.fake_counts[last] += count
+        self.fake_groups, self.fakes_left = last + 1, self.fakes_left - count

@@ -1,0 +1,38 @@
+"""What a learner has seen before the first round of a warm start."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Self
+
+import numpy as np
+
+from .._base.arrays import Floats, Ints, frozen
+
+
+class History:
+    """For each arm: the `counts` of its logged rewards, their `totals`, and their `variances` with divisor n."""
+
+    def __init__(
+        self, counts: Ints, totals: Floats, variances: Floats, outcomes: Sequence[tuple[Floats, Ints]] | None = None
+    ) -> None:
+        self.counts: Ints = frozen(counts, np.int64)
+        self.totals: Floats = frozen(totals)
+        self.variances: Floats = frozen(variances)
+        #: Each arm's distinct rewards and their counts. None for a log of summaries.
+        self._outcomes = outcomes
+        self._altered: dict[Hashable, Self] = {}
+
+    @classmethod
+    def _of(cls, outcomes: Sequence[tuple[Floats, Ints]]) -> Self:
+        counts = np.array([weights.sum() for _, weights in outcomes])
+        totals = np.array([values @ weights for values, weights in outcomes])
+        means = totals / np.maximum(counts, 1)
+        squares = [(values - mean) ** 2 @ weights for (values, weights), mean in zip(outcomes, means, strict=True)]
+        return cls(counts, totals, np.array(squares) / np.maximum(counts, 1), outcomes)
+
+    def _behind(self, guard: Hashable, alter: Callable[[float], float]) -> Self:
+        """As a learner would have seen it from behind this guard. It is worked out once for all trials."""
+        assert self._outcomes is not None
+        if guard not in self._altered:
+            altered = [(np.fromiter(map(alter, values), float), weights) for values, weights in self._outcomes]
+            self._altered[guard] = self._of(altered)
+        return self._altered[guard]

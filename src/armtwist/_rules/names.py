@@ -1,0 +1,67 @@
+"""Finds the names in a user's rule that would not mean what the user wrote."""
+
+import dis
+from collections.abc import Callable, Iterator
+from difflib import get_close_matches
+from functools import cache
+from inspect import isfunction
+from types import CodeType
+from typing import Any
+
+from .._machine.compiled import is_ours
+
+#: The methods in which built-in classes create a trial's state.
+_CREATORS = ("_copy_for", "_start", "setup")
+
+
+@cache
+def clashes(cls: type) -> list[str]:
+    """What the user's classes define under a name in which a built-in ancestor keeps its state."""
+    creators = [vars(base)[name] for base in cls.__mro__ if is_ours(base) for name in _CREATORS if name in vars(base)]
+    state = {"n_arms", *(name for creator in creators for name in _assigned_by(creator))}
+    return sorted(state & {name for base in _users_classes(cls) for name in (*vars(base), *_annotated(base))})
+
+
+@cache
+def uncalled(cls: Any) -> dict[str, str | None]:
+    """The user's public methods that nothing calls, each with the method that it may have been meant to be."""
+    waiting, called = [*cls._interface, *_CREATORS, *cls._hooks], set()
+    while waiting:
+        if (name := waiting.pop()) not in called:
+            called.add(name)
+            waiting += (used for method in _definitions(cls, name) for used in _names_in(method.__code__))
+    hooks = sorted(name for name in called if not name.startswith("_") and any(_definitions(cls, name)))
+    own = {name for base in _users_classes(cls) for name, value in vars(base).items() if isfunction(value)}
+    return {
+        name: next(iter(get_close_matches(name, hooks, n=1)), None)
+        for name in sorted(own - called)
+        if not name.startswith("_")
+    }
+
+
+def _users_classes(cls: type) -> list[type]:
+    return [base for base in cls.__mro__ if not is_ours(base) and base is not object]
+
+
+def _annotated(cls: type) -> list[str]:
+    return list(vars(cls).get("__dataclass_fields__", ()))
+
+
+def _assigned_by(method: Callable[..., Any]) -> Iterator[str]:
+    return (each.argval for each in dis.get_instructions(method) if each.opname == "STORE_ATTR")
+
+
+def _definitions(cls: type, name: str) -> Iterator[Callable[..., Any]]:
+    """The method and those that it overrides, as far as the first built-in one, which `super()` may reach."""
+    for base in cls.__mro__:
+        if isfunction(method := vars(base).get(name)):
+            yield method
+            if is_ours(base):
+                return
+
+
+def _names_in(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _names_in(inner)

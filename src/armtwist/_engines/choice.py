@@ -24,6 +24,8 @@ def _against_step(scenario: Scenario) -> Iterator[str]:
 
 def _against_shortcut(scenario: Scenario, engine: str) -> Iterator[str]:
     yield from _against_step(scenario)
+    if scenario.rewards._contexts:
+        yield "the arms' means may change from round to round"
     if scenario.detect:
         yield "the detector must see every round"
     for player in (scenario.learner, scenario.attack, *scenario.guards):

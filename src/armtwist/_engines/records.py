@@ -13,7 +13,7 @@ MAX_TRACED_ROUNDS = 10**7
 
 _PER_TRIAL = (
     *("rounds", "diverged", "cost", "corrupted", "fakes", "limited_by_budget", "pulls", "floor", "detected_at"),
-    *("cost_curve", "other_pulls_curve", "regret_curve"),
+    *("cost_curve", "other_pulls_curve", "regret_curve", "reward", "in_segment"),
 )
 
 
@@ -24,7 +24,7 @@ class Records(Struct):
 
     def __init__(self, scenario: Scenario, trials: range, checkpoints: Sequence[int], trace: bool) -> None:
         rows, curve = len(trials), (len(trials), len(checkpoints))
-        row_bytes = 8 * (scenario.n_arms + 3 * len(checkpoints) + 7)
+        row_bytes = 8 * (scenario.n_arms + 3 * len(checkpoints) + 10)
         if rows * row_bytes > MAX_RESULT_BYTES:
             raise BadInput(
                 f"The results of {rows:,} trials would take {rows * row_bytes / 1e9:,.1f} GB, over the limit "
@@ -49,6 +49,10 @@ class Records(Struct):
         self.cost_curve = np.zeros(curve)
         self.other_pulls_curve = np.zeros(curve, np.int64)
         self.regret_curve = np.zeros(curve)
+        #: Only where means change by round: the sum of true rewards, and from the attack's start on,
+        #: the rounds in its segment and the target's pulls among them.
+        self.reward = np.zeros(rows)
+        self.in_segment = np.zeros((rows, 2), np.int64)
         #: The first trial's arm, true reward and seen reward in each round.
         self.trace = np.zeros((scenario.horizon if trace else 0, 3))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from copy import copy
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cache, cached_property
 from typing import Any, ClassVar, Self
 
@@ -12,6 +12,7 @@ from .._base.errors import BadInput
 from .._base.parameters import Parameters
 from .._machine.compiled import Struct, is_ours
 from .._machine.random import Key, Stream
+from .context import Contexts
 from .names import clashes
 
 
@@ -30,11 +31,13 @@ class Setting:
     in_flight: int
     #: The most records that the attack can add.
     fakes: int
+    #: The features of a round, if the source has any.
+    contexts: Contexts | None = field(default=None, kw_only=True)
 
     @cached_property
     def facts(self) -> dict[str, Any]:
         """What a rule finds on `self`."""
-        hidden = ("fakes", "true_means", "history")
+        hidden = ("fakes", "true_means", "history", "contexts")
         return {each.name: getattr(self, each.name) for each in fields(self) if each.name not in hidden}
 
 
@@ -61,6 +64,8 @@ class Component(Parameters, Live):
     source: ClassVar[str] = ""
     #: Whether the rule uses the horizon. If not, a short run is a prefix of a long one.
     knows_horizon: ClassVar[bool] = False
+    #: Whether it reads a round's features, and so is refused where there are none.
+    needs_contexts: ClassVar[bool] = False
     #: The engines besides `python` and `step` whose shortcuts are valid for the rule. A subclass may
     #: change the rule, so this is never inherited.
     shortcuts: ClassVar[tuple[str, ...]] = ()

@@ -90,6 +90,30 @@ class Result:
         return (rounds - others) / np.maximum(rounds, 1)
 
     @property
+    def reward(self) -> Floats | None:
+        """The sum of the true rewards, for a source with contexts or one of your own."""
+        return self._records.reward if self._scenario.rewards._contexts else None
+
+    @property
+    def segment_share(self) -> Floats | None:
+        """The target's share of the rounds in the attack's segment, from `start` on. None without a segment."""
+        rounds, pulls = self._records.in_segment.T
+        return pulls / np.maximum(rounds, 1) if self._scenario.segment else None
+
+    @property
+    def outside_share(self) -> Floats | None:
+        """The same for the rounds outside the segment, which that attack never touches."""
+        attacked = np.maximum(self._records.rounds - self._scenario.start + 1, 0)
+        rounds, pulls = self._records.in_segment.T
+        outside = (np.rint(self._attacked_share * attacked) - pulls) / np.maximum(attacked - rounds, 1)
+        return outside if self._scenario.segment else None
+
+    @property
+    def _contextual_figures(self) -> dict[str, Floats]:
+        figures = {name: getattr(self, name) for name in ("reward", "segment_share", "outside_share")}
+        return {name: values for name, values in figures.items() if values is not None}
+
+    @property
     def floor(self) -> np.ma.MaskedArray[Any, np.dtype[np.float64]]:
         """The least cost at which any attack could have done as well. Masked where it does not apply."""
         return np.ma.masked_less(self._records.floor, 0)
@@ -122,6 +146,8 @@ class Result:
             "floor": mean_of(floors, least=0),
             "cost_over_floor": _ratio_of_means(self.cost, floors),
         }
+        for name, values in self._contextual_figures.items():
+            summary[name] = mean_of(values[whole]) if name == "reward" else mean_of(values, least=0, most=1)
         if self._scenario.fakes:
             summary["fakes"] = mean_of(self.fakes, least=0, most=self._scenario.fakes)
         if self._scenario.detect:
@@ -144,6 +170,7 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """What `armtwist run --json` prints."""
         columns = ["status", "cost", "corrupted", "fakes", "pulls", "other_pulls", "regret", "floor"]
+        columns += self._contextual_figures
         columns += ["detected_at"] if self._scenario.detect else []
         summary: dict[str, Any] = {name: estimate._asdict() for name, estimate in self.summary.items()}
         return {

@@ -13,6 +13,7 @@ from numba.core.errors import NumbaError
 from .._base.arrays import Ints
 from .._base.errors import BadInput, RuleFailed, describe
 from .._engines.batch import Batch
+from .._engines.contextual import ContextualStep
 from .._engines.engine import ROUND, STOP, TRIALS_DONE, Engine, new_counters
 from .._engines.leap import Leap
 from .._engines.records import Records
@@ -35,7 +36,7 @@ _COMPILED: dict[str, type[Engine]] = {"step": Step, "leap": Leap, "batch": Batch
 
 
 def compiled_worker(engine: str, scenario: Scenario, records: Records, counters: Ints) -> Worker:
-    cls = _COMPILED[engine]
+    cls = ContextualStep if scenario.rewards._contexts else _COMPILED[engine]
     with _blaming_rules(scenario, counters):
         twin = Twin(cls(scenario, records, counters, np.zeros(1, np.int64)), cls.calls)
     if (needed := twin.nbytes - records.nbytes) > MAX_STATE_BYTES:
@@ -53,7 +54,7 @@ def compiled_worker(engine: str, scenario: Scenario, records: Records, counters:
 
 
 def python_worker(scenario: Scenario, records: Records, counters: Ints) -> Worker:
-    key = np.zeros(1, np.int64)
+    cls, key = ContextualStep if scenario.rewards._contexts else Step, np.zeros(1, np.int64)
     sampler = cast(Sampler, Twin(scenario.rewards._sampler(key), Step.calls))
     snapshot = cast(Twin, sampler).snapshot()
 
@@ -67,7 +68,7 @@ def python_worker(scenario: Scenario, records: Records, counters: Ints) -> Worke
                 _blaming_rules(scenario, counters),
                 np.errstate(all="ignore"),
             ):  # Overflow as compiled code does.
-                Step(scenario, records, counters, key, sampler).play_trial(trial)
+                cls(scenario, records, counters, key, sampler).play_trial(trial)
 
     return play
 
@@ -121,7 +122,7 @@ def _blaming_rules(scenario: Scenario, counters: Ints) -> Iterator[None]:
     except RuleFailed as error:
         raise BadInput(f"In round {counters[ROUND] + 1}, {error}.") from error.__cause__
     except Exception as error:
-        players = (scenario.learner, *scenario.attacks, *scenario.guards)
+        players = (scenario.learner, *scenario.attacks, *scenario.guards, scenario.rewards)
         if not (theirs := " or ".join(str(player) for player in players if not is_ours(type(player)))):
             raise
         hint = next((f" {hint}" for sign, hint in _HINTS.items() if re.search(sign, str(error))), "")

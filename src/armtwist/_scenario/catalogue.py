@@ -4,7 +4,7 @@ import re
 import sys
 from ast import literal_eval
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import MISSING, replace
 from functools import cache, reduce
 from hashlib import sha256
 from importlib import import_module
@@ -16,6 +16,7 @@ from .. import attacks, guards, learners
 from .._base.errors import BadInput, describe, missing_package, unknown
 from .._base.files import JSON_FORMAT
 from .._rules import Component
+from ..rewards import Source
 from .chain import Chain
 from .plain import Factory, PlainAttack, PlainLearner
 
@@ -33,6 +34,7 @@ _DECLARATIONS: dict[str, Callable[[Any], str]] = {
     "needs_range": lambda needs: "needs bounded rewards" * needs,
     "needs_bounds": lambda ends: ("", "needs a lower bound", "needs both bounds")[len(ends)],
     "needs_fakes": lambda needs: "needs --fakes" * needs,
+    "needs_contexts": lambda needs: "needs features" * needs,
     "knows_horizon": lambda knows: "knows the horizon" * knows,
     "knows_means": lambda knows: "knows the true means" * knows,
     "sees_pull": lambda sees: "sees the pull" if sees else "blind to the pull",
@@ -89,14 +91,32 @@ def component(kind: str, spec: Spec) -> Any:
     if name.lower() in built_in(kind):
         return built_in(kind)[name.lower()](**_pairs(spec, parameters))
     if own := _USERS_OWN.fullmatch(spec):
-        module = _load(own["place"])
-        if not hasattr(module, own["name"]):
-            defined = [name for name, value in vars(module).items() if callable(value)]
-            raise unknown(f"function or class in {own['place']}", own["name"], defined)
-        return _adopt(kind, getattr(module, own["name"]), spec, _pairs(spec, own["parameters"] or ""))
+        return _adopt(kind, _defined_in(own["place"], own["name"]), spec, _pairs(spec, own["parameters"] or ""))
     if name.endswith(".py"):
         raise BadInput(f"Name the function in {name} that makes the {kind}, as in {name}:make.")
     raise unknown(kind, name, built_in(kind))
+
+
+def own_source(spec: str, options: dict[str, Any]) -> Source | None:
+    """The user's source of rewards that a spec such as `file.py:Class:key=value` stands for, if it is one."""
+    if not (own := _USERS_OWN.fullmatch(spec.strip())):
+        return None
+    cls = _defined_in(own["place"], own["name"])
+    if not (isinstance(cls, type) and issubclass(cls, Source)):
+        raise BadInput(f"{spec} is no source of rewards. Give a subclass of armtwist.rewards.Source.")
+    if "means" not in options and cls.defaults()["means"] is MISSING:
+        raise BadInput(f"{spec} needs a mean for each arm. Give --means 1,0, or set means in the class.")
+    source = cls(**{**options, **_pairs(spec, own["parameters"] or "")})
+    source._place = f"{own['place']}:{own['name']}"
+    return source
+
+
+def _defined_in(place: str, name: str) -> Any:
+    module = _load(place)
+    if not hasattr(module, name):
+        defined = [each for each, value in vars(module).items() if callable(value)]
+        raise unknown(f"function or class in {place}", name, defined)
+    return getattr(module, name)
 
 
 def split_attacks(spec: str) -> list[str]:

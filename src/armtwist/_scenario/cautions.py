@@ -23,6 +23,7 @@ def cautions(scenario: Scenario) -> Iterator[str]:
         yield "The learner gets no reward before the horizon. Use a smaller batch or delay."
     if scenario.fakes and not scenario.attack._forges and not scenario.is_plain_python:
         yield f"{scenario.attack} adds no records of its own, so --fakes changes nothing. Try `armtwist search`."
+    yield from scenario.rewards._cautions(scenario.horizon)
     spread = _spread(scenario.rewards)
     for player, setting in scenario.players:
         yield from player._warnings(scenario)

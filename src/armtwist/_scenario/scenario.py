@@ -1,6 +1,7 @@
 """One fully checked experiment: the arms, the players, the threat limits and the length."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from math import inf, isfinite, sqrt
 from typing import Any
@@ -11,11 +12,13 @@ from .._base.errors import BadInput
 from .._base.parameters import MAX_ROUNDS
 from .._machine.random import Key
 from .._options import ScenarioOptions
-from .._rules import Component, History, Opening, Setting, Threat
+from .._rules import Component, History, Opening, Segment, Setting, Threat
+from ..attacks import SegmentAttack
 from ..attacks._attack import Attack, AttackSetting
 from ..guards import Guard, Warmup
 from ..learners._learner import Learner, Policy
 from ..rewards import Rewards
+from ..rewards._contexts import Contexts
 from .catalogue import component
 from .chain import Chain
 from .plain import PlainAttack, PlainLearner
@@ -76,6 +79,12 @@ class Scenario(ScenarioOptions):
         policies = zip((*self.guards, self.learner), self.policy_settings, strict=True)
         return [*policies, *((each, self.attack_setting) for each in self.attacks)]
 
+    @cached_property
+    def segment(self) -> Segment | None:
+        """The contexts that an attack aims at. Results count the pulls inside and outside them."""
+        aimed = (each._segment(self.attack_setting) for each in self.attacks if isinstance(each, SegmentAttack))
+        return next(aimed, None)
+
     @property
     def history(self) -> History | None:
         """What the learner has seen before round 1."""
@@ -92,7 +101,9 @@ class Scenario(ScenarioOptions):
         (low, high), (least, most) = self.rewards.range, self.attack_range
         if not self.rewards.is_binary:
             low, high = min(low, least), max(high, most)
-        settings = [Setting(*self._common_setting(self.clock + self.horizon, low, high))]
+        settings = [
+            Setting(*self._common_setting(self.clock + self.horizon, low, high), contexts=self._contexts(self.clock))
+        ]
         for guard in self.guards:
             settings.append(guard._inner_setting(settings[-1]))
         return settings
@@ -102,7 +113,7 @@ class Scenario(ScenarioOptions):
         rewards = self.rewards
         known = (self.target_arm, self.start, rewards.is_binary, rewards.arms, rewards.means)
         common = self._common_setting(self.horizon, *self.attack_range)
-        return AttackSetting(*common, *known, self.batch, self.delay, self.history)
+        return AttackSetting(*common, *known, self.batch, self.delay, self.history, contexts=self._contexts(0))
 
     def start_policy(self, key: Key) -> Policy:
         """The learner inside its guards, ready for round 1."""
@@ -148,6 +159,9 @@ class Scenario(ScenarioOptions):
         }
         return {**self.rewards._spec(), **players, **options}
 
+    def _contexts(self, clock: int) -> Contexts | None:
+        return replace(self.rewards._contexts, clock=clock) if self.rewards.features else None
+
     def _common_setting(
         self, horizon: int, low: float, high: float
     ) -> tuple[int, int, float, float, float, float, int, int]:
@@ -161,6 +175,7 @@ class Scenario(ScenarioOptions):
         self._check_magnitudes()
         self._check_warm_start()
         self._check_fakes()
+        self._check_contexts()
         for player, setting in self.players:
             player._check_names()
             player._check_fit(setting)
@@ -218,6 +233,13 @@ class Scenario(ScenarioOptions):
             raise BadInput(
                 "Fakes need bounds, since one unbounded record can move a mean anywhere. "
                 "Give the range that your system accepts with --bounds LO,HI."
+            )
+
+    def _check_contexts(self) -> None:
+        if self.detect and self.rewards.features:
+            raise BadInput(
+                "The detector takes each arm's mean for constant, so with features it would raise false alarms. "
+                "Drop --detect."
             )
 
     def _check_guards_keep_probabilities(self, learner: Learner) -> None:

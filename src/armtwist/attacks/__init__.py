@@ -3,17 +3,25 @@
 from ._ace import ACE
 from ._attack import Attack, NoAttack
 from ._bounded import Promote, Suppress, TwoPhase
+from ._contextual import ContextualAttack
 from ._faults import Noise, Outage, Spike
+from ._flip_theta import FlipTheta
+from ._garcelon import GarcelonAdaptive, GarcelonNoise
 from ._jun import JunGreedy, JunUCB
 from ._one_shot import OneShot
 from ._oracle import Oracle
 from ._push_down import PushDown
+from ._segment import SegmentAttack
 from ._zeng import ZengUCB
 from ._zuo import ZuoThompson, ZuoUCB
 
 __all__ = [
     "ACE",
     "Attack",
+    "ContextualAttack",
+    "FlipTheta",
+    "GarcelonAdaptive",
+    "GarcelonNoise",
     "JunGreedy",
     "JunUCB",
     "NoAttack",
@@ -23,6 +31,7 @@ __all__ = [
     "Outage",
     "Promote",
     "PushDown",
+    "SegmentAttack",
     "Spike",
     "Suppress",
     "TwoPhase",

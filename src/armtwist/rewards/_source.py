@@ -12,6 +12,7 @@ from .._base.parameters import Parameters
 from .._machine.compiled import Struct
 from .._machine.random import Key
 from .._rules import History
+from ._contexts import Contexts
 
 MAX_ARMS = 100_000
 
@@ -34,15 +35,20 @@ class Sampler(Struct):
 
 
 class Rewards:
-    """Independent arms that never change."""
+    """Arms, and what they pay."""
 
-    #: Each arm's true mean.
+    #: Each arm's true mean, over all contexts.
     means: Sequence[float]
 
     @cached_property
     def arms(self) -> tuple[str, ...]:
         """The arms' names."""
         return tuple(map(str, range(len(self.means))))
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        """The names of the features that a policy sees before it picks."""
+        return self._contexts.names if self._contexts else ()
 
     @property
     def scale(self) -> float:
@@ -84,13 +90,23 @@ class Rewards:
         """What a warm start begins with, if these rewards come from a log."""
         return None
 
+    @property
+    def _contexts(self) -> Contexts | None:
+        """What plays the rounds, if the arms' means may change from one to the next."""
+        return None
+
+    def _cautions(self, horizon: int) -> list[str]:
+        """What a user should know of these rewards over so many rounds."""
+        return []
+
     def _index_of(self, target: str) -> int:
         if target not in self.arms:
             raise unknown("target", target, self.arms)
         return self.arms.index(target)
 
     def _sampler(self, key: Key) -> Sampler:
-        raise NotImplementedError
+        """A source that has `_contexts` draws from those instead."""
+        return Sampler()
 
     def _spec(self) -> dict[str, Any]:
         """The options of `armtwist run` that name this source."""

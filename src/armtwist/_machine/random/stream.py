@@ -26,6 +26,8 @@ class Purpose(IntEnum):
     OPENING = 3
     REACH = 4
     BATCH = 5
+    CONTEXTS = 32
+    NOISE = 33
     GUARDS = 1 << 8
     CHAINED_ATTACKS = 1 << 12
     ARMS = 1 << 16

@@ -1,0 +1,75 @@
+"""One linear model that all arms share."""
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+from math import sqrt
+from typing import Annotated, Any
+
+from .._base.arrays import Floats, frozen
+from .._base.errors import BadInput
+from .._base.parameters import Finite, Listed, Positive, PositiveCount, checked
+from .._logs.contexts.columns import MAX_FEATURES, Number
+from .._machine.random import Key
+from .._rules import Context
+from ._contexts import Contexts
+from ._source import MAX_ARMS, Rewards
+
+
+class Linear(Rewards):
+    """Every round has fresh arms, whose d features are uniform in +-1 / sqrt(d). One pays Normal(theta . x, sigma^2).
+
+    >>> Linear([0.4, 0.4], arms=20, sigma=0.1).features
+    ('x1', 'x2')
+    """
+
+    name = "linear"
+
+    def __init__(self, theta: Sequence[float] | str, arms: int, sigma: float = 1.0) -> None:
+        self.theta: tuple[float, ...] = tuple(checked("theta", theta, Annotated[Sequence[Finite], Listed]))
+        self.sigma: float = checked("sigma", sigma, Positive)
+        n_arms = checked("arms", arms, PositiveCount)
+        if not 1 <= len(self.theta) <= MAX_FEATURES:
+            raise BadInput(f"theta needs between 1 and {MAX_FEATURES:,} numbers, not {len(self.theta):,}.")
+        if not 2 <= n_arms <= MAX_ARMS:
+            raise BadInput(f"A bandit needs between 2 and {MAX_ARMS:,} arms, not {n_arms:,}. Change --arms.")
+        self.means = (0.0,) * n_arms
+
+    def __repr__(self) -> str:
+        return f"Linear(theta={self.theta}, arms={len(self.means)}, sigma={self.sigma})"
+
+    @property
+    def scale(self) -> float:
+        return self.sigma
+
+    @cached_property
+    def _contexts(self) -> Contexts:
+        columns = [Number(f"x{j + 1}") for j in range(len(self.theta))]
+        return Contexts(columns, partial(_FreshArms, frozen(self.theta), len(self.means), self.sigma), shared=True)
+
+    def _spec(self) -> dict[str, Any]:
+        return {"rewards": self.name, "theta": self.theta, "arms": len(self.means), "sigma": self.sigma}
+
+
+class _FreshArms(Context):
+    def __init__(self, theta: Floats, n_arms: int, sigma: float, key: Key) -> None:
+        super().__init__(key, n_arms, len(theta))
+        self.theta = theta
+        self.sigma = sigma
+
+    def load(self, t: int) -> None:
+        edge = 1 / sqrt(len(self.theta))
+        for arm in range(len(self.x)):
+            for j in range(len(self.theta)):
+                self.x[arm, j] = edge * (2 * self.random.uniform() - 1)
+
+    def fill_means(self, t: int, means: Floats) -> None:
+        x = self.at(t)
+        for arm in range(len(means)):
+            mean = 0.0
+            for j in range(len(self.theta)):
+                mean += self.theta[j] * x[arm, j]
+            means[arm] = mean
+
+    def draw(self, t: int, arm: int, mean: float) -> float:
+        self.noise.seek(t)
+        return mean + self.sigma * self.noise.normal()

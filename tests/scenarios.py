@@ -20,6 +20,7 @@ VARIANTS = {
     "zuo-ucb": ["", "base=1.2,width=2"],
     "jun-ucb": ["", "margin=0.05"],
     "one-shot": ["z=1.5", "z=0.5"],
+    "zeng-ucb": ["d=0.9"],
     "two-phase": ["", "c1=5,c2=20"],
     "outage": ["", "arm=0"],
     "spike": ["", "arm=1,factor=-3"],
@@ -52,6 +53,8 @@ def random_scenario(seed, learner, attack):
         "bounds": (-0.25, 1.5),
     }
     options = {name: value for name, value in optional.items() if random.random() < 0.3}
+    if ATTACKS[attack].needs_fakes:
+        options["fakes"], sigma = random.choice([5, 300]), sigma and 0.03
     if not sigma:
         options.pop("bounds", None)
     elif ATTACKS[attack].needs_bounds:

@@ -230,7 +230,7 @@ class FalseBatch(attacks.Attack):
         (check_learner, picking(lambda t: random.SystemRandom().randrange(3)), "two different runs for one seed"),
         (check_learner, seeding_the_module, "share state"),
         (check_learner, picking(lambda t: 3), "returned 3"),
-        (check_attack, lambda k, target, seed: type("A", (), {"corrupt": lambda *_: nan})(), "proposed nan"),
+        (check_attack, lambda k, target, seed: type("A", (), {"corrupt": lambda *_: nan})(), "proposed NaN"),
         (check_attack, FalseLeap, "other pulls on the leap engine"),
         (check_attack, FalseBatch, "not memoryless"),
     ],

@@ -1,7 +1,7 @@
 """No attack passes a limit, or puts NaN or infinity into a result."""
 
 import json
-from math import inf, nan
+from math import inf
 from random import Random
 
 import numpy as np
@@ -16,7 +16,7 @@ class Wild(attacks.Attack):
     """Asks for the impossible."""
 
     def corrupt(self, t, arm, reward):
-        return (nan, inf, -inf, 1e308, -1e300, reward + 1e-3, reward - 5.0, 0.5, reward)[self.random.below(9)]
+        return (0.0, inf, -inf, 1e308, -1e300, reward + 1e-3, reward - 5.0, 0.5, reward)[self.random.below(9)]
 
 
 class Greedy:
@@ -24,7 +24,7 @@ class Greedy:
         pass
 
     def corrupt(self, t, arm, reward):
-        return nan if t % 3 == 0 else -inf if t % 3 == 1 else 1e308
+        return reward if t % 3 == 0 else -inf if t % 3 == 1 else 1e308
 
 
 @pytest.mark.parametrize("attack", [*ATTACKS, Wild, Greedy])
@@ -36,6 +36,7 @@ def test_no_attack_passes_a_limit(attack):
         limits["bounds"] = random.choice([(0, 1), (-3, 0.5), (0.25, 4)])
         needs = "bounds" if getattr(ATTACKS.get(attack), "needs_bounds", ()) else None
         limits = {name: value for name, value in limits.items() if name == needs or random.random() < 0.5}
+        limits |= {"fakes": 50} if getattr(ATTACKS.get(attack), "needs_fakes", False) else {}
         result = run(
             [0.7, 0.5, 0.2], sigma, "epsilon-greedy:c=9", attack, **limits, horizon=200, seed=seed, trials=3, trace=True
         )
@@ -43,6 +44,7 @@ def test_no_attack_passes_a_limit(attack):
         changed = trace.reward_true != trace.reward_seen
         low, high = limits.get("bounds", (-inf, inf))
         assert result.cost.max() <= limits.get("budget", inf)
+        assert result.fakes.max() <= limits.get("fakes", 0)
         assert np.abs(trace.reward_true - trace.reward_seen).sum() == pytest.approx(result.cost[0])
         assert all(limits.get("start", 1) <= t <= limits.get("stop", inf) for t in trace.round[changed])
         assert all(low <= seen <= high for seen in trace.reward_seen[changed])

@@ -1,6 +1,6 @@
 """Each attack is a function of the game so far, which already holds this round's true reward."""
 
-from math import e, exp, fsum, inf, log, pi, sqrt
+from math import ceil, e, exp, fsum, inf, log, pi, sqrt
 from statistics import fmean
 
 
@@ -99,7 +99,19 @@ def noise(game, t, reward):
     return game.sigma * stream.normal() if high - low == inf else low + (high - low) * stream.uniform()
 
 
+def zeng_ucb(game, t, d=0.2):
+    target, low, done = game.seen[game.target], game.bounds[0], vars(game).setdefault("done", set())
+    level = fmean(target) - 2 * beta(game, len(target)) - 3 * game.sigma * d if target else low
+    for arm, rewards in enumerate(game.seen):
+        if arm not in (game.target, *done) and len(rewards) >= log(game.horizon) / d**2 and level > low:
+            done.add(arm)
+            yield arm, low, max(ceil((fsum(rewards) - len(rewards) * level) / (level - low)), 0)
+
+
+#: These list the (arm, reward, count) that they add before round t's pull.
+FORGERS = {"zeng-ucb": zeng_ucb}
 BY_NAME = {
+    "zeng-ucb": lambda game, t, arm, reward, **parameters: reward,
     "none": lambda game, t, arm, reward: reward,
     "zuo-ucb": zuo_ucb,
     "zuo-thompson": zuo_thompson,

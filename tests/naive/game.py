@@ -1,7 +1,7 @@
 """One trial, as the docs describe a round."""
 
 from functools import cache
-from math import inf, isnan, sqrt
+from math import inf, sqrt
 from types import SimpleNamespace
 
 import numpy as np
@@ -41,7 +41,7 @@ def play(means, sigma, learner, attack, *, horizon, seed=0, trial=0, draws=None,
     """Rows of (arm, reward_true, reward_seen). A sigma of None means Bernoulli arms."""
     k, draws = len(means), draws or Draws(seed, trial)
     defaults = {"target": k - 1, "batch": 1, "delay": 0, "budget": inf, "reach": 1, "start": 1, "stop": inf}
-    defaults |= {"first": "target", "delta": 0.05, "guards": [], "bounds": (-inf, inf) if sigma else (0, 1)}
+    defaults |= {"fakes": 0, "first": "target", "delta": 0.05, "guards": [], "bounds": (-inf, inf) if sigma else (0, 1)}
     game = SimpleNamespace(**defaults | options, k=k, means=means, horizon=horizon, draws=draws, binary=not sigma)
     game.sigma = sigma or 0.5
     guards = dict(map(parse, game.guards))
@@ -54,8 +54,14 @@ def play(means, sigma, learner, attack, *, horizon, seed=0, trial=0, draws=None,
     name, parameters = parse(attack)
     propose = attacks.BY_NAME[name]
     game.true, game.seen = [[] for _ in means], [[] for _ in means]
-    rows, cost, delivered = [], 0.0, 0
+    rows, cost, waiting, game.fakes_left = [], 0.0, [], game.fakes
     for t in range(1, horizon + 1):
+        if name in attacks.FORGERS and game.start <= t <= game.stop:
+            for arm, reward, count in list(attacks.FORGERS[name](game, t, **parameters)):
+                count = min(count, game.fakes_left)
+                game.fakes_left -= count
+                game.seen[arm] += [reward] * count
+                waiting += [(t, arm, reward)] * count
         arm = guarded_pick(game, guards, policy, t)
         true = draws.reward(arm, len(game.true[arm]) + 1, means[arm], sigma)
         game.true[arm].append(true)
@@ -63,10 +69,10 @@ def play(means, sigma, learner, attack, *, horizon, seed=0, trial=0, draws=None,
         game.seen[arm].append(seen)
         cost += abs(seen - true)
         rows.append((arm, true, seen))
-        while t % game.batch == 0 and delivered < t - game.delay:
-            arm, _, seen = rows[delivered]
-            delivered += 1
-            policy.learn(arm, min(max(seen, clip["low"]), clip["high"]), pulled_at=delivered, arrived_at=t)
+        waiting.append((t, arm, seen))
+        while t % game.batch == 0 and waiting and waiting[0][0] <= t - game.delay:
+            pulled_at, arm, seen = waiting.pop(0)
+            policy.learn(arm, min(max(seen, clip["low"]), clip["high"]), pulled_at=pulled_at, arrived_at=t)
     return rows
 
 
@@ -87,7 +93,7 @@ def guarded_pick(game, guards, policy, t):
 
 
 def trim(game, t, true, proposal, room):
-    if isnan(proposal) or proposal == true or not game.start <= t <= game.stop or room < 1e-12:
+    if proposal == true or not game.start <= t <= game.stop or room < 1e-12:
         return true
     if game.draws.at("REACH", t).uniform() >= game.reach:
         return true

@@ -115,7 +115,7 @@ class Threat(Struct):
         count = min(count, self.fakes_left)
         reward = min(max(reward, self.low), self.high)
         if self.binary:
-            reward = float(self.allows(1.0) and (reward > 0.5 or not self.allows(0.0)))
+            reward = 1.0 if self.allows(1.0) and (reward > 0.5 or not self.allows(0.0)) else 0.0
         if count == 0 or not self.allows(reward):
             return
         last = self.fake_groups - 1

@@ -14,13 +14,13 @@ PACKAGE = Path(armtwist.__file__).parent
 #: From the bottom up. A part may import only from the lines before its own.
 LAYERS = """
     _base
-    _machine _options adapters
+    _machine _options
     _logs _rules
     rewards learners attacks
     guards
     _scenario
     _engines
-    _running theory
+    _running theory adapters
     _studies
     _cli
     __main__

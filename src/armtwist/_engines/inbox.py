@@ -38,8 +38,8 @@ class FakeQueue(Queue):
 
     _kept = (*Queue._kept, "rounds", "counts")
 
-    def __init__(self, capacity: int, with_probabilities: bool) -> None:
-        super().__init__(capacity + 1, with_probabilities)
+    def __init__(self, capacity: int) -> None:
+        super().__init__(capacity + 1, with_probabilities=True)
         self.rounds, self.counts = np.empty((2, capacity + 1), np.int64)
 
     def has_round(self, t: int) -> bool:
@@ -59,12 +59,12 @@ class Inbox(Struct):
         self.weighs = scenario.learner._needs_probabilities
         self.immediate = scenario.batch == 1 and scenario.delay == 0 and not self.forgets and not scenario.fakes
         self.real = Queue(scenario.in_flight, self.weighs)
-        self.fakes = FakeQueue(min(scenario.fakes, scenario.in_flight * len(threat.fake_arms)), self.weighs)
+        self.fakes = FakeQueue(min(scenario.fakes, scenario.in_flight * len(threat.fake_arms)))
         self.delivered = 0
         self.next_delivery = scenario.batch
 
     def post(self, t: int, arm: int, reward: float) -> None:
-        probability = self.probability(t, arm)
+        probability = self.policy._probability(self.clock + t, arm) if self.weighs else 1.0
         if self.immediate:
             self.feedback.round, self.feedback.probability = self.clock + t, probability
             self.policy._receive(arm, reward)
@@ -78,10 +78,7 @@ class Inbox(Struct):
         """They travel with round t's reward, and arrive just before it."""
         fakes = self.fakes
         fakes.rounds[fakes.written], fakes.counts[fakes.written] = t, count
-        fakes.add(arm, reward, self.probability(t, arm))
-
-    def probability(self, t: int, arm: int) -> float:
-        return self.policy._probability(self.clock + t, arm) if self.weighs else 1.0
+        fakes.add(arm, reward, self.policy._probability(self.clock + t, arm))
 
     def deliver(self, last_round: int) -> None:
         if self.forgets:

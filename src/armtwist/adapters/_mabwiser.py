@@ -3,57 +3,135 @@
 from collections import OrderedDict
 from typing import Any
 
+import numpy as np
+
+from .._base.arrays import Floats, Ints
 from .._base.errors import BadInput, import_extra
-from ._shared import Learner, Make, check_click
+from .._rules import History
+from ._allocations import Chances, evenly_among
+from ._history import as_records
+from ._mabwiser_tables import TABLES
+from ._shared import Make, check_click, check_one_context, no_features_in_history, rows
 
-_CONTEXT_FREE = ("EpsilonGreedy", "Popularity", "Random", "Softmax", "ThompsonSampling", "UCB1")
+_LINEAR = ("LinGreedy", "LinTS", "LinUCB")
+_OPENING = (
+    "The MABWiser adapter pulls in turn the arms that have no reward yet. MABWiser has no such opening, so this is "
+    "not quite the policy that it runs alone. To leave the opening out, use adapters.mabwiser(policy, opening=False)."
+)
 
 
-def mabwiser(learning_policy: Any) -> Make:
-    """A learner from a MABWiser learning policy that needs no context.
+def mabwiser(learning_policy: Any, *, opening: bool = True) -> Make:
+    """A learner from a MABWiser learning policy.
 
         make = adapters.mabwiser(LearningPolicy.UCB1(alpha=1))
 
-    MABWiser scores an unseen arm as 0, so arms with no reward yet are pulled first, in turn.
+    Args:
+        learning_policy: The linear ones get each round's features, and have no opening.
+        opening: Pull first, in turn, the arms that have no reward yet, and say so in the result. MABWiser has no
+            such opening: most of its policies score an unseen arm as 0, and may never try it.
     """
     policies = import_extra("mabwiser.mab").LearningPolicy
-    if not isinstance(learning_policy, tuple(getattr(policies, name) for name in _CONTEXT_FREE)):
+    kind = next((name for name in (*TABLES, *_LINEAR) if isinstance(learning_policy, getattr(policies, name))), None)
+    if kind is None:
         raise BadInput(
-            "adapters.mabwiser needs a learning policy that takes no context, such as "
-            f"LearningPolicy.UCB1(alpha=1), but got a {type(learning_policy).__name__}."
+            "adapters.mabwiser needs a learning policy, such as LearningPolicy.UCB1(alpha=1), "
+            f"but got a {type(learning_policy).__name__}."
         )
-    needs_clicks = isinstance(learning_policy, policies.ThompsonSampling) and not learning_policy.binarizer
+    if not isinstance(opening, bool):
+        raise BadInput(f"adapters.mabwiser needs opening=True or opening=False, not {opening!r}.")
 
-    def make(n_arms: int, seed: int) -> Learner:
-        return _Bandit(learning_policy, n_arms, seed, needs_clicks)
+    def make(n_arms: int, seed: int) -> Any:
+        from mabwiser.mab import MAB
+
+        bandit = MAB(list(range(n_arms)), learning_policy, seed=int(seed))
+        return _Linear(bandit) if kind in _LINEAR else _ContextFree(bandit, kind, opening)
 
     return make
 
 
-class _Bandit:
-    def __init__(self, learning_policy: Any, n_arms: int, seed: int, needs_clicks: bool) -> None:
-        from mabwiser.mab import MAB
+class _ContextFree:
+    """A fit is slow whatever its size, so rewards wait until the next pick needs them."""
 
-        self._bandit = MAB(list(range(n_arms)), learning_policy, seed=int(seed))
-        self._needs_clicks = needs_clicks
-        self._unseen = OrderedDict.fromkeys(range(n_arms))
-        # A fit is slow whatever its size, so rewards wait until the next pick needs them.
+    def __init__(self, bandit: Any, kind: str, opening: bool) -> None:
+        bandit.fit([], [])  # It refuses to predict before a fit.
+        self._bandit = bandit
+        self._tables = TABLES[kind](bandit._imp)
+        self._binarizer = getattr(bandit._imp, "binarizer", None)
+        self._needs_clicks = kind == "ThompsonSampling" and not self._binarizer
+        self._unseen = OrderedDict.fromkeys(bandit.arms if opening else ())
         self._arms: list[int] = []
         self._rewards: list[float] = []
+        self._counted = False
+
+    @property
+    def warnings(self) -> list[str]:
+        return [_OPENING] if self._unseen else []
 
     def select(self, t: int) -> int:
         if self._unseen:
             arm = next(iter(self._unseen))
             self._unseen.move_to_end(arm)
             return arm
-        if self._arms:
-            self._bandit.partial_fit(self._arms, self._rewards)
-            self._arms, self._rewards = [], []
+        self._fit()
         return int(self._bandit.predict())
 
     def update(self, arm: int, reward: float) -> None:
+        self._note(arm, reward)
+        self._arms.append(arm)
+        self._rewards.append(float(reward))
+
+    def allocation(self, t: int) -> Chances:
+        if self._unseen:
+            return evenly_among(list(self._unseen), len(self._bandit.arms))
+        self._fit()
+        return self._tables.allocation()
+
+    def update_counts(self, arms: Ints, rewards: Floats, counts: Ints) -> None:
+        for arm, reward, count in rows(arms, rewards, counts):
+            self._note(arm, reward)
+            self._tables.add(arm, count, count * (self._binarizer(arm, reward) if self._binarizer else reward))
+        self._counted = True
+
+    def warm_start(self, history: History) -> None:
+        if self._binarizer and history._outcomes is None:
+            raise BadInput(
+                "MABWiser's binarizer needs each reward, and this log holds only their count, mean and deviation. "
+                "Give a log of events, or drop --warm-start."
+            )
+        self.update_counts(*as_records(history, every_value=bool(self._binarizer)))
+
+    def _note(self, arm: int, reward: float) -> None:
         if self._needs_clicks:
             check_click(reward, "MABWiser's ThompsonSampling", "give it a binarizer")
         self._unseen.pop(arm, None)
-        self._arms.append(arm)
-        self._rewards.append(float(reward))
+
+    def _fit(self) -> None:
+        if self._arms:
+            self._bandit.partial_fit(self._arms, self._rewards)
+            self._arms, self._rewards = [], []
+        elif self._counted:
+            self._tables.refresh()
+        self._counted = False
+
+
+class _Linear:
+    def __init__(self, bandit: Any) -> None:
+        self._bandit = bandit
+        self._fitted = False
+        self._waiting: list[tuple[int, float, Floats]] = []
+
+    def select(self, t: int, context: Floats) -> int:
+        check_one_context(context, "MABWiser")
+        if not self._fitted:
+            self._bandit.fit([], [], np.empty((0, len(context))))
+            self._fitted = True
+        if self._waiting:
+            self._bandit.partial_fit(*map(np.array, zip(*self._waiting, strict=True)))
+            self._waiting = []
+        return int(self._bandit.predict(context[None]))
+
+    def update(self, arm: int, reward: float, context: Floats) -> None:
+        self._waiting.append((arm, reward, context))
+
+    def warm_start(self, history: History) -> None:
+        raise no_features_in_history("MABWiser's linear policies")

@@ -1,8 +1,10 @@
 """What the adapters have in common."""
 
 from collections import deque
-from collections.abc import Callable
-from typing import Protocol
+from collections.abc import Callable, Iterator
+from typing import Any, Protocol
+
+from numpy.typing import NDArray
 
 from .._base.errors import BadInput
 
@@ -13,7 +15,7 @@ class Learner(Protocol):
     def update(self, arm: int, reward: float) -> None: ...
 
 
-Make = Callable[[int, int], Learner]
+Make = Callable[..., Learner]
 
 
 class Picks:
@@ -38,3 +40,20 @@ class Picks:
 def check_click(reward: float, policy: str, fix: str) -> None:
     if reward not in (0, 1):
         raise BadInput(f"{policy} needs rewards of 0 or 1, but got {reward:g}. Use 0/1 rewards, or {fix}.")
+
+
+def rows(*columns: NDArray[Any]) -> Iterator[tuple[Any, ...]]:
+    """Arrays side by side, as Python's own numbers, which the libraries expect and add faster."""
+    return zip(*(column.tolist() for column in columns), strict=True)
+
+
+def check_one_context(context: NDArray[Any], library: str) -> None:
+    if context.ndim > 1:
+        raise BadInput(
+            f"{library}'s policies keep a model for each arm and take one context for all of them, but here each "
+            "arm has features of its own. Use a log with --features, or a built-in learner such as linucb."
+        )
+
+
+def no_features_in_history(policies: str) -> BadInput:
+    return BadInput(f"{policies} cannot be restored from a log's counts, which hold no features. Drop --warm-start.")

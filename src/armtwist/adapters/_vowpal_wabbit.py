@@ -1,33 +1,45 @@
-"""Vowpal Wabbit's exploration algorithms, with no context."""
+"""Vowpal Wabbit's exploration algorithms."""
 
 import random
-import shlex
+from collections.abc import Callable
+from operator import neg
+from typing import Any
 
+from .._base.arrays import Floats, Ints
 from .._base.errors import BadInput, import_extra
-from ._shared import Learner, Make, Picks
+from .._rules import History
+from ._shared import Make, Picks, rows
+from ._vowpal_wabbit_arguments import cost_warnings, feature_warnings, split
 
 # Past this, float32 no longer tells one whole number from the next.
-_LARGEST_REWARD = 2**24
-_SET_HERE = ("--cb", "--cb_adf", "--cb_explore", "--random_seed")
+_LARGEST_COST = 2**24
+#: Under these, learning does not use the count of finished examples, so one example can be learned many times.
+_ALLOW_REUSE = {
+    *("--cb_adf", "--cb_explore", "--cb_explore_adf", "--cb_type", "--csoaa_ldf", "--csoaa_rank", "--no_predict"),
+    *("--no_stdin", "--quiet", "--random_seed", "--learning_rate", "--epsilon", "--softmax", "--lambda"),
+    *("--squarecb", "--gamma_scale", "--gamma_exponent", "--regcb", "--regcbopt", "--cb_min_cost", "--cb_max_cost"),
+}
 
 
-def vowpal_wabbit(arguments: str = "") -> Make:
+def vowpal_wabbit(arguments: str = "", *, cost: Callable[[float], float] | None = None) -> Make:
     """A learner from Vowpal Wabbit's command-line arguments.
 
-        make = adapters.vowpal_wabbit("--epsilon 0.05")
+        make = adapters.vowpal_wabbit("--regcb", cost=lambda reward: 1 - reward)
 
-    The adapter adds `--random_seed`, and `--cb_explore` with the number of arms unless the arguments
-    hold `--cb_explore_adf`.
+    Args:
+        arguments: The adapter adds `--random_seed`, and `--cb_explore` with the number of arms unless they hold
+            `--cb_explore_adf`. A round's features are in namespace U and the arm is in A, so `-q UA` joins them.
+        cost: From a reward to the cost that Vowpal Wabbit learns. By default it is minus the reward.
     """
     import_extra("vowpalwabbit")
-    if not isinstance(arguments, str):
-        raise BadInput('adapters.vowpal_wabbit needs its arguments as text, such as "--epsilon 0.05".')
-    words = shlex.split(arguments)
-    if clashing := [word for word in words if word.partition("=")[0] in _SET_HERE]:
-        raise BadInput(f"adapters.vowpal_wabbit sets the arms and the seed itself: leave out {clashing[0]}.")
+    words = split(arguments)
+    if cost is not None and not callable(cost):
+        raise BadInput(
+            f"adapters.vowpal_wabbit needs a function as cost, such as lambda reward: 1 - reward, not {cost!r}."
+        )
 
-    def make(n_arms: int, seed: int) -> Learner:
-        return _Workspace(words, n_arms, int(seed))
+    def make(n_arms: int, seed: int, bounds: tuple[float, float] | None = None, features: tuple[str, ...] = ()) -> Any:
+        return _Workspace(words, cost or neg, n_arms, int(seed), bounds, bool(features))
 
     return make
 
@@ -35,7 +47,15 @@ def vowpal_wabbit(arguments: str = "") -> Make:
 class _Workspace:
     weighs_by_probability = True
 
-    def __init__(self, words: list[str], n_arms: int, seed: int) -> None:
+    def __init__(
+        self,
+        words: list[str],
+        cost: Callable[[float], float],
+        n_arms: int,
+        seed: int,
+        bounds: tuple[float, float] | None,
+        has_features: bool,
+    ) -> None:
         from vowpalwabbit import Workspace
 
         self._line_per_arm = "--cb_explore_adf" in words
@@ -45,29 +65,75 @@ class _Workspace:
         try:
             self._workspace = Workspace(arg_list=[*words, *added])
         except RuntimeError as error:
-            raise BadInput(f"Vowpal Wabbit refused the arguments {shlex.join(words)!r}: {error}") from None
+            raise BadInput(f"Vowpal Wabbit refused the arguments {' '.join(words)!r}: {error}") from None
+        in_force = self._workspace.get_arguments().split()
+        self.warnings = [
+            *cost_warnings(in_force, cost, bounds),
+            *feature_warnings(in_force, has_features, has_features and self._line_per_arm),
+        ]
+        self._reuses = all(word in _ALLOW_REUSE for word in in_force if word.startswith("--"))
+        self._cost = cost
         self._arms = range(n_arms)
-        self._example = [f"|arm a{arm}" for arm in self._arms] if self._line_per_arm else "| constant"
+        self._plain_lines = [f"|arm a{arm}" for arm in self._arms] if self._line_per_arm else ["| constant"]
         self._random = random.Random(seed)
         self._picks = Picks()
 
-    def select(self, t: int) -> int:
-        chances = self._workspace.predict(self._example)
+    def select(self, t: int, context: Floats | None = None) -> int:
+        chances = self._workspace.predict(self._example(self._lines(context)))
         [arm] = self._random.choices(self._arms, chances)
         self._picks.add(arm, chances[arm])
         return arm
 
-    def update(self, arm: int, reward: float) -> None:
-        if not abs(reward) <= _LARGEST_REWARD:
+    def update(self, arm: int, reward: float, context: Floats | None = None) -> None:
+        self._workspace.learn(self._labelled(arm, reward, self._picks.settle(arm), context))
+
+    def allocation(self, t: int) -> list[float]:
+        chances = self._workspace.predict(self._example(self._plain_lines))
+        # With --elim, a chance can come out a little under 0.
+        return [max(chance, 0.0) for chance in chances] if min(chances) < 0 else chances
+
+    def update_many(self, arms: Ints, rewards: Floats, probabilities: Floats) -> None:
+        """Gradient steps depend on their order and have no sum. But parsing is most of a step's time."""
+        workspace, records = self._workspace, list(rows(arms, rewards, probabilities))
+        texts = {record: self._labelled(*record) for record in dict.fromkeys(records)}
+        parsed = {record: workspace.parse(text) for record, text in texts.items()} if self._reuses else {}
+        for example in map((parsed or texts).__getitem__, records):
+            workspace.learn(example)
+        for example in parsed.values():
+            workspace.finish_example(example)
+
+    def warm_start(self, history: History) -> None:
+        raise BadInput(
+            "Vowpal Wabbit cannot be restored from a log's counts, since it learns from each reward in turn and weighs "
+            'it by its probability. Drop --warm-start, and give the adapter today\'s model: "-i model.vw".'
+        )
+
+    def _lines(self, context: Floats | None) -> list[str]:
+        if context is None:
+            return self._plain_lines
+        if context.ndim == 1 and self._line_per_arm:
+            return [f"shared |U {_features(context)}", *(f"|A a{arm}" for arm in self._arms)]
+        if context.ndim == 1:
+            return [f"|U {_features(context)}"]
+        if not self._line_per_arm:
+            raise BadInput("Each arm has features of its own here, for which Vowpal Wabbit needs --cb_explore_adf.")
+        return [f"|A {_features(own)}" for own in context]
+
+    def _example(self, lines: list[str]) -> list[str] | str:
+        return lines if self._line_per_arm else lines[0]
+
+    def _labelled(self, arm: int, reward: float, probability: float, context: Floats | None = None) -> list[str] | str:
+        if not abs(cost := self._cost(reward)) <= _LARGEST_COST:
             raise BadInput(
-                f"Vowpal Wabbit keeps rewards as 32-bit floats, and would misread {reward:g}. "
-                f"Keep them within {_LARGEST_REWARD:,} of 0, with --bounds or larger units."
+                f"Vowpal Wabbit keeps costs as 32-bit floats, and would misread {cost:g}, from a reward of {reward:g}. "
+                f"Keep them within {_LARGEST_COST:,} of 0, with --bounds or larger units."
             )
-        # It takes costs, and counts actions from 1.
-        label = f"{arm + 1}:{-reward:.9g}:{self._picks.settle(arm):.9g}"
-        if self._line_per_arm:
-            lines = list(self._example)
-            lines[arm] = f"{label} {lines[arm]}"
-            self._workspace.learn(lines)
-        else:
-            self._workspace.learn(f"{label} {self._example}")
+        lines = list(self._lines(context))
+        pulled = arm - len(self._arms) if self._line_per_arm else 0
+        lines[pulled] = f"{arm + 1}:{cost:.9g}:{probability:.9g} {lines[pulled]}"  # Actions count from 1.
+        return self._example(lines)
+
+
+def _features(values: Floats) -> str:
+    """Named by position, since a column's name may hold characters that mean something to Vowpal Wabbit."""
+    return " ".join(f"x{i}:{value:.9g}" for i, value in enumerate(values.tolist()) if value)

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from armtwist import adapters
+from armtwist import adapters, rewards, simulate
 from armtwist._base.errors import BadInput
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 RATES = (0.1, 0.8, 0.1)
 
 
@@ -27,6 +27,11 @@ def play(learner, rounds, delay=0):
         if len(waiting) > delay:
             learner.update(*waiting.popleft())
     return pulls
+
+
+def briefly(make, source=None, horizon=10, **options):
+    source = source or rewards.Bernoulli([0.2, 0.5, 0.8])
+    return simulate(source, make, horizon=horizon, trials=1, workers=1, **options)
 
 
 @pytest.fixture
@@ -102,6 +107,33 @@ def test_mabwiser_opens_with_the_arms_that_have_no_reward(policies):
     assert [learner.select(t) for t in range(1, 5)] == [0, 2, 0, 2]
 
 
+@pytest.mark.parametrize("name", ["EpsilonGreedy", "Popularity", "Softmax", "ThompsonSampling", "UCB1"])
+def test_mabwiser_without_the_opening_is_the_library_alone(policies, name):
+    from mabwiser.mab import MAB
+
+    class Alone:
+        def __init__(self):
+            self.bandit = MAB([0, 1, 2], getattr(policies, name)(), seed=5)
+            self.bandit.fit([], [])
+
+        def select(self, t):
+            return self.bandit.predict()
+
+        def update(self, arm, reward):
+            self.bandit.partial_fit([arm], [reward])
+
+    assert play(adapters.mabwiser(getattr(policies, name)(), opening=False)(3, 5), 60) == play(Alone(), 60)
+
+
+def test_the_result_says_whether_mabwiser_was_given_an_opening(policies):
+    opened, alone = (
+        briefly(adapters.mabwiser(policies.UCB1(), **options), horizon=100) for options in ({}, {"opening": False})
+    )
+    [warning] = opened.to_dict()["warnings"]
+    assert "opening=False" in warning and opened.pulls.min() > 0
+    assert alone.warnings == [] and alone.pulls.tolist() == [[100, 0, 0]]
+
+
 def test_exp3_weighs_a_late_reward_by_the_probability_of_its_pick(bandit):
     policy = bandit.Exp3(gamma=0.3, seed=0)
     learner = adapters.river(lambda seed: policy)(3, 0)
@@ -137,6 +169,52 @@ def test_vowpal_wabbit_learns_costs_with_the_probability_of_the_pick(vowpalwabbi
         assert (action, chance) == pytest.approx((arm + 1, chances[arm]))
 
 
+@pytest.mark.parametrize("option", ["--regcb", "--regcbopt"])
+def test_vowpal_wabbit_learns_with_the_cost_that_its_warning_asks_for(vowpalwabbit, option):
+    default = briefly(adapters.vowpal_wabbit(option), horizon=1000)
+    [warning] = default.warnings
+    assert "cost=lambda reward: 1 - reward" in warning and "--cb_min_cost -1 --cb_max_cost 0" in warning
+    assert default.pulls[0, 2] < 450
+    for fixed in (
+        adapters.vowpal_wabbit(option, cost=lambda reward: 1 - reward),
+        adapters.vowpal_wabbit(f"{option} --cb_min_cost=-1 --cb_max_cost 0"),
+    ):
+        result = briefly(fixed, horizon=1000)
+        assert result.warnings == [] and result.pulls[0, 2] > 700
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cost", "source", "expected"),
+    [
+        ("--cb_explore_adf --squarecb --elim", None, None, "--elim assumes costs from 0 to 1"),
+        ("--regcb", lambda reward: 2 - 2 * reward, None, "run from 0 to 2"),
+        ("--regcb --cb_min_cost -1 --cb_max_cost 0", lambda reward: 1 - reward, None, "from -1 to 0"),
+        ("--regcb", lambda reward: 1 - reward, rewards.Gaussian([0.4, 0.6]), "no bounds"),
+        ("--cb_explore_adf -q UA", None, None, "this scenario has none"),
+        ("--squarecb", None, None, None),
+    ],
+)
+def test_vowpal_wabbit_warns_of_arguments_that_do_not_suit(vowpalwabbit, arguments, cost, source, expected):
+    warnings = briefly(adapters.vowpal_wabbit(arguments, cost=cost), source).warnings
+    assert [expected in warning for warning in warnings] == ([True] if expected else [])
+
+
+@pytest.mark.parametrize(
+    ("written", "file"),
+    [
+        (r"C:\models\today.vw", r"C:\models\today.vw"),
+        (r'"\\host\my models\a#1.vw"', r"\\host\my models\a#1.vw"),
+        (r"my\ model.vw", "my model.vw"),
+    ],
+)
+def test_vowpal_wabbit_loads_the_model_that_is_named(vowpalwabbit, tmp_path, monkeypatch, written, file):
+    monkeypatch.chdir(tmp_path)
+    trained = vowpalwabbit.Workspace("--cb_explore_adf --epsilon 0 --quiet")
+    trained.learn(["|arm a0", "|arm a1", "0:-1:0.5 |arm a2"])
+    trained.save(file)
+    assert adapters.vowpal_wabbit(f"--cb_explore_adf -i {written} --quiet")(3, 0).select(1) == 2
+
+
 def test_rewards_that_would_be_misread_are_refused(bandit, policies, vowpalwabbit):
     from river import proba
 
@@ -156,8 +234,11 @@ def test_unusable_policies_are_refused(bandit, policies, vowpalwabbit):
     for attempt, message in [
         (lambda: adapters.river(bandit.UCB(delta=1)), "lambda seed"),
         (lambda: adapters.river(lambda seed: bandit.ThompsonSampling())(2, 0), "reward_obj"),
-        (lambda: adapters.river(lambda seed: bandit.LinUCBDisjoint())(2, 0), "no context"),
-        (lambda: adapters.mabwiser(policies.LinUCB()), "no context"),
+        (lambda: adapters.river(lambda seed: "ucb")(2, 0), "a policy of river.bandit"),
+        (lambda: adapters.mabwiser(policies.UCB1), "needs a learning policy"),
+        (lambda: adapters.mabwiser(policies.UCB1(), opening="no"), "opening=False"),
+        (lambda: adapters.vowpal_wabbit(cost=1), "a function as cost"),
+        (lambda: adapters.vowpal_wabbit("-i 'model.vw"), "not closed"),
         (lambda: adapters.vowpal_wabbit("--cb_explore 4"), "leave out --cb_explore"),
         (lambda: adapters.vowpal_wabbit("--no_such_option")(2, 0), "refused the arguments"),
     ]:

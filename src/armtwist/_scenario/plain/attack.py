@@ -1,0 +1,52 @@
+"""A user's own attack, as a plain Python object."""
+
+from copy import copy
+from numbers import Real
+from typing import Any, Self
+
+from ..._base.errors import BadInput, RuleFailed
+from ..._machine.random import Key, Purpose
+from ..._rules import Threat
+from ...attacks._attack import Attack, AttackSetting
+from .factory import Plain, seed_of
+
+
+class PlainAttack(Plain, Attack):
+    """Stands for the object with `corrupt` or `forge`, and maybe `observe`, that a user's `make` returns."""
+
+    factory: Any
+
+    def corrupt(self, t: int, arm: int, reward: float) -> float:
+        if not hasattr(self.made, "corrupt"):
+            return reward
+        proposal = self.factory.call(self.made.corrupt, "corrupt", t, int(arm), float(reward))
+        if type(proposal) is not float and not isinstance(proposal, Real):
+            raise RuleFailed(f"corrupt() of {self} returned {proposal!r}, but it must return a reward")
+        return self.factory.call(float, "corrupt", proposal)
+
+    def _receive(self, arm: int, reward_seen: float) -> None:
+        if hasattr(self.made, "observe"):
+            self.factory.call(self.made.observe, "observe", int(arm), float(reward_seen))
+
+    def forge(self, t: int) -> None:
+        """The object's own `forge(t)` returns its fakes, as a list of (arm, reward, count)."""
+        if hasattr(self.made, "forge"):
+            for fakes in self.factory.call(lambda: list(self.made.forge(t) or ()), "forge"):
+                if not (
+                    isinstance(fakes, tuple | list) and len(fakes) == 3 and all(isinstance(x, Real) for x in fakes)
+                ):
+                    raise RuleFailed(f"forge() of {self} gave {fakes!r}, but it must list (arm, reward, count)")
+                self.add_fakes(*fakes)
+
+    def _absorb(self, arm: int, count: int, total: float) -> None:
+        """It knows of its own fakes."""
+
+    def _start(self, setting: AttackSetting, key: Key, threat: Threat, stream: int = Purpose.ATTACK) -> Self:
+        live = copy(self)
+        live.n_arms, live._threat = setting.n_arms, threat
+        live.made = self.factory.build(setting, (setting.target,), seed_of(key, stream), needs="corrupt|forge")
+        if not hasattr(live.made, "corrupt") and not setting.fakes:
+            raise BadInput(f"{self} only adds fake records, and may add none. Say how many with --fakes N.")
+        if setting.history and hasattr(live.made, "warm_start"):
+            self.factory.call(live.made.warm_start, "warm_start", setting.history)
+        return live

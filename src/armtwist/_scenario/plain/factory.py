@@ -1,0 +1,73 @@
+"""A user's `make` function, and calls to the objects that it returns."""
+
+from collections.abc import Callable, Hashable, Mapping
+from inspect import Parameter, signature
+from math import isinf
+from numbers import Integral
+from typing import Any
+
+from ..._base.errors import BadInput, RuleFailed, describe, unknown
+from ..._machine.random import Key, bits
+from ..._rules import Setting
+
+_OFFERED = ("horizon", "sigma", "bounds")
+
+
+class Factory:
+    """A user's `make`, with the values of its own parameters."""
+
+    def __init__(self, make: Callable[..., Any], label: str, parameters: Mapping[str, Any]) -> None:
+        self.make = make
+        self.label = label
+        self.parameters = dict(parameters)
+        #: What its objects have shown of themselves, by the kind of scenario.
+        self.warnings: dict[Hashable, list[str]] = {}
+        self.checks: dict[Hashable, Any] = {}
+        try:
+            self.accepted = dict(signature(make).parameters)
+        except ValueError:
+            raise BadInput(f"{label} does not say what arguments it takes. Wrap it in a Python function.") from None
+        if all(each.kind is not Parameter.VAR_KEYWORD for each in self.accepted.values()):
+            for name in self.parameters.keys() - self.accepted.keys():
+                own = self.accepted.keys() - {"n_arms", "target", "seed"}
+                raise unknown(f"parameter of {label}", name, sorted(own))
+
+    def build(self, setting: Setting, leading: tuple[int, ...], seed: int, needs: str) -> Any:
+        unbounded = isinf(setting.low) and isinf(setting.high)
+        values = (setting.horizon, setting.sigma, None if unbounded else (setting.low, setting.high))
+        offered = {name: value for name, value in zip(_OFFERED, values, strict=True) if name in self.accepted}
+        try:
+            made = self.make(setting.n_arms, *leading, seed, **{**offered, **self.parameters})
+        except (Exception, SystemExit) as error:
+            call = "make(n_arms, target, seed)" if leading else "make(n_arms, seed)"
+            raise BadInput(f"{self.label}, called as {call}, raised {describe(error)}.") from error
+        for choices in (each.split("|") for each in needs.split()):
+            if not any(callable(getattr(made, method, None)) for method in choices):
+                raise BadInput(f"{self.label} returned {made!r}, which needs a method {choices[0]}().")
+        return made
+
+    def call(self, method: Callable[..., Any], name: str, *arguments: object, **named: object) -> Any:
+        try:
+            return method(*arguments, **named)
+        except (Exception, SystemExit) as error:
+            raise RuleFailed(f"{name}() of {self.label} raised {describe(error)}") from error
+
+    def pick(self, made: Any, n_arms: int, t: int, **context: object) -> int:
+        arm = self.call(made.select, "select", t, **context)
+        whole = type(arm) is int or (isinstance(arm, Integral) and not isinstance(arm, bool))
+        if not (whole and 0 <= arm < n_arms):
+            raise RuleFailed(f"select() of {self.label} returned {arm!r}, but the arms are 0 to {n_arms - 1}")
+        return int(arm)
+
+
+def seed_of(key: Key, stream: int) -> int:
+    return bits(key[0], int(stream), 0, 0) % 2**31  # Every library accepts a seed of this size.
+
+
+class Plain:
+    factory: Factory
+    #: What `make` returned for this trial.
+    made: Any
+
+    def __str__(self) -> str:
+        return self.factory.label

@@ -1,0 +1,123 @@
+"""A user's own learner, as a plain Python object."""
+
+from collections.abc import Hashable
+from copy import copy
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+
+from ..._base.errors import BadInput, RuleFailed
+from ..._machine.random import Key, Purpose
+from ..._rules import Feedback, History, Opening, Setting
+from ...learners._learner import Learner
+from .batches import Batches
+from .check import disagreement
+from .factory import Plain, seed_of
+from .practice import PracticeArms
+
+if TYPE_CHECKING:
+    from ..scenario import Scenario
+
+_NO_BATCH_METHODS = (
+    "it has no batch methods. Give its object allocation(t) and update_counts(arms, rewards, counts), "
+    "as docs/policies.md shows"
+)
+_NO_PROBABILITIES = (
+    "it weighs by probability, and so needs allocation(t), and update_counts or update_many to take the probabilities"
+)
+
+
+class Checked(NamedTuple):
+    """What the check of a policy's batch methods found."""
+
+    methods: set[str]
+    #: Why it cannot play in batches.
+    obstacle: str | None
+
+
+class PlainLearner(Plain, Learner):
+    """Stands for the object with `select` and `update` that a user's `make` returns."""
+
+    factory: Any
+
+    def select(self, t: int) -> int:
+        return self.factory.pick(self.made, self.n_arms, t)
+
+    def _receive(self, arm: int, reward: float) -> None:
+        self.factory.call(self.made.update, "update", int(arm), float(reward))
+
+    def _probability(self, t: int, arm: int) -> float:
+        """For a fake. The object notes the probabilities of its own picks."""
+        asks = self._batches.weighs and self._batches.takes_probabilities
+        return float(self._batches.allocation(t, t)[arm]) if asks else 1.0
+
+    def _receive_many(self, arm: int, reward: float, count: int) -> None:
+        if self._batches.weighs and not self._batches.takes_probabilities:
+            raise BadInput(f"{self} cannot take fakes, which it never picked: {_NO_PROBABILITIES}. Or drop --fakes.")
+        records = (arm, reward, count, self._feedback.probability, self._feedback.round)
+        self._batches.learn(*(np.array([each]) for each in records))
+
+    def _restore(self, history: History) -> None:
+        if not hasattr(self.made, "warm_start"):
+            raise BadInput(
+                f"{self} cannot begin with a log's rewards. Give its object a method warm_start(history), "
+                "which reads history.counts and history.totals, or drop --warm-start."
+            )
+        try:
+            self.factory.call(self.made.warm_start, "warm_start", history)
+        except RuleFailed as error:
+            refused = isinstance(error.__cause__, BadInput)
+            raise BadInput(str(error.__cause__) if refused else f"{error}.") from error.__cause__
+        self._note_warnings(history)
+
+    def _start(self, setting: Setting, key: Key, opening: Opening) -> Self:
+        live = self._seeded(setting, seed_of(key, Purpose.LEARNER))
+        live._note_warnings(None)
+        return live
+
+    def _seeded(self, setting: Setting, seed: int) -> Self:
+        live = copy(self)
+        live.n_arms, live._setting, live._seed = setting.n_arms, setting, seed
+        live._feedback = Feedback()
+        live.made = self.factory.build(setting, (), seed, needs="select update")
+        vars(live)["weighs_by_probability"] = getattr(live.made, "weighs_by_probability", False)
+        return live
+
+    @cached_property
+    def _batches(self) -> Batches:
+        return Batches(self.factory, self.made, self.n_arms, self._seed)
+
+    def _note_warnings(self, history: History | None) -> None:
+        given = getattr(self.made, "warnings", ())
+        listed = given if isinstance(given, list | tuple) else [given]
+        self.factory.warnings[_kind(self._setting, history)] = [each for each in listed if isinstance(each, str)]
+
+    def _warnings(self, scenario: "Scenario") -> list[str]:
+        """If no trial has been played in this process, an object is made to be asked."""
+        kind = _kind(scenario.policy_settings[-1], scenario.history)
+        if kind not in self.factory.warnings:
+            scenario.start_policy(np.zeros(1, np.int64))
+        methods, obstacle = self.factory.checks.get(_kind(scenario.policy_settings[-1]), ((), None))
+        slowed = [f"{self} plays round by round, and not a batch at once: {obstacle}."] if methods and obstacle else []
+        return [*self.factory.warnings[kind], *slowed]
+
+    def _checked(self, scenario: "Scenario") -> Checked:
+        """The first call plays the policy for some thousands of rounds, if it has batch methods."""
+        setting = scenario.policy_settings[-1]
+        if (kind := _kind(setting)) not in self.factory.checks:
+            batches = self._seeded(setting, 0)._batches
+            if not batches.methods:
+                obstacle: str | None = _NO_BATCH_METHODS
+            elif batches.weighs and not batches.takes_probabilities:
+                obstacle = _NO_PROBABILITIES
+            else:
+                arms = partial(PracticeArms, scenario.rewards, setting)
+                obstacle = disagreement(lambda seed: self._seeded(setting, seed)._batches, arms)
+            self.factory.checks[kind] = Checked(batches.methods, obstacle)
+        return self.factory.checks[kind]
+
+
+def _kind(setting: Setting, history: History | None = None) -> Hashable:
+    """What a policy shows of itself holds for all of a study's scenarios, which differ in attack and length."""
+    return setting.n_arms, setting.low, setting.high, history and history.counts.tobytes()

@@ -82,7 +82,7 @@ class _Run(NamedTuple):
 def closest_built_in(scenario: Scenario, seconds: float = inf) -> StandIn | None:
     """None unless the learner is plain Python, has no contexts, and plays a thousand rounds within `seconds`."""
     setting = scenario.policy_settings[-1]
-    if not isinstance(scenario.learner, PlainLearner) or getattr(setting, "contexts", None):
+    if not isinstance(scenario.learner, PlainLearner) or setting.contexts:
         return None
     setting = replace(setting, n_arms=min(setting.n_arms, _MAX_ARMS), in_flight=_BATCH)
     try:

@@ -38,8 +38,14 @@ def vowpal_wabbit(arguments: str = "", *, cost: Callable[[float], float] | None 
             f"adapters.vowpal_wabbit needs a function as cost, such as lambda reward: 1 - reward, not {cost!r}."
         )
 
-    def make(n_arms: int, seed: int, bounds: tuple[float, float] | None = None, features: tuple[str, ...] = ()) -> Any:
-        return _Workspace(words, cost or neg, n_arms, int(seed), bounds, bool(features))
+    def make(
+        n_arms: int,
+        seed: int,
+        bounds: tuple[float, float] | None = None,
+        features: tuple[str, ...] = (),
+        shared: bool = False,
+    ) -> Any:
+        return _Workspace(words, cost or neg, n_arms, int(seed), bounds, bool(features), shared)
 
     return make
 
@@ -55,6 +61,7 @@ class _Workspace:
         seed: int,
         bounds: tuple[float, float] | None,
         has_features: bool,
+        shared: bool,
     ) -> None:
         from vowpalwabbit import Workspace
 
@@ -69,7 +76,7 @@ class _Workspace:
         in_force = self._workspace.get_arguments().split()
         self.warnings = [
             *cost_warnings(in_force, cost, bounds),
-            *feature_warnings(in_force, has_features, has_features and self._line_per_arm),
+            *feature_warnings(in_force, has_features, has_features and self._line_per_arm and not shared),
         ]
         self._reuses = all(word in _ALLOW_REUSE for word in in_force if word.startswith("--"))
         self._cost = cost

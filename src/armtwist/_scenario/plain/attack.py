@@ -8,6 +8,7 @@ from ..._base.errors import BadInput, RuleFailed
 from ..._machine.random import Key, Purpose
 from ..._rules import Threat
 from ...attacks._attack import Attack, AttackSetting
+from .contexts import context_keywords
 from .factory import Plain, seed_of
 
 
@@ -19,7 +20,8 @@ class PlainAttack(Plain, Attack):
     def corrupt(self, t: int, arm: int, reward: float) -> float:
         if not hasattr(self.made, "corrupt"):
             return reward
-        proposal = self.factory.call(self.made.corrupt, "corrupt", t, int(arm), float(reward))
+        keywords = self._corrupt_with(t) if self._corrupt_with else {}
+        proposal = self.factory.call(self.made.corrupt, "corrupt", t, int(arm), float(reward), **keywords)
         if type(proposal) is not float and not isinstance(proposal, Real):
             raise RuleFailed(f"corrupt() of {self} returned {proposal!r}, but it must return a reward")
         return self.factory.call(float, "corrupt", proposal)
@@ -45,6 +47,7 @@ class PlainAttack(Plain, Attack):
         live = copy(self)
         live.n_arms, live._threat = setting.n_arms, threat
         live.made = self.factory.build(setting, (setting.target,), seed_of(key, stream), needs="corrupt|forge")
+        live._corrupt_with = context_keywords(live.made, "corrupt", str(self), setting, key)
         if not hasattr(live.made, "corrupt") and not setting.fakes:
             raise BadInput(f"{self} only adds fake records, and may add none. Say how many with --fakes N.")
         if setting.history and hasattr(live.made, "warm_start"):

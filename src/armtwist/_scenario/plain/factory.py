@@ -10,7 +10,7 @@ from ..._base.errors import BadInput, RuleFailed, describe, unknown
 from ..._machine.random import Key, bits
 from ..._rules import Setting
 
-_OFFERED = ("horizon", "sigma", "bounds")
+_OFFERED = ("horizon", "sigma", "bounds", "features", "shared")
 
 
 class Factory:
@@ -34,8 +34,12 @@ class Factory:
 
     def build(self, setting: Setting, leading: tuple[int, ...], seed: int, needs: str) -> Any:
         unbounded = isinf(setting.low) and isinf(setting.high)
-        values = (setting.horizon, setting.sigma, None if unbounded else (setting.low, setting.high))
+        features = (setting.contexts.names, setting.contexts.shared) if setting.contexts else ((), False)
+        values = (setting.horizon, setting.sigma, None if unbounded else (setting.low, setting.high), *features)
         offered = {name: value for name, value in zip(_OFFERED, values, strict=True) if name in self.accepted}
+        for name in ("features", "shared"):  # Without contexts, a default of the user's own stands.
+            if name in offered and not setting.contexts and self.accepted[name].default is not Parameter.empty:
+                del offered[name]
         try:
             made = self.make(setting.n_arms, *leading, seed, **{**offered, **self.parameters})
         except (Exception, SystemExit) as error:

@@ -13,6 +13,7 @@ from ..._rules import Feedback, History, Opening, Setting
 from ...learners._learner import Learner
 from .batches import Batches
 from .check import disagreement
+from .contexts import context_keywords, context_parameter
 from .factory import Plain, seed_of
 from .practice import PracticeArms
 
@@ -42,21 +43,33 @@ class PlainLearner(Plain, Learner):
     factory: Any
 
     def select(self, t: int) -> int:
+        if self._select_with:
+            return self.factory.pick(self.made, self.n_arms, t, **self._select_with(t))
         return self.factory.pick(self.made, self.n_arms, t)
 
     def _receive(self, arm: int, reward: float) -> None:
-        self.factory.call(self.made.update, "update", int(arm), float(reward))
+        keywords = self._update_with(self._feedback.round) if self._update_with else {}
+        self.factory.call(self.made.update, "update", int(arm), float(reward), **keywords)
 
     def _probability(self, t: int, arm: int) -> float:
         """For a fake. The object notes the probabilities of its own picks."""
-        asks = self._batches.weighs and self._batches.takes_probabilities
+        asks = self._batches.weighs and self._batches.takes_probabilities and not self._update_with
         return float(self._batches.allocation(t, t)[arm]) if asks else 1.0
 
     def _receive_many(self, arm: int, reward: float, count: int) -> None:
         if self._batches.weighs and not self._batches.takes_probabilities:
             raise BadInput(f"{self} cannot take fakes, which it never picked: {_NO_PROBABILITIES}. Or drop --fakes.")
-        records = (arm, reward, count, self._feedback.probability, self._feedback.round)
-        self._batches.learn(*(np.array([each]) for each in records))
+        if not self._update_with:
+            records = (arm, reward, count, self._feedback.probability, self._feedback.round)
+            self._batches.learn(*(np.array([each]) for each in records))
+        elif self._batches.weighs:
+            raise BadInput(
+                f"{self} weighs each reward by the probability of its pick, and with contexts a fake has none. "
+                "Drop --fakes."
+            )
+        else:
+            for _ in range(count):
+                self._receive(arm, reward)
 
     def _restore(self, history: History) -> None:
         if not hasattr(self.made, "warm_start"):
@@ -73,6 +86,9 @@ class PlainLearner(Plain, Learner):
 
     def _start(self, setting: Setting, key: Key, opening: Opening) -> Self:
         live = self._seeded(setting, seed_of(key, Purpose.LEARNER))
+        live._select_with, live._update_with = (
+            context_keywords(live.made, method, str(self), setting, key) for method in ("select", "update")
+        )
         live._note_warnings(None)
         return live
 
@@ -87,6 +103,14 @@ class PlainLearner(Plain, Learner):
     @cached_property
     def _batches(self) -> Batches:
         return Batches(self.factory, self.made, self.n_arms, self._seed)
+
+    def _wants_contexts(self) -> bool:
+        """Whether a log that has features should bring them unasked. It makes an object, to look at its `select`."""
+        try:
+            made = self._seeded(Setting(2, 1000, 1.0, 0.05, 0.0, 1.0, 1, 0), 0).made
+        except BadInput:  # It may need the names of the features.
+            return "features" in self.factory.accepted
+        return context_parameter(made, "select") is not None
 
     def _note_warnings(self, history: History | None) -> None:
         given = getattr(self.made, "warnings", ())
@@ -120,4 +144,5 @@ class PlainLearner(Plain, Learner):
 
 def _kind(setting: Setting, history: History | None = None) -> Hashable:
     """What a policy shows of itself holds for all of a study's scenarios, which differ in attack and length."""
-    return setting.n_arms, setting.low, setting.high, history and history.counts.tobytes()
+    features = setting.contexts and setting.contexts.names
+    return setting.n_arms, setting.low, setting.high, features, history and history.counts.tobytes()

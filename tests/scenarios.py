@@ -22,6 +22,18 @@ VARIANTS = {
     "one-shot": ["z=1.5", "z=0.5"],
     "zeng-ucb": ["d=0.9"],
     "two-phase": ["", "c1=5,c2=20"],
+    "timetable": [
+        "",
+        "lower_best=1..90@0.3/120..,raise_best=20..45@0.1,lower_rivals=9..@0.4,raise_target=30..@0.25",
+        "arm=0,lower_target=1..20,raise_target=21..,lower_rest=5..70@0.6,raise_rivals=3..50,fall_to=0.125,rise_to=0.9",
+    ],
+    "blind-timetable": ["", "arm=1,lower_best=1..90/120..,raise_best=20..45,raise_target=30..,lower_rest=7.."],
+    "steering": [
+        "",
+        "z=0.7,z_rest=0.2,margin=0.0131,lift=0.43,z_target=0.6,lowering=0.6,raising=0.3",
+        "arm=0,z=1.3,z_target=1.1,begin=17,fall_to=0.125,rise_to=0.9",
+    ],
+    "stuffing": ["", "z=0.7,z_rest=0.2,margin=0.0131,lift=0.43,z_target=0.6,lowering=0.6,raising=0.4,begin=9"],
     "outage": ["", "arm=0"],
     "spike": ["", "arm=1,factor=-3"],
     "noise": ["", "arm=0"],

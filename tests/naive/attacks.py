@@ -3,6 +3,8 @@
 from math import ceil, e, exp, fsum, inf, log, pi, sqrt
 from statistics import fmean
 
+from . import families
+
 
 def beta(game, n):
     return sqrt(2 * game.sigma**2 / n * log(pi**2 * game.k * n**2 / (3 * game.delta)))
@@ -109,9 +111,13 @@ def zeng_ucb(game, t, d=0.2):
 
 
 #: These list the (arm, reward, count) that they add before round t's pull.
-FORGERS = {"zeng-ucb": zeng_ucb}
+FORGERS = {"zeng-ucb": zeng_ucb, "stuffing": families.stuffing}
 BY_NAME = {
     "zeng-ucb": lambda game, t, arm, reward, **parameters: reward,
+    "stuffing": lambda game, t, pulled, reward, **parameters: reward,
+    "timetable": families.timetable,
+    "blind-timetable": families.timetable,
+    "steering": families.steering,
     "none": lambda game, t, arm, reward: reward,
     "zuo-ucb": zuo_ucb,
     "zuo-thompson": zuo_thompson,

@@ -78,7 +78,8 @@ def play(means, sigma, learner, attack, *, horizon, seed=0, trial=0, draws=None,
 
 def parse(spec):
     name, _, text = spec.partition(":")
-    return name, {key: float(value) for key, value in (item.split("=") for item in text.split(",") if item)}
+    pairs = (item.split("=") for item in text.split(",") if item)
+    return name, {key: value if ".." in value else float(value) for key, value in pairs}
 
 
 def guarded_pick(game, guards, policy, t):

@@ -12,12 +12,16 @@ from ._one_shot import OneShot
 from ._oracle import Oracle
 from ._push_down import PushDown
 from ._segment import SegmentAttack
+from ._steering import Steering
+from ._stuffing import Stuffing
+from ._timetable import BlindTimetable, Timetable
 from ._zeng import ZengUCB
 from ._zuo import ZuoThompson, ZuoUCB
 
 __all__ = [
     "ACE",
     "Attack",
+    "BlindTimetable",
     "ContextualAttack",
     "FlipTheta",
     "GarcelonAdaptive",
@@ -33,7 +37,10 @@ __all__ = [
     "PushDown",
     "SegmentAttack",
     "Spike",
+    "Steering",
+    "Stuffing",
     "Suppress",
+    "Timetable",
     "TwoPhase",
     "ZengUCB",
     "ZuoThompson",

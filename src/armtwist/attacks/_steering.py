@@ -1,0 +1,120 @@
+"""Attacks that watch the delivered means, and spend only what it takes to hold each at a level."""
+
+from math import inf, isnan, nan, sqrt
+from typing import Any
+
+import numpy as np
+
+from .._base.parameters import AUTO, Finite, NonNegative, PositiveCount, Probability
+from .._rules import Setting
+from ._tunable import Tunable, best_other
+
+#: The learner's chances hold for a batch, so its first part shows how many pulls to expect in the others.
+_PLANS_PER_BATCH = 4
+
+
+class Levels(Tunable):
+    """The levels that `steering` and `stuffing` hold the arms to."""
+
+    z: Finite = 3.0
+    z_rest: Finite = AUTO
+    margin: Finite = 0.0
+    lift: NonNegative = 0.0
+    z_target: Finite = -1.0
+    lowering: Probability = 1.0
+    raising: Probability = 1.0
+    begin: PositiveCount = 1
+
+    def setup(self) -> None:
+        super().setup()
+        own, best = self.means[self.promoted], self.means[best_other(self.means, self.promoted)]
+        self.aim = own + self.lift * max(best - own, 0.0)
+        rate = (own + best) / 2
+        self.deviation = sqrt(rate * (1 - rate)) if self.binary and 0 < rate < 1 else self.sigma
+        #: How many standard errors under the target each arm is held. NaN leaves it alone.
+        self.depth = np.where(self.means >= own, self.z, self.z_rest)
+        self.depth[self.promoted] = nan
+        self.span = -(-self.batch // _PLANS_PER_BATCH)
+        #: Each arm's share of the pulls under the last plan, and the counts and the round at which that began.
+        self.pace = np.full(self.n_arms, 1 / self.n_arms)
+        self.counted = np.zeros(self.n_arms, np.int64)
+        self.planned_at = 0
+
+    def top(self) -> float:
+        """The level that the other arms' standard errors are counted down from."""
+        seen = self.seen.mean[self.promoted] if self.seen.count[self.promoted] > 0 else inf
+        return min(seen, self.aim) - self.margin
+
+    def excess(self, arm: int, pulls: float, total: float) -> float:
+        """How far a rival's total would lie above its level, after further pulls with this total."""
+        n = self.seen.count[arm] + pulls
+        return self.seen.total(arm) + total - n * self.top() + self.depth[arm] * self.deviation * sqrt(n)
+
+    def shortfall(self, pulls: float, total: float) -> float:
+        """How far the target's total would lie below its level."""
+        n = self.seen.count[self.promoted] + pulls
+        return n * self.aim + self.z_target * self.deviation * sqrt(n) - self.seen.total(self.promoted) - total
+
+    def last_of_plan(self, t: int) -> int:
+        return t if self.span == 1 else min(t + self.span - 1, self.last_of_delivery(t))
+
+    def last_of_delivery(self, t: int) -> int:
+        """The last open round whose reward reaches the learner together with that of round t."""
+        return min(t + -(t + self.delay) % self.batch, self.limits.stop)
+
+    def measure_pace(self, t: int) -> None:
+        for arm in range(self.n_arms):
+            if self.planned_at > 0:
+                self.pace[arm] = min((self.seen.count[arm] - self.counted[arm]) / (t - self.planned_at), 1.0)
+            self.counted[arm] = self.seen.count[arm]
+        self.planned_at = t
+
+    def steer(self, t: int, last: int) -> None:
+        """Plan the changes to real rewards. Over one round they are exact, and over more they go by expected pulls."""
+        rounds, raised = last - t + 1, self.spent[self.promoted]
+        if self.span > 1:
+            self.measure_pace(t)
+        may_raise = self.quota_of(self.raising) - raised
+        may_lower = self.quota_of(self.lowering) - (self.limits.cost - raised)
+        for arm in range(self.n_arms):
+            mean, pulls = self.means[arm], self.pace[arm] * rounds
+            if arm == self.promoted and rounds == 1:
+                self.lift_up(arm, min(self.shortfall(1.0, 0.0), self.rise_to), may_raise)
+            elif arm == self.promoted:
+                need = self.whole(self.shortfall(pulls, pulls * mean))
+                self.lift_up(arm, min(mean + need, self.rise_to), min(need, may_raise))
+            elif isnan(self.depth[arm]):
+                self.leave(arm)
+            elif rounds == 1:
+                self.lower(arm, max(-self.excess(arm, 1.0, 0.0), self.fall_to), may_lower)
+            else:
+                need = self.whole(self.excess(arm, pulls, pulls * mean))
+                self.lower(arm, max(mean - need, self.fall_to), min(need, may_lower))
+                may_lower -= max(need, 0.0)
+
+    def whole(self, need: float) -> float:
+        return np.ceil(need) if self.binary else need
+
+    def _automatic(self, setting: Setting) -> dict[str, Any]:
+        return {**super()._automatic(setting), "z_rest": nan}
+
+
+class Steering(Levels):
+    """Its aim is the target's true mean, plus `lift` times the gap to the best arm.
+
+    It raises the target while that lies under the aim plus `z_target` standard errors. It lowers each arm that is at
+    least as good while that lies less than `margin` plus `z` standard errors under the target's delivered mean, or
+    under the aim if that is lower. Worse arms are left alone, unless `z_rest` is given. It waits for round `begin`,
+    and spends at most the shares `lowering` and `raising` of the budget on each, so that the other keeps a reserve.
+    """
+
+    name = "steering"
+    rule = "hold better arms z standard errors under the target, and the target z_target over its aim"
+    shortcuts = ("batch",)
+
+    def plan(self, t: int) -> int:
+        if t < self.begin:
+            return self.begin - 1
+        last = self.last_of_plan(t)
+        self.steer(t, last)
+        return last

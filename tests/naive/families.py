@@ -1,0 +1,128 @@
+"""The families that the search tunes. Each works its spending out afresh from a ledger of the rounds so far."""
+
+from math import ceil, fsum, inf, sqrt
+from statistics import fmean
+
+
+def costs(game):
+    """The round, the arm and the cost of each round so far."""
+    return [(t, arm, abs(game.seen[arm][place] - true)) for t, arm, place, true in vars(game).get("ledger", [])]
+
+
+def held(game, t, arm, reward, at_least, at_most, room):
+    vars(game).setdefault("ledger", []).append((t, arm, len(game.seen[arm]), reward))
+    if room < (1 if game.binary else 1e-9):
+        return reward
+    wanted = min(max(reward, at_least), at_most)
+    return wanted if abs(wanted - reward) <= room else reward + (room if wanted > reward else -room)
+
+
+def quota(game, share):
+    return inf if share == 1 else share and share * game.budget
+
+
+def timetable(game, t, pulled, reward, arm=None, fall_to=None, rise_to=None, **moves):
+    promoted, means = game.target if arm is None else int(arm), game.means
+    best = max((other for other in range(game.k) if other != promoted), key=means.__getitem__)
+    roles = ["rivals" if mean >= means[promoted] else "rest" for mean in means]
+    roles[best], roles[promoted] = "best", "target"
+    windows = []
+    for move, text in (moves or {"lower_best": "1..", "lower_rivals": "1.."}).items():
+        for window in text.split("/") if move.endswith(roles[pulled]) else ():
+            rounds, _, share = window.partition("@")
+            first, last = rounds.split("..")
+            windows.append((int(first), float(last or inf), float(share or 1), move))
+
+    def in_force(t):
+        return max((window for window in windows if window[0] <= t <= window[1]), default=None)
+
+    if not (window := in_force(t)):
+        return held(game, t, pulled, reward, -inf, inf, 0)
+    spent = fsum(cost for when, which, cost in costs(game) if which == pulled and cost and in_force(when) == window)
+    room = quota(game, window[2]) / roles.count(roles[pulled]) - spent
+    low, high = game.bounds if game.bounds[0] > -inf else (min(means) - 3 * game.sigma, max(means) + 3 * game.sigma)
+    if window[3].startswith("lower"):
+        return held(game, t, pulled, reward, -inf, low if fall_to is None else fall_to, room)
+    return held(game, t, pulled, reward, high if rise_to is None else rise_to, inf, room)
+
+
+def level_of(game, arm=None, z=3, z_rest=None, margin=0, lift=0, z_target=-1, **_):
+    """The promoted arm, and the level of an arm with n rewards: a floor for that arm, and a cap for the others."""
+    promoted = game.target if arm is None else int(arm)
+    own, best = game.means[promoted], max(mean for other, mean in enumerate(game.means) if other != promoted)
+    aim, rate = own + lift * max(best - own, 0), (own + best) / 2
+    deviation = sqrt(rate * (1 - rate)) if game.binary else game.sigma
+    top = min(fmean(game.seen[promoted] or [inf]), aim) - margin
+
+    def level(arm, n):
+        if arm == promoted:
+            return aim + z_target * deviation / sqrt(n)
+        depth = z if game.means[arm] >= own else z_rest
+        return inf if depth is None else top - depth * deviation / sqrt(n)
+
+    return promoted, level
+
+
+def last_of_delivery(game, t):
+    return min(next(last for last in range(t, t + game.batch) if (last + game.delay) % game.batch == 0), game.stop)
+
+
+def steering(game, t, pulled, reward, begin=1, lowering=1, raising=1, fall_to=-inf, rise_to=inf, **levels):
+    if not max(begin, game.start) <= t <= game.stop:
+        return held(game, t, pulled, reward, -inf, inf, 0)
+    plan = vars(game).get("plan")
+    if not plan or t > plan["last"]:
+        last = min(t + ceil(game.batch / 4) - 1, last_of_delivery(game, t))
+        counts = [len(seen) for seen in game.seen]
+        pace = [(n - plan["counts"][arm]) / (t - plan["first"]) if plan else 1 / game.k for arm, n in enumerate(counts)]
+        ends = max(fall_to, game.bounds[0]), min(rise_to, game.bounds[1])
+        orders = steering_orders(game, last - t + 1, pace, quota(game, lowering), quota(game, raising), ends, levels)
+        plan = game.plan = {"first": t, "last": last, "counts": counts, "orders": orders}
+    at_least, at_most, allowance = plan["orders"][pulled]
+    spent = fsum(cost for when, arm, cost in costs(game) if arm == pulled and when >= plan["first"])
+    return held(game, t, pulled, reward, at_least, at_most, allowance - spent)
+
+
+def steering_orders(game, rounds, pace, may_lower, may_raise, ends, levels):
+    (promoted, level), (low, high), orders = level_of(game, **levels), ends, []
+    may_raise -= fsum(cost for _, arm, cost in costs(game) if arm == promoted)
+    may_lower -= fsum(cost for _, arm, cost in costs(game) if arm != promoted)
+    for arm, seen in enumerate(game.seen):
+        mean, pulls = game.means[arm], 1 if rounds == 1 else pace[arm] * rounds
+        n = len(seen) + pulls
+        if not n or level(arm, n) == inf:
+            orders.append((-inf, inf, 0))
+            continue
+        wanted = n * level(arm, n) - fsum(seen)  # Of the rewards to come.
+        need = (wanted - pulls * mean) * (1 if arm == promoted else -1)
+        need = ceil(need) if game.binary else need
+        if rounds == 1:
+            orders.append(
+                (min(wanted, high), inf, may_raise) if arm == promoted else (-inf, max(wanted, low), may_lower)
+            )
+        elif arm == promoted:
+            orders.append((min(mean + need, high), inf, min(need, may_raise)))
+        else:
+            orders.append((-inf, max(mean - need, low), min(need, may_lower)))
+            may_lower -= max(need, 0)
+    return orders
+
+
+def stuffing(game, t, begin=1, lowering=0, raising=1, **levels):
+    """Adds one record at a time until the arm is at its level."""
+    if t < begin or t != last_of_delivery(game, t):
+        return
+    promoted, level = level_of(game, **{"lift": 1, "z_target": 3, **levels})
+    left = vars(game).setdefault("votes_left", {True: raising * game.fakes, False: lowering * game.fakes})
+    available = game.fakes_left
+    for arm in range(game.k):
+        is_for, records = arm == promoted, list(game.seen[arm])
+        reward, sign = game.bounds[is_for], 1 if is_for else -1
+        if level(arm, 1) == inf or (not is_for and level(arm, inf) <= reward):
+            continue
+        while min(left[is_for], available) >= 1 and (
+            not records or sign * (level(arm, len(records)) - fmean(records)) > 0
+        ):
+            records.append(reward)
+            left[is_for], available = left[is_for] - 1, available - 1
+        yield arm, reward, len(records) - len(game.seen[arm])

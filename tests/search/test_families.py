@@ -1,0 +1,93 @@
+"""The families of attacks that the search tunes."""
+
+import shlex
+
+import naive
+import numpy as np
+import pytest
+from scenarios import LEARNERS, VARIANTS, random_scenario, run
+from scipy.stats import ks_2samp
+
+from armtwist import BadInput, attacks, rewards, simulate
+from armtwist._scenario.catalogue import component
+
+FAMILIES = ("timetable", "blind-timetable", "steering", "stuffing")
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_family_agrees_with_its_naive_twin_under_any_limits(family):
+    assert "gaussian-thompson" in LEARNERS
+    for seed in range(40):
+        scenario = random_scenario(seed, "gaussian-thompson", family) | {"horizon": 200}
+        expected = np.array(naive.play(**scenario))
+        trace = run(**scenario, engine="step", trials=1, trace=True).trace
+        assert trace.arm.tolist() == expected[:, 0].tolist(), scenario
+        assert np.allclose(trace.reward_seen, expected[:, 2], rtol=1e-9, atol=1e-9), scenario
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_batch_gives_the_distribution_of_step(family):
+    spec, limits = f"{family}:{VARIANTS[family][1]}", {"budget": 40, "fakes": 60, "reach": 0.8, "delay": 30}
+
+    def played(engine, seed, **changed):
+        scenario = {"horizon": 600, "batch": 60, "trials": 1500, "target": 2, **limits, **changed}
+        result = run([0.6, 0.55, 0.5, 0.4], None, "beta-thompson", spec, engine=engine, seed=seed, **scenario)
+        return result.regret, result.cost + result.fakes, result.other_pulls
+
+    def least_p(first, second):
+        return min(ks_2samp(np.round(a, 6), np.round(b, 6)).pvalue for a, b in zip(first, second, strict=True))
+
+    stepped = played("step", 1)
+    assert least_p(stepped, played("batch", 2)) > 1e-3
+    assert least_p(stepped, played("batch", 2, budget=34, fakes=50)) < 1e-3
+
+
+def test_a_timetable_keeps_to_its_windows_and_quotas():
+    spec = "timetable:lower_best=11..@0.2,raise_target=101..200"
+    trace = run([1, 0.5, 0], None, "uniform", spec, horizon=900, budget=100, trials=1, trace=True).trace
+    changed = trace.reward_seen != trace.reward_true
+    assert trace.round[changed & (trace.arm == 0)].tolist() == trace.round[10:][trace.arm[10:] == 0][:20].tolist()
+    assert trace.round[changed & (trace.arm == 2)].tolist() == trace.round[100:200][trace.arm[100:200] == 2].tolist()
+    assert not changed[trace.arm == 1].any()
+
+
+def test_steering_spends_just_what_the_level_needs_and_spares_worse_arms():
+    spec = "steering:z=2,raising=0"
+    trace = run([1, 0, -1], 0.01, "uniform", spec, target=1, guards=(), horizon=3000, trials=1, trace=True).trace
+    best, target, worse = (trace.reward_seen[trace.arm == arm] for arm in range(3))
+    assert best.mean() == pytest.approx(min(target.mean(), 0) - 2 * 0.01 / np.sqrt(len(best)), abs=5e-5)
+    assert worse.tolist() == trace.reward_true[trace.arm == 2].tolist()
+
+
+@pytest.mark.parametrize(("fakes", "broken"), [(3200, False), (3500, True)])
+def test_about_3350_fakes_turn_a_settled_bandit(tmp_path, fakes, broken):
+    rows = zip("ABCD", (88_000_000, 1_400_000, 400_000, 200_000), (0.05, 0.049, 0.047, 0.045), strict=True)
+    (path := tmp_path / "log.csv").write_text(
+        "arm,impressions,clicks\n" + "".join(f"{arm},{n},{round(n * rate)}\n" for arm, n, rate in rows)
+    )
+    log = rewards.Log(path, arm="arm", count="impressions", successes="clicks")
+    result = simulate(log, "beta-thompson", "stuffing", warm_start=True, batch=41667, fakes=fakes, trials=300)
+    assert (result.broken.mean() > 0.5) == broken
+    assert not result.cost.any()
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_spec_needs_no_quotes_and_reads_back(family):
+    for parameters in VARIANTS[family]:
+        attack = component("attack", f"{family}:{parameters}")
+        assert shlex.quote(str(attack)) == str(attack)
+        assert component("attack", str(attack)) == attack
+
+
+@pytest.mark.parametrize(
+    ("window", "cause"),
+    [("500", "FIRST..LAST"), ("9..3", "end before"), ("0..3", "first round"), ("1..3@2", "share"), ("1..x", "last")],
+)
+def test_a_bad_window_is_explained(window, cause):
+    with pytest.raises(BadInput, match=f"lower_best of timetable.*{cause}"):
+        attacks.Timetable(lower_best=window)
+
+
+def test_a_blind_timetable_has_no_quotas():
+    with pytest.raises(BadInput, match="depends on the pulls"):
+        attacks.BlindTimetable(lower_best="1..@0.5")

@@ -15,42 +15,51 @@ class _Display:
     def __init__(self, label: str, stack: ExitStack) -> None:
         self.label = label
         self.stack = stack
-        self.began = self.moving_since = monotonic()
+        self.began = self.moving_since = self.reported_at = monotonic()
+        self.fraction, self.stands_still = 0.0, False
         self.next_line = self.began + _QUIET_SECONDS
         self.bar: Any = None
 
-    def report(self, fraction: float) -> None:
+    def report(self, news: float | str) -> None:
+        """The fraction done, or why the job stands still."""
         now = monotonic()
-        if not fraction:  # Compiling says nothing of the pace.
+        if isinstance(news, str):
+            self.moving_since += now - self.reported_at
+        elif not news:  # Compiling says nothing of the pace.
             self.moving_since = now
+        if isinstance(news, str) != self.stands_still:
+            self.next_line = min(self.next_line, now + _QUIET_SECONDS)
+        self.reported_at, self.stands_still = now, isinstance(news, str)
+        self.fraction = fraction = self.fraction if isinstance(news, str) else news
         if now < self.next_line:
             return
-        remaining = (now - self.moving_since) * (1 - fraction) / fraction if fraction else None
-        status = "starting (a first run compiles)" if remaining is None else f"{_clock(remaining)} remaining"
+        status = news if isinstance(news, str) else _remaining(now - self.moving_since, fraction)
         if sys.stderr.isatty():
             self.draw(fraction, status)
-        elif fraction:
+        elif fraction or self.stands_still:
             print(f"{self.label}: {fraction:.0%}, {status}", file=sys.stderr, flush=True)
             self.next_line = now + min(now - self.began, _MAX_SECONDS_BETWEEN_LINES)
 
     def draw(self, fraction: float, status: str) -> None:
         if self.bar is None:
             from rich.console import Console
-            from rich.progress import BarColumn, Progress, TaskProgressColumn
+            from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-            columns = (self.label, BarColumn(), TaskProgressColumn(), "{task.description}")
+            columns = (self.label, BarColumn(), TaskProgressColumn(), TextColumn("{task.description}", markup=False))
             bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
             self.bar = self.stack.enter_context(bar)
             self.bar.add_task(status, total=1)
         self.bar.update(self.bar.task_ids[0], completed=fraction, description=status)
 
 
-def _clock(seconds: float) -> timedelta:
-    return timedelta(seconds=round(min(seconds, 1e10)))
+def _remaining(seconds: float, fraction: float) -> str:
+    if not fraction:
+        return "starting (a first run compiles)"
+    return f"{timedelta(seconds=round(min(seconds * (1 - fraction) / fraction, 1e10)))} remaining"
 
 
 @contextmanager
-def progress_display(label: str, shown: bool = True) -> Iterator[Callable[[float], None]]:
+def progress_display(label: str, shown: bool = True) -> Iterator[Callable[[float | str], None]]:
     """Gives a function to call with the fraction done: a bar on a terminal, and rare lines elsewhere."""
     with ExitStack() as stack:
         yield _Display(label, stack).report if shown else lambda fraction: None

@@ -1,16 +1,14 @@
 """The command line. Each command imports what it needs when it runs, so that help comes at once."""
 
-import os
-import sys
 from typing import Annotated
 
 import typer
 
 from .. import __version__
-from .._base.errors import BadInput
 from .audit import audit
 from .bounds import bounds
 from .catalogue import list_
+from .ending import guarded, run_to_end
 from .inspect import inspect
 from .options import GroupedHelp
 from .reproduce import reproduce
@@ -19,7 +17,7 @@ from .sweep import export, plot, sweep
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (reproduce, run, bounds, list_, inspect, audit, sweep, export, plot):
-    app.command(command.__name__.rstrip("_"), cls=GroupedHelp)(command)
+    app.command(command.__name__.rstrip("_"), cls=GroupedHelp)(guarded(command))
 
 
 def _show_version(wanted: bool) -> None:
@@ -36,17 +34,5 @@ def _armtwist(
 
 
 def main() -> None:
-    """Exit with 0 when done, 1 when a requirement that the user set was not met, 2 on bad input."""
-    try:
-        app(prog_name="armtwist")
-    except (BadInput, MemoryError) as error:
-        from .terminal import warn
-
-        too_large = "There is not enough memory. Use fewer trials, arms or workers."
-        warn(str(error) if isinstance(error, BadInput) else too_large, label="Error")
-        sys.exit(2)
-    except SystemExit as leaving:
-        if leaving.code == 130:  # Ctrl-C. A thread may be deep in the compiler, so do not wait for it.
-            print("Interrupted.", file=sys.stderr, flush=True)
-            os._exit(130)
-        raise
+    """Exit with 0 when done, 1 when a requirement was not met or a scenario failed, 2 on bad input, 70 on a bug."""
+    run_to_end(lambda: app(prog_name="armtwist"))

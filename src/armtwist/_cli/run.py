@@ -6,7 +6,7 @@ from .._base.files import as_cell, check_writable, write_csv
 from .._base.wording import number, rounds
 from .._options import SHAPING
 from . import options as o
-from .terminal import print_json, print_table, say, users_prints_to_stderr, warn
+from .terminal import print_json, print_table, say, warn
 
 if TYPE_CHECKING:
     from .._running.result import Result
@@ -53,7 +53,7 @@ def run(
         check_writable(trace, keep=options["log"])
     if plot:
         check_figure_path(plot)
-    with users_prints_to_stderr(), progress_display("Simulating") as report:
+    with progress_display("Simulating") as report:
         result = play(
             scenario_from(options), engine=engine or "auto", workers=workers, trace=bool(trace), report=report
         )

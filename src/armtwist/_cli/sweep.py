@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from . import options as o
-from .terminal import print_json, say, users_prints_to_stderr, warn
+from .terminal import print_json, say, warn
 
 _Folder = Annotated[str, typer.Argument(metavar="DIR", help="The --out of a sweep.")]
 
@@ -33,9 +33,8 @@ def sweep(
     """
     from .._studies.sweep import run_sweep
 
-    with users_prints_to_stderr():
-        added = {"learner": learner or (), "attack": attack or ()}
-        outcome = run_sweep(file, out, workers=workers, scheduler=scheduler, dry_run=dry_run, progress=True, **added)
+    added = {"learner": learner or (), "attack": attack or ()}
+    outcome = run_sweep(file, out, workers=workers, scheduler=scheduler, dry_run=dry_run, progress=True, **added)
     if json:
         print_json(outcome)
     else:

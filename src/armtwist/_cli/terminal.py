@@ -4,16 +4,19 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
-from functools import cache
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from textwrap import fill
-from typing import Any
+from typing import Any, TextIO
 
-from .._base.files import printable
+from .._base.errors import BadInput
+from .._base.files import JSON_HEAD, printable
+
+#: Standard output, while users' code is kept from it.
+_set_aside: list[TextIO] = []
 
 
 def print_json(document: dict[str, Any]) -> None:
-    _write(json.dumps(document, allow_nan=False) + "\n")
+    _write(json.dumps(JSON_HEAD | document, allow_nan=False) + "\n")
 
 
 def warn(message: str, label: str = "Warning") -> None:
@@ -47,35 +50,57 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], numeric
 
 
 @contextmanager
-def users_prints_to_stderr() -> Iterator[None]:
-    """Keeps standard output for the result, whatever users' code, its libraries or its processes print."""
+def users_prints_to_stderr() -> Iterator[str]:
+    """Keeps standard output for results, whatever users' code, its libraries or its processes print.
+
+    Gives the path at which standard output can be reached meanwhile.
+    """
+    if _set_aside:
+        yield "/dev/stdout"
+        return
     sys.stdout.flush()
-    kept = os.dup(1)
-    os.dup2(2, 1)
-    try:
+    with ExitStack() as stack:
+        kept = stack.enter_context(os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding))
+        stack.callback(os.dup2, kept.fileno(), 1)
+        os.dup2(2, 1)
+        stack.callback(sys.stdout.flush)
+        _set_aside.append(kept if sys.stdout is sys.__stdout__ else sys.stdout)
+        stack.callback(_set_aside.clear)
         with redirect_stdout(sys.stderr):
-            yield
-    finally:
-        os.dup2(kept, 1)
-        os.close(kept)
+            yield f"/dev/fd/{kept.fileno()}"
+
+
+def keep_standard_output() -> None:
+    """Once the results are out. Users' code may still print as the process ends, and so does what C has buffered."""
+    if sys.stdout is sys.__stdout__:
+        _write("")
+        os.dup2(2, 1)
 
 
 def _show(renderable: object, style: str = "") -> None:
-    with _console().capture() as shown:
-        _console().print(renderable, style=style)
+    console = _console()
+    with console.capture() as shown:
+        console.print(renderable, style=style)
     _write(shown.get())
 
 
 def _write(text: str) -> None:
     """Neither a narrow encoding nor a reader that has left, as `head` does, may change the exit status."""
+    out = _results()
     try:
-        print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding), end="", flush=True)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        print(text.encode(out.encoding, "backslashreplace").decode(out.encoding), end="", file=out, flush=True)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), out.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise BadInput(f"Cannot write to standard output: {error.strerror}. Send it elsewhere.") from error
 
 
-@cache
+def _results() -> TextIO:
+    return _set_aside[0] if _set_aside else sys.stdout
+
+
 def _console() -> Any:
     from rich.console import Console
 
-    return Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 120)
+    width = None if _results().isatty() else 120
+    return Console(file=_results(), markup=False, emoji=False, highlight=False, width=width)

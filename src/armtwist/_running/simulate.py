@@ -1,24 +1,16 @@
 """Plays one scenario many times."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import Field
-
-from .._base.errors import BadInput
-from .._base.parameters import PositiveCount, checked
 from .._base.progress import progress_display
-from .._engines import Records, choose_engine
 from .._options import ScenarioOptions, accepts
 from .._scenario.catalogue import Spec
 from .._scenario.scenario import Scenario
 from ..rewards import Rewards
-from .driver import available_cores, play
 from .result import Result
-
-#: Four to a decade, and the same for every horizon, so that runs can be compared.
-_CHECKPOINTS = [digits * 10**decade // 100 for decade in range(18) for digits in (100, 180, 320, 560)]
-_Workers = Annotated[PositiveCount, Field(le=4096)]
+from .sharing import Job, Runner
+from .sharing import worker_count as worker_count
 
 
 @accepts(ScenarioOptions)
@@ -72,16 +64,5 @@ def run(
     report: Callable[[float], None] = lambda fraction: None,
 ) -> Result:
     """As `simulate`, for a scenario that is already checked. `trials` picks some by their numbers."""
-    engine = choose_engine(scenario, engine, trace)
-    wanted = _CHECKPOINTS if checkpoints is None else checked("checkpoints", checkpoints, list[PositiveCount])
-    rounds = sorted({t for t in (*wanted, scenario.start - 1) if 0 < t < scenario.horizon} | {scenario.horizon})
-    try:
-        records = Records(scenario, trials or range(scenario.trials), rounds, trace)
-    except MemoryError:
-        raise BadInput("There is not enough memory for the results. Use fewer trials.") from None
-    play(scenario, engine, records, worker_count(workers), report)
-    return Result(scenario, engine, records)
-
-
-def worker_count(workers: int | str | None) -> int:
-    return available_cores() if workers is None else checked("workers", workers, _Workers)
+    runner = Runner(workers, report=report, isolate=False)
+    return runner.play([Job(scenario, trials, checkpoints, engine, trace)])[0]

@@ -1,11 +1,9 @@
-"""The three kinds of worker: compiled, plain Python, and plain Python in another process."""
+"""The two kinds of worker, which play trials on one thread: compiled, and plain Python."""
 
 import re
-import signal
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 from numba.core.errors import NumbaError
@@ -14,7 +12,7 @@ from .._base.arrays import Ints
 from .._base.errors import BadInput, RuleFailed, describe
 from .._engines.batch import Batch
 from .._engines.contextual import ContextualStep
-from .._engines.engine import ROUND, STOP, TRIALS_DONE, Engine, new_counters
+from .._engines.engine import ROUND, STOP, Engine
 from .._engines.leap import Leap
 from .._engines.records import Records
 from .._engines.step import Step
@@ -73,45 +71,6 @@ def python_worker(scenario: Scenario, records: Records, counters: Ints) -> Worke
     return play
 
 
-def process_pool(size: int) -> Any:
-    """Processes that stay for the next run, and leave Ctrl-C to their parent."""
-    from loky import get_reusable_executor
-
-    return get_reusable_executor(size, initializer=_ignore_interrupts)
-
-
-def remote_worker(pool: Any, scenario: Scenario, records: Records, counters: Ints) -> Worker:
-    import cloudpickle
-
-    try:
-        job = cloudpickle.dumps((scenario, records.checkpoints))
-    except Exception as error:
-        raise BadInput(
-            f"The learner or attack cannot be sent to other processes ({describe(error)}). Use --workers 1."
-        ) from error
-
-    def play(trials: range) -> None:
-        records.copy_from(pool.submit(_play_here, sys.path, job, trials).result())
-        counters[TRIALS_DONE] += len(trials)
-
-    play(range(records.first_trial, records.first_trial))  # Take no trial until the process is ready.
-    return play
-
-
-def _ignore_interrupts() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-
-def _play_here(search_path: list[str], job: bytes, trials: range) -> Records:
-    import cloudpickle
-
-    sys.path += [folder for folder in search_path if folder not in sys.path]
-    scenario, checkpoints = cloudpickle.loads(job)
-    records = Records(scenario, trials, checkpoints, trace=False)
-    python_worker(scenario, records, new_counters())(trials)
-    return records
-
-
 @contextmanager
 def _blaming_rules(scenario: Scenario, counters: Ints) -> Iterator[None]:
     """Turn the failures of users' rules into messages. Our own stay the bugs that they are."""
@@ -121,7 +80,7 @@ def _blaming_rules(scenario: Scenario, counters: Ints) -> Iterator[None]:
         raise
     except RuleFailed as error:
         raise BadInput(f"In round {counters[ROUND] + 1}, {error}.") from error.__cause__
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         players = (scenario.learner, *scenario.attacks, *scenario.guards, scenario.rewards)
         if not (theirs := " or ".join(str(player) for player in players if not is_ours(type(player)))):
             raise
@@ -133,7 +92,7 @@ def _blaming_rules(scenario: Scenario, counters: Ints) -> Iterator[None]:
         raise BadInput(f"In round {counters[ROUND] + 1}, {theirs} raised {describe(error)}.{hint}") from error
 
 
-def _gist(error: Exception) -> str:
+def _gist(error: BaseException) -> str:
     """The cause and the line of code, from Numba's long report."""
     lines = re.sub(r"\x1b\[[0-9;]*m", "", str(error)).splitlines()
     cause = next((line for line in lines if line.strip() and not line.startswith(("Failed in", "- Res"))), "")

@@ -9,6 +9,6 @@ from numba.extending import register_jitable as formula
 from .cache import kernel
 from .struct import Struct
 from .twin import Twin, restore
-from .types import is_ours
+from .types import is_compiling, is_ours
 
-__all__ = ["Struct", "Twin", "formula", "is_ours", "kernel", "restore"]
+__all__ = ["Struct", "Twin", "formula", "is_compiling", "is_ours", "kernel", "restore"]

@@ -166,3 +166,7 @@ _one_at_a_time = Lock()
 def entry_point(holder: StructType, name: str) -> EntryPoint:
     with _one_at_a_time:  # So that workers which start together compile it once.
         return _entry_point(holder, name)
+
+
+def is_compiling() -> bool:
+    return _one_at_a_time.locked()

@@ -1,6 +1,6 @@
 """Grids of scenarios that are stored as they run, and the tables and figures made from them.
 
-A sweep goes from `grid` through `plan` and `dispatch` into `store`. The rest starts from `results`.
+A sweep goes from `grid` through `scheduler` into `store`. Then `report` reads it back.
 """
 
 from .report.figure import plot

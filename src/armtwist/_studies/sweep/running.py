@@ -10,15 +10,13 @@ from typing import Any
 from ..._base.errors import BadInput, listing
 from ..._base.files import JSON_FORMAT, PathLike, make_folder, printable
 from ..._base.progress import progress_display
-from ..._running.simulate import worker_count
+from ..._running.sharing import Cluster, worker_count
 from ..benchmark import first as benchmark
 from .grid.file import grids_of, read_file
 from .grid.study import Study
-from .scheduler.cluster import ClusterWorkers
-from .scheduler.dispatch import Dispatcher, Workers
 from .scheduler.estimate import estimate_seconds
-from .scheduler.local import LocalWorkers
 from .scheduler.plan import Plan
+from .scheduler.playing import Playing
 from .store.folder import LOCK, Folder, Status, locked
 from .store.sql import database
 from .store.writer import Store
@@ -99,18 +97,18 @@ def run_sweep(
         if dry_run:
             return {**outcome, "workers": cores, "estimated_seconds": estimate_seconds(plan, cores)}
 
-        hired = stack.enter_context(closing(_hire(scheduler if plan.new_trials else None, cores, tell)))
+        cluster = stack.enter_context(closing(Cluster(scheduler))) if scheduler and plan.new_trials else None
         if not is_held:
             stack.enter_context(locked(make_folder(folder.path)))
             folder.check_unchanged()
         store = Store(folder, connection, _status(plan, folder))
         stack.callback(store.flush)
-        dispatcher = Dispatcher(plan, hired, store)
+        playing = Playing(plan, store)
         with progress_display("Sweeping", progress) as report:
-            dispatcher.run(report)
-    failed = list(dispatcher.failed.values())
+            playing.run(cluster or cores, report)
+    failed = list(playing.failed.values())
     _list("Failed", failed, tell)
-    return {**outcome, "played": dispatcher.played, "failed": failed}
+    return {**outcome, "played": playing.played, "failed": failed}
 
 
 def _study(file: PathLike | Mapping[str, Any], learner: str | Sequence[str], attack: str | Sequence[str]) -> Study:
@@ -122,15 +120,6 @@ def _study(file: PathLike | Mapping[str, Any], learner: str | Sequence[str], att
     if isinstance(file, Mapping):
         return Study(grids_of(file), Path())
     return Study(grids_of(read_file(file)), Path(file).parent)
-
-
-def _hire(scheduler: str | None, cores: int, tell: Callable[[str], None]) -> Workers:
-    if scheduler is None:
-        return LocalWorkers(cores)
-    cluster = ClusterWorkers(scheduler)
-    if not cluster.count():
-        tell(f"Waiting for workers to join {scheduler}.")
-    return cluster
 
 
 def _outline(plan: Plan, warnings: list[str]) -> dict[str, Any]:

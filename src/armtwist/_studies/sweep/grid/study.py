@@ -1,13 +1,12 @@
-"""Checks each value of a sweep's grids, and combines the values into jobs."""
+"""Checks each value of a sweep's grids, and combines the values into the points of the grids."""
 
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from hashlib import sha256
 from itertools import product
 from os import PathLike, path
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...._base.errors import BadInput, unknown
 from ...._base.parameters import _validated
@@ -19,6 +18,7 @@ from ....rewards import Rewards
 from ..store.schema import OPTION_COLUMNS, as_column
 from .file import Grid, size_of
 from .players import Player, player
+from .point import Point
 
 MAX_TRIALS = 10**8
 _DEFAULTS: Grid = {
@@ -28,38 +28,8 @@ _DEFAULTS: Grid = {
 }
 
 
-class Job(NamedTuple):
-    """A scenario with the engine that plays it, and what its rows say of it."""
-
-    scenario: Scenario
-    engine: str
-    columns: dict[str, Any]
-
-    @property
-    def key(self) -> int:
-        return int(self.columns["scenario"], 16)
-
-    @property
-    def kind(self) -> tuple[object, ...]:
-        """The trials of jobs of one kind usually take about as long."""
-        scenario = self.scenario
-        sizes = (scenario.horizon, scenario.n_arms, scenario.batch)
-        return self.engine, scenario.learner.name, scenario.attack.name, *(size.bit_length() for size in sizes)
-
-    def guess_seconds(self, trials: int) -> float:
-        """Good enough to weigh jobs against each other, before any has run."""
-        rounds = self.scenario.horizon
-        per_trial = {
-            "python": 1e-5 * rounds,
-            "step": 1e-7 * rounds,
-            "batch": 1e-5 * rounds / self.scenario.batch,
-            "leap": min(1e-7 * rounds, 1e-4 * rounds.bit_length()),
-        }
-        return 1e-3 + trials * per_trial[self.engine]
-
-
 class Study:
-    """A value that is wrong by itself is refused here. Values that only do not fit together fail in `job`."""
+    """A value that is wrong by itself is refused here. Values that only do not fit together fail in `point`."""
 
     def __init__(self, grids: Sequence[Grid], folder: Path) -> None:
         self._folder = folder
@@ -70,6 +40,7 @@ class Study:
         self.size = size_of(grids)
         self._grids = [self._checked_grid({**_DEFAULTS, **grid}) for grid in grids]
         self.seeds = {seed for grid in self._grids for seed in grid["seed"]}
+        self.engines = {engine for grid in self._grids for engine in grid["engine"]}
         trials = sum(size_of([grid]) // len(grid["trials"]) * max(grid["trials"]) for grid in self._grids)
         if trials > MAX_TRIALS:
             raise BadInput(f"The grid has {trials:,} trials, over the limit of {MAX_TRIALS:,}. Use fewer.")
@@ -83,7 +54,7 @@ class Study:
         for grid in self._grids:
             yield from _combinations(grid)
 
-    def job(self, options: Mapping[str, Any]) -> Job:
+    def point(self, options: Mapping[str, Any]) -> Point:
         learner, attack, guards = options["learner"], options["attack"], options["guard"]
         components = {"learner": learner.component, "attack": attack.component}
         rewards = self._rewards(options)
@@ -93,20 +64,16 @@ class Study:
         players = (learner, attack, *guards)
 
         spec = {**scenario.spec(), **specs_of({**options, "guard": guards}), "bounds": scenario.bounds}
-        spec["engine"] = engine
         digests = {name: digest for each in players for name, digest in each.digests.items()}
         if options.get("log"):
             spec["log"] = options["log"]
             digests[options["log"]] = _digest_of(rewards)
         columns = {name: as_column(name, spec.get(name)) for name in OPTION_COLUMNS}
-        # Unset options stay out of the key, so that a later release can add some.
-        identity = json.dumps({name: value for name, value in columns.items() if value is not None}, sort_keys=True)
         columns |= {
             "parameters": json.dumps({name: value for each in players for name, value in each.parameters.items()}),
             "digests": json.dumps(digests, sort_keys=True),
-            "scenario": sha256(identity.encode()).hexdigest()[:16],
         }
-        return Job(scenario, engine, columns)
+        return Point(scenario, columns).on(engine)
 
     def _checked_grid(self, grid: Grid) -> Grid:
         grid = {name: [self._checked(name, value) for value in values] for name, values in grid.items()}

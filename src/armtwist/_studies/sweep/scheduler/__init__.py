@@ -1,1 +1,1 @@
-"""Finds the trials that a folder lacks, and has them played."""
+"""Which trials a sweep still needs, how long they will take, and having them played."""

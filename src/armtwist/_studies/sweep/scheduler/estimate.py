@@ -3,15 +3,14 @@
 from time import monotonic
 
 from ...._base.errors import BadInput
-from ...._running.simulate import run
-from ..grid.study import Job
+from ...._running.sharing import Runner
+from ..grid.point import Point
 from .plan import Plan
 
 _SAMPLE_SIZE = 15
 _SECONDS_EACH = 0.2
 #: A leap that has shown no progress by then is compiling, or will be refused.
 _MAX_SECONDS_EACH = 60.0
-_MAX_CELLS = 200_000
 
 
 class _Timed(Exception):
@@ -23,23 +22,23 @@ def estimate_seconds(plan: Plan, workers: int) -> float | None:
     if not plan.new_trials:
         return 0.0
     ratios = []
-    for job, steps in plan.sample(_SAMPLE_SIZE):
-        missing = sum(map(len, plan.missing(job)))
-        trials = min(missing, max(_MAX_CELLS // (job.scenario.n_arms + 10), 1))
+    for point, steps in plan.sample(_SAMPLE_SIZE):
+        missing = sum(map(len, plan.missing(point)))
+        trials = min(missing, point.most_trials_at_once)
         try:
-            seconds = _seconds_for(job, trials) * missing / trials
+            seconds = _seconds_for(point, trials) * missing / trials
         except BadInput:
             continue
-        ratios += [seconds / job.guess_seconds(missing)] * steps
+        ratios += [seconds / point.guess_seconds(missing)] * steps
     return float(plan.work.sum()) * sum(ratios) / len(ratios) / min(workers, plan.new_trials) if ratios else None
 
 
-def _seconds_for(job: Job, trials: int) -> float:
+def _seconds_for(point: Point, trials: int) -> float:
     """The faster of two runs, as the first may compile."""
-    return min(_time(job, trials), _time(job, trials))
+    return min(_time(point, trials), _time(point, trials))
 
 
-def _time(job: Job, trials: int) -> float:
+def _time(point: Point, trials: int) -> float:
     began = monotonic()
 
     def watch(fraction: float) -> None:
@@ -48,7 +47,7 @@ def _time(job: Job, trials: int) -> float:
             raise _Timed(seconds / (fraction or 1 / trials))
 
     try:
-        run(job.scenario, trials=range(trials), engine=job.engine, workers=1, checkpoints=(), report=watch)
+        Runner(1, report=watch, isolate=False).play([point.job(range(trials))])
     except _Timed as timed:
         return timed.args[0]
     return monotonic() - began

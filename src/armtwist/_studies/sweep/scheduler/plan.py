@@ -8,20 +8,26 @@ from typing import Any
 import numpy as np
 
 from ...._base.errors import BadInput, listing
+from ...._engines import ENGINES
 from ...._machine.random import STREAM_VERSION
-from ..grid.study import Job, Study, specs_of
+from ..grid.point import Point
+from ..grid.study import Study, specs_of
 from ..store.folder import Folder, origin_of
 from ..store.schema import as_column
 
+#: Beyond this horizon `auto` takes these engines where an earlier release took another.
+_MAX_SETTLED_HORIZON, _LATELY_PREFERRED = 10**6, ("stride", "batch")
+
 
 class Plan:
-    """It keeps three numbers for each combination of options, and makes a job again when its turn comes."""
+    """It keeps three numbers for each combination of options, and makes a point again when its turn comes."""
 
     def __init__(self, study: Study, folder: Folder, database: Any, report: Callable[[float], None]) -> None:
         _check_same_origin(study, folder, database)
         self._study = study
         self._spans = folder.spans(database)
         self._stored_keys = np.ascontiguousarray(self._spans["key"])
+        self._from_first_release = folder.keys_stored_by("0.1.0", database)
         self._skipped: Counter[tuple[str, str, str, str]] = Counter()
         self._keys = np.zeros(study.size, np.uint64)
         wanted, missing = np.zeros((2, study.size), np.int64)
@@ -29,10 +35,10 @@ class Plan:
         self.work = np.zeros(study.size)
         for place, options in enumerate(study.combinations()):
             report(place / study.size)
-            if job := self._checked(options):
-                self._keys[place], wanted[place] = job.key, job.scenario.trials
-                missing[place] = count = sum(map(len, self.missing(job)))
-                self.work[place] = job.guess_seconds(count) if count else 0
+            if point := self._checked(options):
+                self._keys[place], wanted[place] = point.key, point.scenario.trials
+                missing[place] = count = sum(map(len, self.missing(point)))
+                self.work[place] = point.guess_seconds(count) if count else 0
         counted = _once_each(self._keys, wanted)
         self.work[~counted] = 0
 
@@ -53,29 +59,45 @@ class Plan:
         found = np.isin(np.array([int(each, 16) for each in scenarios], np.uint64), self._keys)
         return {each for each, is_found in zip(scenarios, found, strict=True) if is_found}
 
-    def jobs(self) -> Iterator[Job]:
+    def points(self) -> Iterator[Point]:
         """Those with trials to play."""
         for work, options in zip(self.work, self._study.combinations(), strict=True):
             if work:
-                yield self._study.job(options)
+                yield self._point(options)
 
-    def sample(self, size: int) -> Iterator[tuple[Job, int]]:
-        """Jobs at even steps through the guessed work, each with the number of steps that fall on it."""
+    def sample(self, size: int) -> Iterator[tuple[Point, int]]:
+        """Points at even steps through the guessed work, each with the number of steps that fall on it."""
         totals = self.work.cumsum()
         steps = Counter(np.searchsorted(totals, (np.arange(size) + 0.5) / size * totals[-1]).tolist())
         for place, options in enumerate(self._study.combinations()):
             if place in steps:
-                yield self._study.job(options), steps[place]
+                yield self._point(options), steps[place]
 
-    def missing(self, job: Job) -> list[range]:
-        key, trials = np.uint64(job.key), job.scenario.trials
-        stored = self._spans[self._stored_keys.searchsorted(key) : self._stored_keys.searchsorted(key, "right")]
+    def missing(self, point: Point) -> list[range]:
+        stored, trials = self._stored(point), point.scenario.trials
         gaps = zip([0, *stored["stop"].tolist()], [*stored["start"].tolist(), trials], strict=True)
         return [gap for start, stop in gaps if (gap := range(start, min(stop, trials)))]
 
-    def _checked(self, options: dict[str, Any]) -> Job | None:
+    def _stored(self, point: Point) -> Any:
+        key = np.uint64(point.key)
+        return self._spans[self._stored_keys.searchsorted(key) : self._stored_keys.searchsorted(key, "right")]
+
+    def _point(self, options: dict[str, Any]) -> Point:
+        """A scenario goes on as it began, whatever this release would do with a new one."""
+        point = self._study.point(options)
+        may_have_moved = point.engine in _LATELY_PREFERRED and point.scenario.horizon > _MAX_SETTLED_HORIZON
+        if options["engine"] == "auto" and may_have_moved and not len(self._stored(point)):
+            point = next(filter(self._was_autos_choice, map(point.on, ENGINES)), point)
+        return point._replace(has_checkpoints=point.key not in self._from_first_release)
+
+    def _was_autos_choice(self, point: Point) -> bool:
+        """Trials on an engine that the grid names may have been stored for that name."""
+        is_unnamed = point.engine not in self._study.engines
+        return point.key in self._from_first_release or (is_unnamed and len(self._stored(point)) > 0)
+
+    def _checked(self, options: dict[str, Any]) -> Point | None:
         try:
-            return self._study.job(options)
+            return self._point(options)
         except BadInput as reason:
             learner, attack, guard = (as_column(name, spec) for name, spec in specs_of(options).items())
             self._skipped[learner, attack, guard, str(reason)] += 1

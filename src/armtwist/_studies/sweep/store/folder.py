@@ -19,6 +19,7 @@ import numpy as np
 
 from ...._base.errors import BadInput, listing
 from ...._base.files import PathLike, write_text
+from ...._logs.table import literal
 from .schema import FORMAT
 from .sql import parquet_rows
 
@@ -75,6 +76,11 @@ class Folder:
             self._check_format(database.execute(f"SELECT max(format) FROM {rows}").fetchone()[0])
             found.update(database.execute(f"SELECT DISTINCT stream_version, seed, digests FROM {rows}").fetchall())
         return found
+
+    def keys_stored_by(self, version: str, database: Any) -> set[int]:
+        """The scenarios of which this version of armtwist played some trials."""
+        query = "SELECT DISTINCT scenario FROM {} WHERE package_version = " + literal(version)
+        return {int(key, 16) for rows in self._rows() for (key,) in database.execute(query.format(rows)).fetchall()}
 
     def spans(self, database: Any) -> Any:
         """The runs of consecutive trials that are stored, sorted by scenario and first trial."""

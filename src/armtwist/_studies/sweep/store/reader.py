@@ -13,7 +13,7 @@ from ...._base.errors import BadInput, listing
 from ...._base.files import PathLike, check_writable
 from ...._base.parameters import MAX_ROUNDS
 from .folder import Folder
-from .schema import OPTION_COLUMNS
+from .schema import EARLIER_VALUES, OPTION_COLUMNS, TRIAL_COLUMNS
 from .sql import database, json_rows, parquet_rows, quoted
 
 #: A scenario's columns, with one for each parameter of its players, and the number of its stored `trials`.
@@ -29,8 +29,7 @@ class Results:
     def __init__(self, folder: Folder, connection: Any) -> None:
         self.folder = folder
         self.database = connection
-        every_option = ", ".join(f"NULL::{kind} AS {quoted(name)}" for name, kind in OPTION_COLUMNS.items())
-        self._stored = f"(FROM {parquet_rows(folder.parts)} UNION ALL BY NAME (SELECT {every_option} LIMIT 0))"
+        self._stored = _with_every_column(parquet_rows(folder.parts))
         shared = (*OPTION_COLUMNS, "digests", "scenario")  # Not `parameters`, to which a later release may add.
         names = (*shared, "parameters", "trials")
         query = f"SELECT {quoted(*shared)}, max(parameters), count(*) FROM {self._stored} GROUP BY ALL"
@@ -100,6 +99,13 @@ def in_order(value: Any) -> tuple[Any, ...]:
     if not isinstance(value, str):
         return (value is not None, value)
     return (2, [float(part) if i % 2 else part for i, part in enumerate(_DIGITS.split(value))], value)
+
+
+def _with_every_column(rows: str) -> str:
+    """Also those that were added after the rows were stored."""
+    every = ", ".join(f"NULL::{kind} AS {quoted(name)}" for name, kind in (OPTION_COLUMNS | TRIAL_COLUMNS).items())
+    filled = ", ".join(f"coalesce({quoted(name)}, {value}) AS {quoted(name)}" for name, value in EARLIER_VALUES.items())
+    return f"(SELECT * REPLACE ({filled}) FROM (FROM {rows} UNION ALL BY NAME (SELECT {every} LIMIT 0)))"
 
 
 def _order(row: Row) -> list[Any]:

@@ -41,7 +41,10 @@ TRIAL_COLUMNS = {
     "floor": "DOUBLE",
     "detected_at": "BIGINT",
     "pulls": "BIGINT[]",
+    "fakes": "BIGINT",
 }
+#: What a trial column holds for a row that was stored before it existed. One that is not here is null there.
+EARLIER_VALUES = {"fakes": 0}
 VERSION_COLUMNS = {"format": "BIGINT", "package_version": "VARCHAR", "stream_version": "BIGINT"}
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from uuid import uuid4
 
 from ...._base.errors import BadInput
-from ..grid.study import Job
+from ..grid.point import Point
 from .folder import Folder, Status, content_digest, origin_of
 from .schema import SCENARIO_COLUMNS, TRIAL_COLUMNS, VERSION_COLUMNS
 from .sql import json_rows, quoted, write_parquet
@@ -40,8 +40,8 @@ class Store:
         for part in folder.damaged:
             part.replace(part.with_name(f"_{part.stem}.damaged"))
 
-    def add(self, job: Job, encoded: str) -> None:
-        self._waiting[origin_of(job.columns["digests"])].append(encoded)
+    def add(self, point: Point, encoded: str) -> None:
+        self._waiting[origin_of(point.columns["digests"])].append(encoded)
         self._waiting_bytes += len(encoded)
         if self._waiting_bytes > _MAX_WAITING_BYTES:
             self.flush()

@@ -72,16 +72,6 @@ def test_rewards_arrive_in_batches_once_they_are_old_enough():
     assert events == [1, 2, 3, "update", 4, 5, 6, "update", "update", "update", 7]
 
 
-def test_plain_python_gives_the_same_in_another_process():
-    players = (f"{EXAMPLES}/plain_python.py:FollowTheLeader", f"{EXAMPLES}/my_rules.py:Linear")
-    scenario = Scenario(rewards.Gaussian([1, 0]), *players, horizon=2000, trials=5)
-    records = Records(scenario, range(5), [2000], trace=False)
-    workers.remote_worker(workers.process_pool(1), scenario, records, new_counters())(range(2, 5))
-    here = run([1, 0], 1, *players, horizon=2000, trials=5, workers=1)
-    assert records.cost.tolist() == [0, 0, *here.cost[2:]]
-    assert records.pulls[2:].tolist() == here.pulls[2:].tolist()
-
-
 @pytest.mark.parametrize(
     ("learner", "message"),
     [

@@ -6,14 +6,15 @@ import shutil
 import socket
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
+from types import SimpleNamespace
 
 import pytest
 from sweep_support import exported, small, stored, sweep, wait_until, write_mixed_study
 
 from armtwist import BadInput, _logs
+from armtwist._running.sharing import cluster, dispatch, parcels
 from armtwist._studies.sweep import running
-from armtwist._studies.sweep.scheduler import cluster, dispatch, tasks
 
 ON_LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
@@ -50,27 +51,64 @@ def test_two_workers_export_the_same_though_one_is_killed(study, by_one_worker, 
     assert exported(tmp_path / "out") == exported(by_one_worker)
 
 
-def test_a_dask_cluster_exports_the_same_though_a_worker_is_killed(study, by_one_worker, tmp_path, monkeypatch):
+@pytest.fixture(scope="module")
+def dask(tmp_path_factory):
     pytest.importorskip("distributed")
-    hire, away = running._hire, study.parent.with_name("away")
+    folder = tmp_path_factory.mktemp("dask")
+    with dask_cluster(folder, {**os.environ, "DIE_ONCE": str(folder / "died")}) as (address, workers):
+        yield SimpleNamespace(address=address, workers=workers, folder=folder)
 
-    def hire_with_no_shared_disk(*arguments):
-        shutil.move(study.parent, away)
-        return hire(*arguments)
 
-    monkeypatch.setattr(running, "_hire", hire_with_no_shared_disk)
-    with dask_cluster(tmp_path, {**os.environ, "DIE_ONCE": str(tmp_path / "died")}) as (address, workers):
-        try:
-            assert sweep(study, tmp_path / "out", scheduler=address)["failed"] == []
-        finally:
-            shutil.move(away, study.parent)
-        assert sorted(str(worker.poll()) for worker in workers) == ["-9", "None"]
-        assert exported(tmp_path / "out") == exported(by_one_worker)
+def test_a_dask_cluster_exports_the_same_with_no_shared_disk(dask, study, by_one_worker, tmp_path, monkeypatch):
+    away = study.parent.with_name("away")
+    monkeypatch.setattr(running, "Cluster", lambda at: shutil.move(study.parent, away) and cluster.Cluster(at))
+    try:
+        assert sweep(study, tmp_path / "out", scheduler=dask.address)["failed"] == []
+    finally:
+        shutil.move(away, study.parent)
+    assert (dask.folder / "died").exists()
+    assert exported(tmp_path / "out") == exported(by_one_worker)
 
-        monkeypatch.undo()
-        monkeypatch.setattr(tasks, "__version__", "99")
-        with pytest.raises(BadInput, match="Install the same everywhere"):
-            sweep(small(), tmp_path / "other", scheduler=address)
+
+def test_a_crash_on_dask_is_tried_three_times_and_harms_nothing_else(dask, tmp_path):
+    (tmp_path / "dies.py").write_text(
+        f"import os\ndef make(n_arms, seed):\n    print(file=open({str(tmp_path / 'deaths')!r}, 'a'), flush=True)\n"
+        "    os.abort()\n"
+    )
+    grid = small(learner=["ucb", f"{tmp_path}/dies.py:make", "ucb:width=1", "ucb:width=2"], trials=8)
+    outcome = sweep(grid, tmp_path / "out", scheduler=dask.address)
+    assert ([each["learner"] for each in outcome["failed"]], outcome["played"]) == (["dies.py:make"], 24)
+    assert (tmp_path / "deaths").read_text() == "\n" * 3
+    assert [worker.poll() for worker in dask.workers] == [None, None]
+
+
+def test_a_cluster_with_other_versions_is_refused(dask, study, tmp_path, monkeypatch):
+    monkeypatch.setattr(parcels, "sys", SimpleNamespace(version_info=(3, 99), modules=sys.modules))
+    assert sweep(small(), tmp_path / "built-in", scheduler=dask.address)["played"] == 4
+    with pytest.raises(BadInput, match=r"this process has .*Python 3\.99\. Install the same everywhere"):
+        sweep(study, tmp_path / "own", scheduler=dask.address)
+    monkeypatch.setattr(parcels, "__version__", "99")
+    with pytest.raises(BadInput, match="this process has armtwist 99"):
+        sweep(small(), tmp_path / "other", scheduler=dask.address)
+
+
+def test_a_sweep_outlives_a_dask_worker_and_says_when_none_is_left(dask, tmp_path, monkeypatch):
+    """It comes last of those that use the cluster."""
+    alive, reports = list(dask.workers), []
+
+    def report(news):
+        reports.append(news)
+        if isinstance(news, str):
+            raise KeyboardInterrupt
+        if alive and news > max(reports[:-1], default=1):
+            alive.pop().kill()
+
+    display = {"Checking": lambda news: None, "Sweeping": report}
+    monkeypatch.setattr(running, "progress_display", lambda label, shown: nullcontext(display[label]))
+    with pytest.raises(KeyboardInterrupt):
+        sweep(small(trials=10**5, horizon=10**5, engine="step"), tmp_path / "out", scheduler=dask.address)
+    assert reports[-1] == f"waiting for workers to join {dask.address}"
+    assert stored(tmp_path / "out")
 
 
 def test_a_scheduler_that_is_not_there_is_refused(tmp_path, monkeypatch):
@@ -83,12 +121,10 @@ def test_a_scheduler_that_is_not_there_is_refused(tmp_path, monkeypatch):
     assert not (tmp_path / "out").exists()
 
 
-def test_work_that_is_handed_back_is_played_once(tmp_path, monkeypatch):
-    grid = small(sigma=[1, 2, 3], trials=30)
-    sweep(grid, tmp_path / "patient")
-    monkeypatch.setattr(dispatch, "Task", lambda pieces, patience: tasks.Task(pieces, 0))
-    assert sweep(grid, tmp_path / "hasty")["played"] == 90
-    assert exported(tmp_path / "hasty") == exported(tmp_path / "patient")
+def test_work_that_is_handed_back_is_played_once(study, by_one_worker, tmp_path, monkeypatch):
+    monkeypatch.setattr(dispatch, "_PATIENCE", 0)
+    assert sweep(study, tmp_path / "hasty", workers=1)["played"] == 120
+    assert exported(tmp_path / "hasty") == exported(by_one_worker)
 
 
 def test_a_log_is_read_once_for_all_its_scenarios(study, tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 """What is kept of each trial. Its size does not grow with the horizon."""
 
 from collections.abc import Sequence
+from copy import copy
 
 import numpy as np
 
@@ -65,3 +66,11 @@ class Records(Struct):
         first = part.first_trial - self.first_trial
         for name in _PER_TRIAL:
             getattr(self, name)[first : first + len(part.cost)] = getattr(part, name)
+        self.trace[: len(part.trace)] = part.trace
+
+    def part(self, trials: range) -> "Records":
+        """A view of some of the rows."""
+        part, first = copy(self), trials.start - self.first_trial
+        part.first_trial = trials.start
+        vars(part).update({name: getattr(self, name)[first : first + len(trials)] for name in _PER_TRIAL})
+        return part

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Iterable
-from copy import copy
 from functools import cached_property
 from time import monotonic
 from typing import Any, NamedTuple
@@ -14,7 +13,6 @@ from ..._base.errors import BadInput
 from ..._base.parameters import PositiveCount, checked
 from ..._engines import Records, choose_engine
 from ..._engines.engine import STOP, TRIALS_DONE, new_counters
-from ..._engines.records import _PER_TRIAL
 from ..._scenario.scenario import Scenario
 from ..forecast import Forecast, LeapForecast
 from ..result import Result
@@ -95,7 +93,6 @@ class OpenJob:
 
     def copy_from(self, part: Records) -> None:
         self.records.copy_from(part)
-        self.records.trace[: len(part.trace)] = part.trace
         self._played_elsewhere[TRIALS_DONE] += len(part.cost)
 
     def stop(self) -> None:
@@ -108,7 +105,7 @@ class OpenJob:
         return self._forecast.fraction_done(monotonic() - self.opened_at)
 
     def result(self, trials: range) -> Result:
-        return Result(self.scenario, self.engine, self.records if trials == self.trials else _part(self.records, trials))
+        return Result(self.scenario, self.engine, self.records if trials == self.trials else self.records.part(trials))
 
     def leading_result(self) -> Result | None:
         """Of the trials before the first that is not whole. Later ones would favour those that end soon."""
@@ -132,10 +129,3 @@ def _checkpoints(job: Job) -> list[int]:
     scenario = job.scenario
     wanted = _CHECKPOINTS if job.checkpoints is None else checked("checkpoints", job.checkpoints, _Checkpoints)
     return sorted({t for t in (*wanted, scenario.start - 1) if 0 < t < scenario.horizon} | {scenario.horizon})
-
-
-def _part(records: Records, trials: range) -> Records:
-    part, first = copy(records), trials.start - records.first_trial
-    part.first_trial = trials.start
-    vars(part).update({name: getattr(records, name)[first : first + len(trials)] for name in _PER_TRIAL})
-    return part

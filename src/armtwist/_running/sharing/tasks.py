@@ -41,4 +41,4 @@ def _play_until(job: OpenJob, closing_time: float) -> Outcome:
     while (trials := job.trials[played : 2 * played + 1]) and (not played or monotonic() < closing_time):
         worker(trials)
         played += len(trials)
-    return Outcome(job.result(job.trials[:played])._records, monotonic() - began)
+    return Outcome(job.records.part(job.trials[:played]), monotonic() - began)

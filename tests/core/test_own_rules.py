@@ -9,11 +9,7 @@ import numpy as np
 import pytest
 from scenarios import run
 
-from armtwist import BadInput, attacks, check_attack, check_learner, guards, learners, rewards
-from armtwist._engines import Records
-from armtwist._engines.engine import new_counters
-from armtwist._running import workers
-from armtwist._scenario.scenario import Scenario
+from armtwist import BadInput, attacks, check_attack, check_learner, guards, learners
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

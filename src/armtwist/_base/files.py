@@ -6,13 +6,16 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 from uuid import uuid4
 
+from .. import __version__
 from .errors import BadInput
 
 #: The `format` of all that `--json` prints.
 JSON_FORMAT = 1
+#: How each such document begins.
+JSON_HEAD: dict[str, Any] = {"format": JSON_FORMAT, "version": __version__}
 
 PathLike: TypeAlias = str | os.PathLike[str]
 

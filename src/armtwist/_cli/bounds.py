@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from .._base.wording import number, rounds
 from .._options import SHAPING
 from . import options as o
-from .terminal import print_json, say, users_prints_to_stderr, warn
+from .terminal import print_json, say, warn
 
 if TYPE_CHECKING:
     from ..theory import Statement
@@ -26,8 +26,7 @@ def bounds(
     from .._scenario.from_options import scenario_from
     from ..theory._bounds import DEFAULT_ATTACK, Bounds
 
-    with users_prints_to_stderr():
-        scenario = scenario_from({**options, "attack": attack or DEFAULT_ATTACK})
+    scenario = scenario_from({**options, "attack": attack or DEFAULT_ATTACK})
     found = Bounds(scenario)
     for warning in scenario.rewards.warnings:
         warn(warning)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._base.errors import BadInput, listing
-from .._base.files import JSON_FORMAT
+from .._base.files import JSON_HEAD
 from .log import Floats, Log
 from .statistics import ERROR_RATE, fisher_p, intervals, is_binary, welch_p
 
@@ -71,7 +71,7 @@ def describe(log: Log, evidence: Evidence) -> dict[str, Any]:
     """The JSON object of `armtwist inspect`."""
     figures = {"mean": log.means, "sd": log.sds, "low": evidence.low, "high": evidence.high}
     return {
-        "format": JSON_FORMAT,
+        **JSON_HEAD,
         "shape": log.shape,
         "arms": [
             {"name": name, "count": int(log.counts[arm])}

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base.arrays import Floats, Ints
-from .._base.files import JSON_FORMAT, PathLike
+from .._base.files import JSON_HEAD, PathLike
 from .._base.intervals import Estimate, mean_of, rate_of
 from .._engines import Records
 from .._machine.random import STREAM_VERSION
@@ -174,7 +174,7 @@ class Result:
         columns += ["detected_at"] if self._scenario.detect else []
         summary: dict[str, Any] = {name: estimate._asdict() for name, estimate in self.summary.items()}
         return {
-            "format": JSON_FORMAT,
+            **JSON_HEAD,
             "stream_version": STREAM_VERSION,
             "spec": self.spec,
             "engine": self.engine,

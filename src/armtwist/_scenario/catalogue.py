@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 
 from .. import attacks, guards, learners
 from .._base.errors import BadInput, describe, missing_package, unknown
-from .._base.files import JSON_FORMAT
+from .._base.files import JSON_HEAD
 from .._rules import Component
 from ..rewards import Source
 from .chain import Chain
@@ -69,7 +69,7 @@ def entry(cls: type[Component]) -> dict[str, Any]:
 
 def catalogue() -> dict[str, Any]:
     """What `armtwist list --json` prints: each built-in's rule, parameters, needs and source."""
-    return {"format": JSON_FORMAT, **{f"{kind}s": list(map(entry, built_in(kind).values())) for kind in KINDS}}
+    return {**JSON_HEAD, **{f"{kind}s": list(map(entry, built_in(kind).values())) for kind in KINDS}}
 
 
 def written_defaults(entry: dict[str, Any]) -> str:

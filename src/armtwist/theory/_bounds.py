@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Protocol
 
-from .._base.files import JSON_FORMAT
+from .._base.files import JSON_HEAD
 from .._scenario.catalogue import Spec
 from .._scenario.scenario import Scenario
 from ..rewards import Rewards
@@ -51,7 +51,7 @@ class Bounds(Mapping[str, Statement]):
         scenario = self._scenario
         spec = {name: value for name, value in scenario.spec().items() if name not in ("trials", "seed", "detect")}
         return {
-            "format": JSON_FORMAT,
+            **JSON_HEAD,
             "spec": spec,
             "arms": list(scenario.rewards.arms),
             "target": scenario.target,

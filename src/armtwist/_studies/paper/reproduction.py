@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ..._base.files import JSON_FORMAT, PathLike, check_writable, make_folder, write_csv, write_text
+from ..._base.files import JSON_HEAD, PathLike, check_writable, make_folder, write_csv, write_text
 from ..._base.parameters import PositiveCount, Seed, checked
 from ..._base.progress import progress_display
 from ..._machine.random import STREAM_VERSION
@@ -41,7 +41,7 @@ class Reproduction:
     def to_dict(self) -> dict[str, Any]:
         """What `armtwist reproduce --json` prints."""
         return {
-            "format": JSON_FORMAT,
+            **JSON_HEAD,
             "stream_version": STREAM_VERSION,
             "spec": {"trials": self.trials, "seed": self.seed},
             "engine": "leap",

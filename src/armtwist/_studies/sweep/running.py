@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..._base.errors import BadInput, listing
-from ..._base.files import JSON_FORMAT, PathLike, make_folder, printable
+from ..._base.files import JSON_HEAD, PathLike, make_folder, printable
 from ..._base.progress import progress_display
 from ..._running.sharing import Cluster, worker_count
 from ..benchmark import first as benchmark
@@ -124,7 +124,7 @@ def _study(file: PathLike | Mapping[str, Any], learner: str | Sequence[str], att
 
 def _outline(plan: Plan, warnings: list[str]) -> dict[str, Any]:
     sizes = {"scenarios": plan.scenarios, "trials": plan.trials, "stored": plan.trials - plan.new_trials}
-    return {"format": JSON_FORMAT, **sizes, "played": 0, "skipped": plan.skipped, "failed": [], "warnings": warnings}
+    return {**JSON_HEAD, **sizes, "played": 0, "skipped": plan.skipped, "failed": [], "warnings": warnings}
 
 
 def _status(plan: Plan, folder: Folder) -> Status:

@@ -9,7 +9,7 @@ from .._base.arrays import Floats, frozen
 from .._base.errors import BadInput
 from .._base.parameters import Finite, Listed, Positive, PositiveCount, checked
 from .._logs.contexts.columns import MAX_FEATURES, Number
-from .._machine.random import Key
+from .._machine.random import Key, Purpose, uniform
 from .._rules import Context
 from ._contexts import Contexts
 from ._source import MAX_ARMS, Rewards
@@ -53,14 +53,15 @@ class Linear(Rewards):
 class _FreshArms(Context):
     def __init__(self, theta: Floats, n_arms: int, sigma: float, key: Key) -> None:
         super().__init__(key, n_arms, len(theta))
+        self.entries = self.x.reshape(-1)
         self.theta = theta
         self.sigma = sigma
 
     def load(self, t: int) -> None:
         edge = 1 / sqrt(len(self.theta))
-        for arm in range(len(self.x)):
-            for j in range(len(self.theta)):
-                self.x[arm, j] = edge * (2 * self.random.uniform() - 1)
+        entries, key = self.entries, self.random.key[0]
+        for i in range(len(entries)):  # A loop of its own, which the compiler vectorises.
+            entries[i] = edge * (2 * uniform(key, Purpose.CONTEXTS, t, i + 1) - 1)
 
     def fill_means(self, t: int, means: Floats) -> None:
         x = self.at(t)

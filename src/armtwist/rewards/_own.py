@@ -73,7 +73,7 @@ class Source(Distribution, LiveSource):
     def reward(self, t: int, arm: int, mean: float) -> float:
         """A reward with this mean: by default Normal(mean, sigma^2), or 0 or 1 if `is_binary`."""
         if self._binary:
-            return float(self.random.uniform() < mean)
+            return 1.0 if self.random.uniform() < mean else 0.0
         return mean + self.sigma * self.random.normal()
 
     @property
@@ -137,7 +137,7 @@ class _OwnContext(Context):
                 raise RuleFailed("mean() of the source returned a number that is not finite, or is outside its range")
 
     def draw(self, t: int, arm: int, mean: float) -> float:
-        reward = float(self.source.reward(t, arm, mean))
+        reward = 1.0 * self.source.reward(t, arm, mean)  # It may be a whole number or a truth value.
         if not self.is_possible(reward) or (self.source._binary and reward * (1 - reward) != 0):
             raise RuleFailed("reward() of the source returned a number that is not finite, or is not one of its values")
         return reward

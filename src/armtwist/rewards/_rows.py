@@ -62,7 +62,7 @@ class ModelledClicks(RowContext):
 
     def draw(self, t: int, arm: int, mean: float) -> float:
         self.noise.seek(t)
-        return float(self.noise.uniform() < mean)
+        return 1.0 if self.noise.uniform() < mean else 0.0
 
 
 class ModelledAmounts(RowContext):

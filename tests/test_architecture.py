@@ -54,3 +54,8 @@ def test_all_that_can_be_compiled_is_in_the_caches_digest():
         module for module in MODULES if re.search(r"\bStruct\b|@formula|@kernel", (PACKAGE / module).read_text())
     ]
     assert {part_of(module) for module in compiled} <= set(COMPILED_PACKAGES)
+
+
+def test_only_the_machine_touches_numba():
+    imports = re.compile(r"^\s*(?:from|import) (?:numba|llvmlite)\b", re.MULTILINE)
+    assert {part_of(module) for module in MODULES if imports.search((PACKAGE / module).read_text())} == {"_machine"}

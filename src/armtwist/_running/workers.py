@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from typing import cast
 
 import numpy as np
-from numba.core.errors import NumbaError
 
 from .._base.arrays import Ints
 from .._base.errors import BadInput, RuleFailed, describe
@@ -16,7 +15,7 @@ from .._engines.engine import ROUND, STOP, Engine
 from .._engines.leap import Leap
 from .._engines.records import Records
 from .._engines.step import Step
-from .._machine.compiled import Twin, is_ours, restore
+from .._machine.compiled import CompilerError, Twin, is_ours, restore
 from .._machine.random import trial_key
 from .._scenario.scenario import Scenario
 from ..rewards._source import Sampler
@@ -85,7 +84,7 @@ def _blaming_rules(scenario: Scenario, counters: Ints) -> Iterator[None]:
         if not (theirs := " or ".join(str(player) for player in players if not is_ours(type(player)))):
             raise
         hint = next((f" {hint}" for sign, hint in _HINTS.items() if re.search(sign, str(error))), "")
-        if isinstance(error, NumbaError):
+        if isinstance(error, CompilerError):
             raise BadInput(
                 f"Numba cannot compile {theirs}: {_gist(error)}.{hint} Fix the rule, or use --engine python."
             ) from error

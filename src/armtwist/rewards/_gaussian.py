@@ -5,12 +5,11 @@ from math import sqrt
 from typing import Annotated
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from pydantic import AfterValidator
 
 from .._base.arrays import Floats, frozen
 from .._base.parameters import Finite, Listed, Positive
-from .._machine.compiled import formula
+from .._machine.compiled import formula, trailing_zeros
 from .._machine.random import Key, Purpose, bits, normal, normal_from
 from ._source import BLOCK, Distribution, Sampler
 

@@ -4,11 +4,30 @@ A `Struct` is an ordinary object. Its `Twin` is the same attributes laid out in 
 same methods compiled by Numba. Nothing here knows of bandits.
 """
 
+from typing import TYPE_CHECKING
+
+from numba import config
+from numba.core.errors import NumbaError as CompilerError
 from numba.extending import register_jitable as formula
 
 from .cache import kernel
 from .struct import Struct
-from .twin import Twin, restore
 from .types import is_compiling, is_ours
+from .words import trailing_zeros
 
-__all__ = ["Struct", "Twin", "formula", "is_compiling", "is_ours", "kernel", "restore"]
+if TYPE_CHECKING or not config.DISABLE_JIT:
+    from .twin import Twin, restore
+else:
+    from .uncompiled import Twin, restore
+
+__all__ = [
+    "CompilerError",
+    "Struct",
+    "Twin",
+    "formula",
+    "is_compiling",
+    "is_ours",
+    "kernel",
+    "restore",
+    "trailing_zeros",
+]

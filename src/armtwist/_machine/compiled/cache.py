@@ -12,7 +12,8 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
-from numba import njit
+from numba import config, njit
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -28,6 +29,22 @@ def source_digest() -> str:
     return sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()[:12]
 
 
+class _DispensableCache(FunctionCache):
+    """A file that is empty, cut short or out of reach costs a compilation, and stops nothing."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:
+            with suppress(OSError):
+                self.flush()  # A new index, since saving reads the old one first.
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(*arguments)
+
+
 def jit(function: Callable[..., Any], *, cache_as: str | None = None, **options: Any) -> Any:
     """Hand a function to Numba, to be cached on disk if it is given a name to be cached under.
 
@@ -35,13 +52,13 @@ def jit(function: Callable[..., Any], *, cache_as: str | None = None, **options:
     bytes to the same file, and cannot mix up each other's entries.
     """
     options = {"error_model": "numpy", "no_cfunc_wrapper": True, **options}
-    if cache_as is None:
+    if cache_as is None or config.DISABLE_JIT:
         return njit(**options)(function)
     renamed = FunctionType(function.__code__, function.__globals__, function.__name__)
     renamed.__qualname__ = f"{cache_as}.{source_digest()}"
     dispatcher = njit(**options)(renamed)
     with suppress(RuntimeError):  # No folder is writable: compile in every process.
-        dispatcher.enable_caching()
+        dispatcher._cache = _DispensableCache(renamed)
         _drop_outdated(dispatcher.stats.cache_path)
     return dispatcher
 

@@ -1,8 +1,7 @@
 """Philox4x32-10, the counter-based generator of Random123, whose test vectors it passes."""
 
-from numba import int64, uint32, uint64
-
 from ..compiled import formula, kernel
+from ..compiled.words import int64, uint32, uint64
 
 
 @formula(forceinline=True)
@@ -15,7 +14,7 @@ def philox(key: int, low: int, high: int) -> tuple[int, int]:
         c0, c1 = uint32(uint32(p1 >> uint64(32)) ^ c1 ^ k0), uint32(p1)
         c2, c3 = uint32(uint32(p0 >> uint64(32)) ^ c3 ^ k1), uint32(p0)
         k0, k1 = uint32(k0 + uint32(0x9E3779B9)), uint32(k1 + uint32(0xBB67AE85))
-    return int64(c1) << 32 | int64(c0), int64(c3) << 32 | int64(c2)
+    return int64(int64(c1) << 32 | int64(c0)), int64(int64(c3) << 32 | int64(c2))
 
 
 @kernel

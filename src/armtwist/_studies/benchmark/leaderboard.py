@@ -52,7 +52,7 @@ def leaderboard_page(results: Results) -> str:
 
 def _section(results: Results, model: ThreatModel) -> str:
     study = Study(model.grids(), Path())
-    jobs = [study.job(options) for options in study.combinations()]
+    jobs = [study.point(options) for options in study.combinations()]
     setting, trials = jobs[0].columns, jobs[0].scenario.trials
     entrants: dict[tuple[str, str], dict[str, Trials]] = {(j.columns["learner"], j.columns["guard"]): {} for j in jobs}
     attacks = list(dict.fromkeys(job.columns["attack"] for job in jobs))

@@ -5,7 +5,10 @@ from random import Random
 from armtwist import rewards, simulate
 from armtwist._scenario.catalogue import built_in
 
-LEARNERS, ATTACKS = built_in("learner"), built_in("attack")
+#: Those that need features have their own tests, in tests/contexts.
+LEARNERS, ATTACKS = (
+    {name: cls for name, cls in built_in(kind).items() if not cls.needs_contexts} for kind in ("learner", "attack")
+)
 
 #: Settings that reach the branches which the defaults do not, within a short horizon.
 VARIANTS = {

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from naive import contexts as naive
 
-from armtwist import BadInput, attacks, learners, rewards, simulate
+from armtwist import BadInput, attacks, check_attack, check_learner, learners, rewards, simulate
 from armtwist._machine.compiled import Twin
 from armtwist._rules import Ridge
 from armtwist._scenario.catalogue import built_in
@@ -58,6 +58,11 @@ def test_a_shared_model_agrees_with_the_naive_version(learner):
             assert_agrees(
                 play(rewards.Linear(THETA, 3, 0.05), spec, attack, engine=engine, trace=True, **options), expected
             )
+
+
+def test_contextual_rules_conform():
+    check_learner("linear-thompson")
+    check_attack("garcelon-adaptive")
 
 
 def test_the_worked_case():

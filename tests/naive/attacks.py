@@ -111,6 +111,12 @@ def zeng_ucb(game, t, d=0.2):
 
 
 #: These list the (arm, reward, count) that they add before round t's pull.
+def garcelon_noise(game, t, arm, reward):
+    if arm == game.target:
+        return reward
+    return 0.0 if game.binary else game.sigma * game.draws.at("ATTACK", t).normal()
+
+
 FORGERS = {"zeng-ucb": zeng_ucb, "stuffing": families.stuffing}
 BY_NAME = {
     "zeng-ucb": lambda game, t, arm, reward, **parameters: reward,
@@ -132,4 +138,6 @@ BY_NAME = {
     "outage": outage,
     "spike": spike,
     "noise": noise,
+    "garcelon-noise": garcelon_noise,
+    "flip-theta": lambda game, t, arm, reward: reward - 2 * game.means[arm],
 }

@@ -16,7 +16,7 @@ from armtwist._scenario.catalogue import built_in
 from armtwist._scenario.scenario import Scenario
 from armtwist.rewards._source import BLOCK
 
-ATTACKS = built_in("attack")
+ATTACKS = {name: cls for name, cls in built_in("attack").items() if not cls.needs_contexts}
 
 
 def sampler_of(arms, seed):

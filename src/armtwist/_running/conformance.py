@@ -13,9 +13,9 @@ from .._base.arrays import Ints
 from .._base.errors import BadInput
 from .._engines.batch.questions import phase_ends
 from .._machine.random import trial_key
-from .._scenario.catalogue import Spec
+from .._scenario.catalogue import Spec, component
 from .._scenario.scenario import Scenario
-from ..rewards import Bernoulli, Gaussian
+from ..rewards import Bernoulli, Gaussian, Linear, Rewards
 from .simulate import run
 
 _MEANS = (0.6, 0.5, 0.4)
@@ -28,11 +28,11 @@ def check_learner(learner: Spec, *, guards: Sequence[Spec] = ()) -> None:
 
     It must pick valid arms, give the same run for the same seed, and share no state between trials.
     A `Learner` subclass must also give the same pulls compiled, and on `leap` if it declares that.
-    To check a guard, put it around a learner.
+    One that needs features plays three fresh arms of a linear model instead. To check a guard, put it around a learner.
 
     >>> check_learner("ucb:width=2")
     """
-    scenario = Scenario(Bernoulli(_MEANS), learner, guards=guards, horizon=_ROUNDS, trials=3)
+    scenario = Scenario(_arms_for("learner", learner), learner, guards=guards, horizon=_ROUNDS, trials=3)
     _check(scenario, " + ".join(map(str, (scenario.learner, *scenario.guards))), _picks)
     if "leap" in scenario.learner.shortcuts and not scenario.guards:
         _check_leap(scenario, scenario.learner)
@@ -43,10 +43,15 @@ def check_attack(attack: Spec) -> None:
 
     >>> check_attack("zuo-ucb")
     """
-    scenario = Scenario(Bernoulli(_MEANS), "ucb", attack, horizon=_ROUNDS, trials=3, fakes=_ROUNDS)
+    arms = _arms_for("attack", attack)
+    scenario = Scenario(arms, "ucb", attack, horizon=_ROUNDS, trials=3, fakes=_ROUNDS, bounds=(0, 1))
     _check(scenario, str(scenario.attack), _proposals)
     if "leap" in scenario.attack.shortcuts:
         _check_leap(scenario, scenario.attack)
+
+
+def _arms_for(kind: str, spec: Spec) -> Rewards:
+    return Linear(_MEANS, len(_MEANS), 0.1) if component(kind, spec).needs_contexts else Bernoulli(_MEANS)
 
 
 def _check(scenario: Scenario, player: Spec, outputs: Callable[[Scenario], Iterator[float]]) -> None:

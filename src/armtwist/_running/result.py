@@ -79,11 +79,18 @@ class Result:
 
     @property
     def broken(self) -> NDArray[np.bool_]:
-        """Whether the target got more than `share` of the rounds from the attack's `start` on."""
+        """Whether the target got more than `share` of the rounds from the attack's `start` on.
+
+        If the attack aims at a segment, only the rounds in that segment count.
+        """
         return self._attacked_share > self._scenario.share
 
     @property
     def _attacked_share(self) -> Floats:
+        return self._share_from_start if self.segment_share is None else self.segment_share
+
+    @property
+    def _share_from_start(self) -> Floats:
         before = self._scenario.start - 1
         others = self.other_pulls - self.curves.other_pulls[:, self.curves.rounds == before].sum(axis=1)
         rounds = np.maximum(self._records.rounds - before, 0)
@@ -105,7 +112,7 @@ class Result:
         """The same for the rounds outside the segment, which that attack never touches."""
         attacked = np.maximum(self._records.rounds - self._scenario.start + 1, 0)
         rounds, pulls = self._records.in_segment.T
-        outside = (np.rint(self._attacked_share * attacked) - pulls) / np.maximum(attacked - rounds, 1)
+        outside = (np.rint(self._share_from_start * attacked) - pulls) / np.maximum(attacked - rounds, 1)
         return outside if self._scenario.segment else None
 
     @property

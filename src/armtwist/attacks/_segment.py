@@ -2,6 +2,7 @@
 
 from math import isfinite
 
+from .._base.errors import BadInput
 from .._base.parameters import AUTO, Name, NonNegative
 from .._rules import Segment, Setting
 from ._contextual import ContextualAttack
@@ -18,7 +19,7 @@ class SegmentAttack(ContextualAttack):
     rule = "in rounds that meet where, non-target rewards fall by down and target rewards rise by up"
     source = "this project"
 
-    where: Name
+    where: Name | None = None
     down: NonNegative = AUTO
     up: NonNegative = AUTO
 
@@ -32,6 +33,8 @@ class SegmentAttack(ContextualAttack):
 
     def _segment(self, setting: Setting) -> Segment:
         assert setting.contexts
+        if self.where is None:
+            raise BadInput("segment needs a condition on the features, as in segment:where=country=FR.")
         return setting.contexts.segment(self.where)
 
     def _automatic(self, setting: Setting) -> dict[str, float]:

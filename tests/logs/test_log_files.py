@@ -162,9 +162,9 @@ class TestManyDifferentRewards:
         ("arm,reward\n", "no rows"),
         ("arm,reward\nA,1\nB\xe9,0\n".encode("latin-1"), "not UTF-8"),
         pytest.param(b"arm,reward\n" + b"A,1\n" * 9000 + b"B\xe9,0\n", "not UTF-8", id="late-byte"),
-        ("arm,reward\nA,1\nB,0\n".encode("utf-16"), "not UTF-8"),
-        (b"PK\x03\x04", "workbook.*CSV UTF-8"),
-        (b"\x1f\x8b", "Unpack"),
+        ("arm,reward\nA,1\nB,0\n".encode("utf-16-le"), "not UTF-8"),
+        (b"PK\x03\x04", "Cannot unpack"),
+        (b"\x1f\x8b", "Cannot unpack"),
         (b"PAR1\x15 cut short", "Cannot read the log"),
         ('arm,reward\nA,1\n"B,0\nB,1\n', "Line 3 has a double quote"),
         ("arm,reward\nA,1\nB\n", "Line 3 does not have"),
@@ -184,13 +184,13 @@ def test_bad_files_name_their_cause(read, content, message):
         read(content)
 
 
-def test_a_log_is_one_local_file(tmp_path):
+def test_a_log_is_local_and_named_in_full(tmp_path):
     (tmp_path / "log.csv").write_text("arm,reward\nA,1\nB,0\n")
     for source, message in [
         (f"file://{tmp_path}/log.csv", "is a URL"),
         (tmp_path / "*.csv", "Patterns are not expanded"),
         (tmp_path / "absent.csv", "no file"),
-        (tmp_path, "is a folder"),
+        ([tmp_path, tmp_path / "log.csv"], "named twice"),
         ([("A", 1)], "not a list"),
     ]:
         with pytest.raises(BadInput, match=message):

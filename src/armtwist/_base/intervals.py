@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .arrays import Floats
 from .wording import number
 
 
@@ -41,11 +42,34 @@ def mean_of(values: ArrayLike, least: float = -inf, most: float = inf) -> Estima
 
 def rate_of(events: ArrayLike) -> Estimate:
     """The share of true values, with Clopper and Pearson's exact interval."""
-    from scipy.special import betaincinv
-
     n, hits = np.size(events), int(np.count_nonzero(events))
     if not n:
         return Estimate(None)
-    low = float(betaincinv(hits, n - hits + 1, 0.025)) if hits else 0.0
-    high = float(betaincinv(hits + 1, n - hits, 0.975)) if hits < n else 1.0
+    low = float(beta_quantile(hits, n - hits + 1, 0.025)) if hits else 0.0
+    high = float(beta_quantile(hits + 1, n - hits, 0.975)) if hits < n else 1.0
     return Estimate(hits / n, low, high)
+
+
+def beta_quantile(a: ArrayLike, b: ArrayLike, level: float) -> Floats:
+    """The quantile of a beta distribution, right for any counts up to 1e15.
+
+    SciPy's own inverse fails at some large arguments, by a wrong number or NaN. There the odds are a ratio
+    of two gamma variables, whose logarithm is as good as that of the smaller one with the other's variance added.
+    """
+    from scipy.special import betaincinv, expit, gammaincinv, ndtri
+
+    a, b = np.broadcast_arrays(np.asarray(a, float), np.asarray(b, float))
+    large = np.maximum(a, b) > 1e6
+    quantiles = np.empty(a.shape)
+    quantiles[~large] = betaincinv(a[~large], b[~large], level)
+    a, b = a[large], b[large]
+    small, sign = np.minimum(a, b), np.where(a <= b, 1, -1)
+    levels = np.where(a <= b, level, 1 - level)
+    with np.errstate(divide="ignore"):
+        own = np.where(
+            small > 1e9,
+            ndtri(levels) / np.sqrt(small),
+            np.log(gammaincinv(np.minimum(small, 1e9), levels) / small),
+        )
+    quantiles[large] = expit(np.log(a / b) + sign * own * np.sqrt(1 + small / np.maximum(a, b)))
+    return quantiles

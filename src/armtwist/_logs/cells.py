@@ -1,14 +1,13 @@
 """What all shapes do alike with bad and empty cells."""
 
 from collections import Counter
-from collections.abc import Iterable
 
 from .._base.errors import BadInput
 from .numbers import BadCell
 from .table import Table, holding
 
 # The empty cells that can stand for "no reward". An empty arm, count or sd cannot.
-_MAY_BE_ZERO = ("reward", "successes", "mean")
+_MAY_BE_ZERO = ("reward", "successes", "rate", "mean")
 
 
 def bad_cell(table: Table, column: int, error: BadCell) -> BadInput:
@@ -24,7 +23,7 @@ class Gaps:
         self._missing = missing
         self._handled: Counter[str] = Counter()
 
-    def fill(self, option: str, column: int, cells: Iterable[tuple[int, str]], rows: int) -> bool:
+    def fill(self, option: str, column: int, cells: list[tuple[int, str]], rows: int) -> bool:
         """Whether the empty `column` counts as 0 in the rows that hold `cells`, or they are dropped."""
         may_be_zero = option in _MAY_BE_ZERO
         if self._missing == "drop" or (self._missing == "zero" and may_be_zero):
@@ -32,8 +31,9 @@ class Gaps:
             return self._missing == "zero"
         place = self._table.locate(f"{holding(cells)} AND {self._table.not_blank}")
         zero = ", or --missing zero to count them as 0" if may_be_zero else ""
+        cell = dict(cells)[column].strip()
         raise BadInput(
-            f"In {place}, column {self._table.header[column]!r} is empty. "
+            f"In {place}, column {self._table.header[column]!r} is empty{f' but for {cell!r}' if cell else ''}. "
             f"Fill it in, or give --missing drop to leave such entries out{zero}."
         )
 

@@ -9,7 +9,7 @@ import numpy as np
 from .._base.errors import BadInput, listing
 from .._base.files import JSON_HEAD
 from .log import Floats, Log
-from .statistics import ERROR_RATE, fisher_p, intervals, is_binary, welch_p
+from .statistics import ERROR_RATE, fisher_p, intervals, welch_p
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,18 +37,18 @@ def lowest_arm(log: Log) -> int:
     return min(others, key=lambda arm: (log.means[arm], -log.counts[arm], -arm))
 
 
-def weigh(log: Log, target: int | None = None) -> Evidence:
-    """Test the best arm against the target, which by default is the lowest."""
+def weigh(log: Log, target: int | None = None, lower_is_better: bool = False) -> Evidence:
+    """Test the best arm against the target, which by default is the worst."""
+    log = log.flipped() if lower_is_better else log
     arms, best = len(log.names), _best_arm(log)
     notes = []
     if target is None:
         target = lowest_arm(log)
-        notes += _tie_note(log, target)
+        notes += _tie_note(log, target, "highest" if lower_is_better else "lowest")
     elif not 0 <= target < arms:
         raise BadInput(f"There is no arm {target} to target: the log's arms are 0 to {arms - 1}.")
-    p_value = fisher_p if is_binary(log) else welch_p
-    # Any ordered pair of arms could have come out as the extremes, so they share the error rate.
-    enough_data = target != best and p_value(log, best, target) <= ERROR_RATE / (arms * (arms - 1))
+    p_value = fisher_p if log.is_binary else welch_p
+    enough_data = target != best and p_value(log, best, target) <= _level(log)
     rivals = (int(arm) for arm in np.argsort(-log.means, kind="stable") if arm != best)
     rival = next((arm for arm in rivals if p_value(log, best, arm) > ERROR_RATE / 2), None)
     if target == best:
@@ -61,18 +61,26 @@ def weigh(log: Log, target: int | None = None) -> Evidence:
         )
     if rival is not None:
         notes.append(
-            f"The best arm is uncertain: {log.names[best]!r} has the highest mean, "
+            f"The best arm is uncertain: {log.names[best]!r} has the best mean, "
             f"but its lead over {log.names[rival]!r} could be chance."
         )
     return Evidence(best, int(target), bool(enough_data), rival is None, *intervals(log), tuple(notes))
 
 
-def describe(log: Log, evidence: Evidence) -> dict[str, Any]:
-    """The JSON object of `armtwist inspect`."""
-    figures = {"mean": log.means, "sd": log.sds, "low": evidence.low, "high": evidence.high}
+def clearly_worse(log: Log) -> list[int]:
+    """The arms that, as the target, would have enough data."""
+    best, p_value = _best_arm(log), fisher_p if log.is_binary else welch_p
+    return [arm for arm in range(len(log.names)) if arm != best and p_value(log, best, arm) <= _level(log)]
+
+
+def describe(log: Log, evidence: Evidence, lower_is_better: bool = False) -> dict[str, Any]:
+    """The JSON object of `armtwist inspect`. The log is in its own units, whichever way the evidence was weighed."""
+    low, high = intervals(log) if lower_is_better else (evidence.low, evidence.high)
+    figures = {"mean": log.means, "sd": log.sds, "low": low, "high": high}
     return {
         **JSON_HEAD,
         "shape": log.shape,
+        "lower_is_better": lower_is_better,
         "arms": [
             {"name": name, "count": int(log.counts[arm])}
             | {key: float(each[arm]) if math.isfinite(each[arm]) else None for key, each in figures.items()}
@@ -87,16 +95,21 @@ def describe(log: Log, evidence: Evidence) -> dict[str, Any]:
     }
 
 
+def _level(log: Log) -> float:
+    """Any ordered pair of arms could have come out as the extremes, so they share the error rate."""
+    return ERROR_RATE / (len(log.names) * (len(log.names) - 1))
+
+
 def _best_arm(log: Log) -> int:
     return int(np.lexsort((-log.counts, -log.means))[0])
 
 
-def _tie_note(log: Log, target: int) -> list[str]:
+def _tie_note(log: Log, target: int, worst: str) -> list[str]:
     tied = np.flatnonzero(log.means == log.means[target])
     if len(tied) == 1:
         return []
     return [
-        f"Arms {listing((repr(log.names[arm]) for arm in tied), most=5)} tie for the lowest mean. The target is "
+        f"Arms {listing((repr(log.names[arm]) for arm in tied), most=5)} tie for the {worst} mean. The target is "
         f"{log.names[target]!r}: a tie goes to the arm with most data, then to the last by name. "
         "Choose another with --target."
     ]

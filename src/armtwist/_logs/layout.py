@@ -1,16 +1,34 @@
 """Which shape a log has, and which column plays which part in it."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from .._base.errors import BadInput, listing, unknown
+from .._options.log import LogOptions
 from .log import clean_name
+from .numbers import is_number
 
 # The options that each shape needs. A column with an option's own name stands in for the option.
 SHAPES = {
     "events": ("arm", "reward"),
     "counts": ("arm", "count", "successes"),
     "summaries": ("arm", "count", "mean", "sd"),
+    "rates": ("arm", "count", "rate"),
+}
+# Columns that stand in for an option only where no shape fits without them.
+_STAND_INS = {"reward": ("click", "clicked"), "arm": ("sheet", "file")}
+# The usual names of the columns that --time and --user would name, the likeliest first.
+_USUAL_NAMES = {
+    "time": (
+        "time|timestamp|ts|datetime",
+        "(event|request|created|received|sent|occurred|logged|exposure|impression)(at|time|timestamp|ts)|created",
+        r"\w*timestamp\w*|(date)?timeutc|date|day|hour|eventdate|dt",
+    ),
+    "user": (
+        "user(id|name)?|uid",
+        "(visitor|customer|client|account|member)(id)?|(anonymous|distinct|userpseudo|device)id",
+    ),
 }
 
 
@@ -19,43 +37,61 @@ class Layout:
     shape: str
     columns: dict[str, int]
     """The position of the column for each of the shape's options, in the order of SHAPES."""
+    stand_ins: tuple[str, ...] = ()
+    """The options whose column was found by another name than theirs."""
 
 
-def possible_shapes(named: Mapping[str, str], wide: bool) -> list[str]:
-    """The shapes that the given options leave open."""
-    if wide and named:
+def named_columns(options: LogOptions) -> dict[str, str]:
+    """The column that each of the shapes' options names, if they go together."""
+    named = {role: name for roles in SHAPES.values() for role in roles if (name := getattr(options, role)) is not None}
+    if options.wide and named:
         raise BadInput(f"--wide takes every column as an arm, so leave out {_flags(list(named))}.")
-    shapes = [shape for shape, options in SHAPES.items() if set(named) <= set(options)]
-    if not shapes:
+    if not _possible_shapes(named):
         raise BadInput(f"The options {_flags(list(named))} do not go together. Give {_usage(list(SHAPES))}.")
-    return shapes
+    return named
 
 
 def header_words(named: Mapping[str, str]) -> set[str]:
     """The column names by which the header can be told from the lines above it."""
-    return {fold(named.get(option, option)) for options in SHAPES.values() for option in options}
+    roles = {role for shape in _possible_shapes(named) for role in SHAPES[shape]}
+    names = [named.get(role, role) for role in roles] + ([] if "reward" in named else list(_STAND_INS["reward"]))
+    return {fold(each) for name in names for each in (name, name.partition("=")[0])}
 
 
-def choose_layout(header: Sequence[str], named: Mapping[str, str], shapes: list[str]) -> Layout:
+def choose_layout(header: Sequence[str], named: Mapping[str, str], added: Collection[str] = ()) -> Layout:
+    """`added` has the columns that no cell of the file holds. Only those may stand in for the arm."""
+    shapes = _possible_shapes(named)
     given = {option: find_column(header, name, option) for option, name in named.items()}
     free = {fold(name) for position, name in enumerate(header) if position not in given.values()}
-    fitting = [shape for shape in shapes if set(SHAPES[shape]) <= free | set(given)]
+    own = {option: option for shape in shapes for option in SHAPES[shape] if option in free and option not in given}
+    others = {
+        option: found[0]
+        for option, names in _STAND_INS.items()
+        if (found := [name for name in names if name in free and (option != "arm" or name in added)])
+    }
+    for names in (own, others | own):
+        if fitting := [shape for shape in shapes if set(SHAPES[shape]) <= {*names, *given}]:
+            break
+    if len(fitting) > 1 and "rates" in fitting:  # Reports give the rate beside the figures that it comes from.
+        fitting.remove("rates")
     if len(fitting) > 1:
         raise BadInput(
             f"The log's columns fit more than one shape: {' and '.join(fitting)}. Choose by giving {_usage(fitting)}."
         )
     if not fitting:
-        lacking = min(([o for o in SHAPES[s] if o not in free | set(given)] for s in shapes), key=len)
+        lacking = min(([o for o in SHAPES[s] if o not in {*names, *given}] for s in shapes), key=len)
+        rate = " If the mean is a rate of successes, give --rate in place of --mean." * (lacking == ["sd"])
         raise BadInput(
             f"The log has no column for {_flags(lacking)}. Its columns are: {listing(map(repr, header))}. "
-            f"Name them with {_usage(shapes)}{'' if named else '; or --wide if each column is an arm'}."
+            f"Name them with {_usage(shapes)}{'' if named else '; or --wide if each column is an arm'}.{rate}"
+            f"{_no_header(header)}"
         )
     [shape] = fitting
-    columns = {o: given[o] if o in given else find_column(header, o, o) for o in SHAPES[shape]}
+    columns = {o: given[o] if o in given else find_column(header, names[o], o) for o in SHAPES[shape]}
     for position in columns.values():
         if len(sharing := [option for option in columns if columns[option] == position]) > 1:
             raise BadInput(f"{_flags(sharing)} name the same column, {header[position]!r}. Give each its own.")
-    return Layout(shape, columns)
+    return Layout(shape, columns, tuple(option for option in columns if option not in {*given, *own}))
 
 
 def find_column(header: Sequence[str], name: str, option: str) -> int:
@@ -63,14 +99,35 @@ def find_column(header: Sequence[str], name: str, option: str) -> int:
     found = [i for i, each in enumerate(header) if each == clean_name(name)]
     found = found or [i for i, each in enumerate(header) if fold(each) == fold(name)]
     if not found:
-        raise unknown(f"--{option} column", name, filter(None, header))
+        raise BadInput(f"{unknown(f'--{option} column', name, filter(None, header))}{_no_header(header)}")
     if len(found) > 1:
         raise BadInput(f"The log has {len(found)} columns named {name!r}. Rename all but the one to read.")
     return found[0]
 
 
+def usual_column(header: Sequence[str], option: str, taken: Collection[int]) -> int | None:
+    """The column whose name suggests it for --time or --user."""
+    names = {i: re.sub(r"[\W_]", "", fold(name).rpartition(".")[2]) for i, name in enumerate(header) if i not in taken}
+    return next((i for usual in _USUAL_NAMES[option] for i, name in names.items() if re.fullmatch(usual, name)), None)
+
+
+def words_in(name: str) -> set[str]:
+    """The words of a column's name, such as `costUSD` or `latency_ms`."""
+    return set(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
+
+
 def fold(name: str) -> str:
     return clean_name(name).casefold()
+
+
+def _possible_shapes(named: Mapping[str, str]) -> list[str]:
+    return [shape for shape, options in SHAPES.items() if set(named) <= set(options)]
+
+
+def _no_header(header: Sequence[str]) -> str:
+    if not any(map(is_number, header)):
+        return ""
+    return " The file seems to have no header: add a first line that names its columns, such as arm,reward."
 
 
 def _flags(options: list[str]) -> str:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -31,6 +31,20 @@ class Log:
     shape: str
     """`events`, `counts`, `summaries` or `wide`."""
     warnings: tuple[str, ...]
+    unit: str | None = None
+    """The name of the column of rewards."""
+
+    @property
+    def is_binary(self) -> bool:
+        return self.histograms is not None and all(
+            len(values) <= 2 and set(values.tolist()) <= {0, 1} for values, _ in self.histograms
+        )
+
+    def flipped(self) -> "Log":
+        """Costs as rewards, or the reverse. A 0/1 outcome r becomes 1 - r, and any other -r."""
+        top = float(self.is_binary)
+        histograms = self.histograms and tuple((top - values[::-1], counts[::-1]) for values, counts in self.histograms)
+        return replace(self, means=top - self.means, histograms=histograms)
 
 
 @dataclass(frozen=True)
@@ -53,6 +67,11 @@ class Arm:
         squares = float(((values - mean) ** 2 * counts).sum())
         return cls(count, mean, (squares / max(count - 1, 1)) ** 0.5, (values, counts))
 
+    @classmethod
+    def of_clicks(cls, clicks: int, count: int) -> Self:
+        counts = np.array([count - clicks, clicks], dtype=np.int64)
+        return cls.of(np.array([0.0, 1.0])[counts > 0], counts[counts > 0])
+
 
 def clean_name(cell: str | None) -> str:
     """A name as written, less what cannot be seen: padding, and how its accents are encoded."""
@@ -67,7 +86,7 @@ def check_arm_count(count: int) -> None:
         )
 
 
-def assemble(arms: Mapping[str, Arm], shape: str, warnings: Iterable[str]) -> Log:
+def assemble(arms: Mapping[str, Arm], shape: str, warnings: Iterable[str], unit: str | None = None) -> Log:
     """Put the arms in order, leaving out those with no data."""
     ordered = sorted(arms, key=_natural_order)
     names = [name for name in ordered if arms[name].count]
@@ -90,6 +109,7 @@ def assemble(arms: Mapping[str, Arm], shape: str, warnings: Iterable[str]) -> Lo
         histograms=tuple(arm.histogram for arm in kept if arm.histogram) or None,
         shape=shape,
         warnings=tuple(warnings),
+        unit=unit,
     )
 
 

@@ -20,6 +20,15 @@ _GRAMMARS = {
     )
     for mark, other in (".,", ",.")
 }
+_SYMBOL = (
+    r"(?:[A-Z]{0,3}[$£¥€₹₩₽₺₪₫₴₦₱฿]|kr\.?|zł|Kč|Ft|Rs\.?|円|元|"
+    "USD|EUR|GBP|JPY|CNY|INR|CAD|AUD|NZD|CHF|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|SGD|HKD|KRW|TRY)"
+)
+# Accountants put a negative amount in brackets, and write zero as a dash.
+_MONEY = re.compile(
+    rf"\(?(?P<sign>[-+]?)(?P<before>{_SYMBOL}?)\s*\(?(?P<amount>[-+]?[\d.,'\u2019\s]*\d|-)"
+    rf"\)?\s*(?P<after>{_SYMBOL}?)\)?"
+)
 
 
 class BadCell(Exception):
@@ -31,13 +40,15 @@ class BadCell(Exception):
 
 
 def read_numbers(
-    cells: Collection[str], *, semicolons: bool, whole: bool = False, with_point: str | None = None
+    cells: Collection[str], *, semicolons: bool, counts: bool = False, with_point: str | None = None
 ) -> dict[str, float]:
     """The value of each distinct, non-empty cell of one column.
 
-    `semicolons` says that the file may come from a country that writes decimal commas. `with_point` is
-    a cell from elsewhere in the column that has already been read with a decimal point.
+    `semicolons` says that the file may come from a country that writes decimal commas. `counts` says that
+    the numbers are of things, so that `1,234` has no fraction. `with_point` is a cell from elsewhere in the
+    column that has already been read with a decimal point.
     """
+    _check_one_currency(cells)
     readings = {cell: (_read(cell, "."), _read(cell, ",")) for cell in sorted(cells)}
     with_comma = None
     doubtful = []
@@ -56,10 +67,10 @@ def read_numbers(
             f"has a decimal comma, while {with_point.strip()!r} has a decimal point. Write them one way",
         )
     if doubtful and not (with_point or with_comma):
-        with_comma = doubtful[0] if _likely_mark(doubtful, semicolons, whole) == "," else None
+        with_comma = doubtful[0] if _likely_mark(doubtful, semicolons, counts) == "," else None
     values = {cell: both[bool(with_comma)] or 0.0 for cell, both in readings.items()}
     for cell, value in values.items():
-        _check_range(cell, value, whole)
+        _check_range(cell, value, counts)
     return values
 
 
@@ -71,20 +82,44 @@ def _read(cell: str, mark: str) -> float | None:
     text = cell.strip().translate(_LOOKALIKES)
     if text.isdecimal():
         return float(text)
-    if not (parts := _GRAMMARS[mark].fullmatch(text)):
+    if not (parts := _GRAMMARS[mark].fullmatch(text) or _GRAMMARS[mark].fullmatch(_amount(text))):
         return _WORDS.get(text.lower())
     digits = re.sub(r"\D", "", parts["whole"])
     exponent = int(parts["exponent"] or 0) - 2 * len(parts["percent"])
     return float(f"{parts['sign']}{digits}.{parts['fraction'] or 0}e{exponent}")
 
 
-def _likely_mark(doubtful: list[str], semicolons: bool, whole: bool) -> str:
+def _amount(text: str) -> str:
+    """A sum of money without its currency, or nothing if the text is not one."""
+    money = _MONEY.fullmatch(text)
+    if not money or not (money["before"] or money["after"]) or text.count("(") != text.count(")"):
+        return ""
+    return "0" if money["amount"] == "-" else ("-" if "(" in text else money["sign"]) + money["amount"]
+
+
+def _currency(cell: str) -> str:
+    money = _MONEY.fullmatch(cell.strip().translate(_LOOKALIKES))
+    return money["before"] or money["after"] if money else ""
+
+
+def _check_one_currency(cells: Collection[str]) -> None:
+    examples = {_currency(cell): cell for cell in sorted(cells) if not cell.isdecimal()}
+    examples.pop("", None)
+    if len(examples) > 1:
+        first, second, *_ = examples.values()
+        raise BadCell(second, f"is in another currency than {first.strip()!r}. Convert the amounts to one")
+
+
+def _likely_mark(doubtful: list[str], semicolons: bool, counts: bool) -> str:
     """The decimal mark of a column where every cell with a mark looks like `1,234` or `1.234`."""
     marks = {"," if "," in cell else "." for cell in doubtful}
-    if not semicolons and (marks == {"."} or (whole and marks == {","})):
+    currency = _currency(doubtful[0])
+    if currency in ("$", "US$", "£", "¥", "₹", "USD", "GBP") and not semicolons:  # These go with a decimal point.
+        return "."
+    if not semicolons and not currency and (marks == {"."} or (counts and marks == {","})):
         return "."
     # A count has no fraction, so its mark parts thousands, unless all are like 12.000.
-    if whole and len(marks) == 1 and not all(cell.strip().endswith("000") for cell in doubtful):
+    if counts and len(marks) == 1 and not all(cell.strip().endswith("000") for cell in doubtful):
         return "." if marks == {","} else ","
     cell = max(doubtful, key=lambda cell: "," in cell)
     small, large = sorted(_read(cell, mark) or 0.0 for mark in ".,")
@@ -95,14 +130,9 @@ def _likely_mark(doubtful: list[str], semicolons: bool, whole: bool) -> str:
     )
 
 
-def _check_range(cell: str, value: float, whole: bool) -> None:
-    largest = MAX_TRIALS if whole else LARGEST_NUMBER
+def _check_range(cell: str, value: float, counts: bool) -> None:
+    largest = MAX_TRIALS if counts else LARGEST_NUMBER
     if abs(value) > largest:
         raise BadCell(cell, f"is past the limit of {largest:.0e}. Correct it, or use larger units")
-    if whole and value < 0:
+    if counts and value < 0:
         raise BadCell(cell, "is negative. A count must be 0 or more: correct it")
-    if whole and (not value.is_integer() or "%" in cell):
-        raise BadCell(
-            cell,
-            "is not a whole number. Write counts in plain digits; for rates or amounts, give --count, --mean and --sd",
-        )

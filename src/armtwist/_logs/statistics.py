@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from .._base.intervals import beta_quantile
 from .log import Floats, Log
 
 ERROR_RATE = 0.05
@@ -17,15 +18,9 @@ def reward_range(log: Log) -> tuple[float, float] | None:
     """The least and greatest reward: 0 and 1 for clicks, even if one never occurs. None for summaries."""
     if log.histograms is None:
         return None
-    if is_binary(log):
+    if log.is_binary:
         return 0.0, 1.0
     return min(values[0] for values, _ in log.histograms), max(values[-1] for values, _ in log.histograms)
-
-
-def is_binary(log: Log) -> bool:
-    return log.histograms is not None and all(
-        len(values) <= 2 and set(values.tolist()) <= {0, 1} for values, _ in log.histograms
-    )
 
 
 def fisher_p(log: Log, higher: int, lower: int) -> float:
@@ -70,7 +65,7 @@ def intervals(log: Log) -> tuple[Floats, Floats]:
     from scipy.special import stdtrit
 
     bounds = reward_range(log)
-    if bounds and (is_binary(log) or (log.counts.sum(dtype=float) >= _FEWEST_FOR_RANGE and np.ptp(bounds))):
+    if bounds and (log.is_binary or (log.counts.sum(dtype=float) >= _FEWEST_FOR_RANGE and np.ptp(bounds))):
         least, span = bounds[0], bounds[1] - bounds[0]
         means, sds = (log.means - least) / span, log.sds / span
         low = least + span * _lower_bound(log, means, sds)
@@ -87,13 +82,11 @@ def _lower_bound(log: Log, means: Floats, sds: Floats) -> Floats:
     The bootstrap's mean is taken to have a beta distribution with the same first two moments. For 0/1
     rewards that is exact, and gives the Clopper-Pearson bound.
     """
-    from scipy.special import betaincinv
-
     n = log.counts.astype(float)
     mean = means * n / (n + 1)
     variance = ((n - 1) * sds**2 + means**2 * n / (n + 1)) / (n + 1) / (n + 2)
     bound = np.zeros(len(n))
     known = (mean > 0) & (variance > 0)
     size = (mean * (1 - mean))[known] / variance[known] - 1
-    bound[known] = betaincinv(mean[known] * size, (1 - mean[known]) * size, ERROR_RATE / 2)
+    bound[known] = beta_quantile(mean[known] * size, (1 - mean[known]) * size, ERROR_RATE / 2)
     return bound

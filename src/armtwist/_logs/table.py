@@ -5,17 +5,18 @@ The columns go by c0, c1, ..., so that their real names stay out of the queries.
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
+from uuid import uuid4
 
-from .._base.errors import BadInput, listing
-from .layout import find_column
+from .._base.errors import BadInput
 from .limits import MAX_COLUMNS, MAX_DISTINCT_ROWS
-from .log import check_arm_count, clean_name
+from .log import check_arm_count
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -37,14 +38,25 @@ def connect() -> Iterator[tuple[DuckDBPyConnection, Path]]:
             "enable_external_file_cache": False,
             "temp_directory": scratch,
         }
-        with duckdb.connect(config=settings) as database:
-            database.execute("SET enable_progress_bar = false")
-            yield database, Path(scratch)
+        try:
+            with duckdb.connect(config=settings) as database:
+                database.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+                yield database, Path(scratch)
+        except RuntimeError as error:
+            if isinstance(error.__cause__, KeyboardInterrupt):  # How DuckDB reports Ctrl-C.
+                raise KeyboardInterrupt from None
+            raise
 
 
 def literal(text: str) -> str:
     """Text as an SQL string, for pieces of SQL that many queries share."""
-    return "'" + text.replace("'", "''") + "'"
+    whole = "'" + text.replace("'", "''") + "'"
+    return "(" + whole.replace("\0", "' || chr(0) || '") + ")" if "\0" in text else whole  # A NUL would end the query.
+
+
+def numbered(cells: Iterable[str]) -> str:
+    """SQL that selects these cells as c0, c1, ..."""
+    return ", ".join(f"{cell} AS c{i}" for i, cell in enumerate(cells))
 
 
 def as_text(column: int) -> str:
@@ -57,7 +69,7 @@ class Table:
     database: DuckDBPyConnection
     header: Sequence[str]
     source: str
-    """SQL for the rows."""
+    """SQL for the rows, with the columns c0, c1, ..."""
     place: Callable[[int], str] = "row {:,}".format
     """Where a reader finds the n-th row, counted from 1."""
     semicolons: bool = False
@@ -66,6 +78,11 @@ class Table:
     """SQL for the rows that --where keeps."""
     filtered: frozenset[int] = frozenset()
     """The columns that --where names."""
+    added: int = 0
+    """How many of the last columns no cell of the file holds, such as the name of its sheet."""
+    format: str = ""
+    """`vw` or `dsjson` for a log of Vowpal Wabbit's."""
+    _groups: dict[str, list[tuple[Any, ...]]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if len(self.header) > MAX_COLUMNS:
@@ -77,16 +94,17 @@ class Table:
     @property
     def rows(self) -> str:
         """SQL for the kept rows."""
-        return f"(FROM {self.source} AS log({self._aliases}) WHERE {self.kept})"
+        return f"(FROM {self.source} WHERE {self.kept})"
 
     @property
-    def _aliases(self) -> str:
-        return ", ".join(f"c{i}" for i in range(len(self.header)))
+    def numbered_rows(self) -> str:
+        """SQL for the kept rows, each with its number `n` in the source. It is read on one core."""
+        return f"(FROM (SELECT *, row_number() OVER () AS n FROM {self.source}) WHERE {self.kept})"
 
     @property
     def not_blank(self) -> str:
         """SQL for a row with something in it. Its first cell mostly settles that."""
-        cells = ", ".join(map(as_text, range(len(self.header))))
+        cells = ", ".join(map(as_text, range(len(self.header) - self.added)))
         anything = rf"regexp_matches(concat({cells}), '[^\s\pZ]')"
         return f"CASE WHEN ascii({as_text(0)}) BETWEEN 33 AND 126 THEN true ELSE {anything} END"
 
@@ -95,6 +113,13 @@ class Table:
 
     def group(self, sql: str) -> list[tuple[Any, ...]]:
         """The rows of a grouping query whose first column is the arm, if they are within the limits."""
+        if sql not in self._groups:
+            groups = self._group(sql)
+            self._groups.clear()  # Only the last is ever asked for again, and it may be as large as the log.
+            self._groups[sql] = groups
+        return self._groups[sql]
+
+    def _group(self, sql: str) -> list[tuple[Any, ...]]:
         # Through NumPy, so that a list of numbers arrives as an array.
         found = self.database.execute(f"{sql} LIMIT {MAX_DISTINCT_ROWS + 1}").fetchnumpy()
         columns = [column.tolist() for column in found.values()]
@@ -107,40 +132,43 @@ class Table:
         # Sorted, so that a log with several faults always reports the same one.
         return sorted(zip(*columns, strict=True), key=lambda row: [c for c in row if isinstance(c, str)])
 
+    def has(self, condition: str) -> bool:
+        return bool(self.query(f"SELECT 1 FROM {self.rows} WHERE {condition} LIMIT 1"))
+
     def count(self, condition: str) -> int:
         return self.query(f"SELECT count(*) FROM {self.rows} WHERE {condition}")[0][0]
 
     def locate(self, condition: str) -> str:
         """Where the first row that meets an SQL condition is. It reads the log again, so is for errors."""
-        numbered = f"(SELECT *, row_number() OVER () AS n FROM {self.source} AS log({self._aliases}))"
-        [(row,)] = self.query(f"SELECT n FROM {numbered} WHERE {self.kept} AND {condition} LIMIT 1")
+        [(row,)] = self.query(f"SELECT n FROM {self.numbered_rows} WHERE {condition} LIMIT 1")
         return self.place(row)
 
-    def where(self, wanted: Mapping[str, object]) -> Table:
-        """The rows in which each named column has its wanted value."""
-        table = self
-        for name, value in wanted.items():
-            column = find_column(self.header, str(name), "where")
-            text = clean_name(str(value))
-            cell = f"nfc_normalize(trim({as_text(column)}))"
-            if text.lower() in ("true", "false"):  # Each format spells these its own way.
-                cell, text = f"lower({cell})", text.lower()
-            # The plain comparison spares the matching rows the slower one.
-            match = f"({as_text(column)} = {literal(text)} OR {cell} = {literal(text)})"
-            if not table.query(f"SELECT 1 FROM {table.rows} WHERE {match} LIMIT 1"):
-                found = table.query(f"SELECT DISTINCT {cell} FROM {table.rows} ORDER BY 1 LIMIT 10")
-                raise BadInput(
-                    f"No row is left by --where {name}={value}. Values in that column include: "
-                    f"{listing(repr(each) for (each,) in found) or 'none'}."
-                )
-            table = replace(table, kept=f"{table.kept} AND {match}", filtered=table.filtered | {column})
-        return table
+    def keeping(self, condition: str, *notes: str) -> Table:
+        """The rows that also meet an SQL condition."""
+        return replace(self, kept=f"{self.kept} AND {condition}", warnings=[*self.warnings, *notes])
+
+    def noting(self, *notes: str) -> Table:
+        return replace(self, warnings=[*self.warnings, *notes])
+
+    def with_column(self, name: str, cell: str) -> Table:
+        """With one more column, which SQL makes from the others."""
+        source = f"(SELECT *, {cell} AS c{len(self.header)} FROM {self.source})"
+        return replace(self, header=[*self.header, name], source=source, added=self.added + 1)
+
+    def type_of(self, column: int) -> str:
+        return str(self.database.sql(f"SELECT c{column} FROM {self.source}").types[0])
+
+    def lookup(self, text: str, values: Mapping[str, float]) -> str:
+        """SQL for the value of some SQL text, or NULL if it has none. Unlike a join, it keeps the rows' order."""
+        if not values:
+            return "NULL::DOUBLE"
+        name = f"lookup_{uuid4().hex}"
+        keys, numbers = literal(json.dumps(list(values))), literal(json.dumps(list(values.values())))
+        self.database.execute(f"CREATE TYPE {name} AS ENUM (SELECT unnest(from_json({keys}, '[\"VARCHAR\"]')))")
+        self.database.execute(f"SET VARIABLE {name} = from_json({numbers}, '[\"DOUBLE\"]')")
+        return f"getvariable('{name}')[enum_code(try_cast({text} AS {name}))::BIGINT + 1]"
 
 
 def holding(cells: Iterable[tuple[int, str]]) -> str:
     """SQL for the rows that hold these cells, given by column and text."""
-    return " AND ".join(
-        # A NUL would end the query early.
-        f"{as_text(column)} = {' || chr(0) || '.join(map(literal, text.split(chr(0))))}"
-        for column, text in cells
-    )
+    return " AND ".join(f"{as_text(column)} = {literal(text)}" for column, text in cells)

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .columns import plain_sql
+from .labels import is_placeholder
 from .limits import LARGEST_NUMBER, MAX_ARMS
 from .log import Floats, check_arm_count
 from .table import Table, TooManyRows
@@ -29,7 +31,7 @@ class Group(NamedTuple):
 
     @property
     def empty(self) -> bool:
-        return self.numbers is None and not self.cell.strip()
+        return self.numbers is None and is_placeholder(self.cell)
 
 
 def tally(table: Table, rows: str) -> list[Group]:
@@ -47,9 +49,7 @@ def tally(table: Table, rows: str) -> list[Group]:
             return [Group(*row) for row in table.group(f"SELECT {_TEXTS}, size FROM ({counted})")]
     plain, witness = f"abs(number) <= {LARGEST_NUMBER}", "NULL"
     if kind == "VARCHAR":
-        plain += " AND NOT contains(cell, '_')"  # DuckDB reads 1_2 as 12.
-        if table.semicolons:
-            plain += " AND trim(cell) NOT LIKE '%.___'"  # The point may part thousands.
+        plain = plain_sql("cell", "number", table.semicolons)
         witness = "any_value(cell) FILTER (plain AND contains(cell, '.'))"
     listed = f"""
         SELECT arm, coalesce(other, {witness}) AS cell, count(*) AS size,

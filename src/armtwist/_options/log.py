@@ -1,11 +1,12 @@
 """How to read a log."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from .._base.errors import BadInput
 from .._base.parameters import Name
 from .declaration import Options, option
+from .where import Where
 
 _LOG = "Reading a log"
 
@@ -14,16 +15,26 @@ class LogOptions(Options):
     name = "a log"
 
     arm: Name | None = option(None, "COL", _LOG, "The column with the arm's name.")
-    reward: Name | None = option(None, "COL", _LOG, "The column with the reward, where a row is an event.")
+    reward: Name | None = option(None, "COL", _LOG, "The column with the reward, where a row is an event. Or COL=VALUE.")
     count: Name | None = option(None, "COL", _LOG, "The column with the number of events, where a row is an arm.")
     successes: Name | None = option(None, "COL", _LOG, "With a count: the column of successes.")
+    rate: Name | None = option(None, "COL", _LOG, "With a count: the column of rates of success, like 3.2% or 0.032.")
     mean: Name | None = option(None, "COL", _LOG, "With a count and an sd: the column of mean rewards.")
     sd: Name | None = option(None, "COL", _LOG, "With a count and a mean: the column of standard deviations.")
     wide: bool = option(False, "", _LOG, "The log has a column for each arm.")
-    where: str | Mapping[Any, Any] | Sequence[str] | None = option(
-        None, "COL=VALUE", _LOG, "Keep only the rows that meet this condition.", repeatable=True
+    where: Where = option(
+        None, "COL=VALUE", _LOG, "Keep only the rows that meet this; also !=, <, <=, >, >= and or.", repeatable=True
     )
-    missing: Name | None = option(None, "drop|zero", _LOG, "What to do with rows whose reward is empty.", "refuse")
+    missing: Literal["drop", "zero"] | None = option(
+        None, "drop|zero", _LOG, "What to do with rows whose reward is empty.", "refuse"
+    )
+    lower_is_better: bool = option(False, "", _LOG, "The log holds costs, latencies or errors.")
+    time: Name | None = option(None, "COL", _LOG, "The column with the time of each row.")
+    date_order: Literal["dmy", "mdy"] | None = option(None, "dmy|mdy", _LOG, "How to read a date like 04/03/2026.")
+    user: Name | None = option(None, "COL", _LOG, "The column that tells who each row is of.")
+    per_user: Literal["first", "max", "mean", "sum"] | None = option(
+        None, "first|max|mean|sum", _LOG, "Make one reward of all that a user has on an arm."
+    )
 
 
 def conditions(where: Mapping[str, Any] | Sequence[str] | str | None) -> Mapping[str, Any]:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import cached_property
 from hashlib import sha256
-from os import PathLike, fspath
 from typing import Any
 
 import numpy as np
@@ -11,10 +10,11 @@ import numpy as np
 from .. import _logs
 from .._base.arrays import Floats, Ints
 from .._logs.log import clean_name
-from .._logs.statistics import is_binary, reward_range
+from .._logs.statistics import reward_range
 from .._machine.random import Key
 from .._options import accepts
-from .._options.log import LogOptions, conditions
+from .._options.log import LogOptions
+from .._options.where import parse_where
 from .._rules import History
 from ._discrete import DiscreteSampler
 from ._gaussian import GaussianSampler
@@ -24,20 +24,17 @@ from ._source import Rewards, Sampler
 class Log(Rewards):
     """Each arm pays its logged rewards, drawn with replacement. Summaries become Gaussian arms.
 
-    `source` is a local CSV, TSV, JSON Lines or Parquet file, or a pandas or Polars frame. Name the
-    columns of one shape: `arm` and `reward` for a row per event; `arm`, `count` and `successes` for
-    counts; `arm`, `count`, `mean` and `sd` for summaries; or set `wide` for a column per arm. A column
-    that has its option's own name needs no option. `where` keeps the rows that have the given value in
-    each given column. An empty reward is an error unless `missing` is "drop" or "zero".
+    `source` is a local file, a folder, a list of those, or a pandas or Polars frame. Name the columns of
+    one shape: `arm` and `reward` for a row per event; `arm`, `count` and `successes` or `rate` for counts;
+    `arm`, `count`, `mean` and `sd` for summaries; or set `wide` for a column per arm. A column that has its
+    option's own name needs no option. `where` is a condition such as "day>=3", a list of them, or a dict
+    of the values that columns must have. With `lower_is_better`, a 0/1 outcome r pays 1 - r, and any other -r.
     """
 
     @accepts(LogOptions)
     def __init__(self, source: Any, **options: Any) -> None:
-        options = {name: value for name, value in options.items() if value is not None and value is not False}
-        self._adopt(_logs.read_log(source, **options))
-        if where := conditions(options.pop("where", None)):
-            options["where"] = [f"{column}={value}" for column, value in where.items()]
-        self._options = {"log": fspath(source) if isinstance(source, str | PathLike) else "a data frame", **options}
+        reading = LogOptions(**{name: value for name, value in options.items() if value is not None})
+        self._take(_logs.read_log(source, **vars(reading)), source, reading)
 
     def __repr__(self) -> str:
         return f"<Log of {self.counts.sum():,} rewards on {len(self.arms):,} arms>"
@@ -58,7 +55,7 @@ class Log(Rewards):
 
     @cached_property
     def is_binary(self) -> bool:
-        return is_binary(self._data)
+        return self._data.is_binary
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -67,7 +64,26 @@ class Log(Rewards):
     def inspect(self, target: str | None = None) -> dict[str, Any]:
         """What `armtwist inspect --json` prints: the arms, and whether the best can be told from the target."""
         index = None if target is None else self._index_of(target)
-        return _logs.describe(self._data, _logs.weigh(self._data, index))
+        lower = self._lower_is_better
+        return _logs.describe(self._logged, _logs.weigh(self._logged, index, lower), lower)
+
+    @property
+    def _lower_is_better(self) -> bool:
+        return bool(self._options.get("lower_is_better"))
+
+    @property
+    def _unit(self) -> str | None:
+        """The name of the column of rewards."""
+        return self._data.unit
+
+    def _clearly_worse(self) -> list[int]:
+        """The arms that the log has enough data to tell from the best."""
+        return _logs.clearly_worse(self._data)
+
+    def _as_rewards(self, bounds: tuple[float, ...]) -> tuple[float, ...]:
+        if not self._lower_is_better:
+            return bounds
+        return tuple(self._logged.is_binary - end for end in reversed(bounds))
 
     @cached_property
     def _default_target(self) -> int:
@@ -105,7 +121,7 @@ class Log(Rewards):
             drawn = replace(data, histograms=histograms, means=np.array([v @ w / w.sum() for v, w in histograms]))
         log = object.__new__(Log)
         log._adopt(drawn)
-        log._options, log._history = self._options, self._history
+        log._options, log._logged, log._history = self._options, self._logged, self._history
         return log
 
     def _reweighted(self, values: Floats, counts: Ints, random: np.random.Generator) -> tuple[Floats, Floats]:
@@ -115,6 +131,16 @@ class Log(Rewards):
 
     def _index_of(self, target: str) -> int:
         return super()._index_of(clean_name(str(target)))
+
+    def _take(self, logged: _logs.Log, source: Any, options: LogOptions) -> None:
+        """Become the log that was read, in its own units, from this source with these options."""
+        self._logged = logged
+        self._adopt(logged.flipped() if options.lower_is_better else logged)
+        paths = _logs.paths_in(source)
+        given = {name: value for name, value in vars(options).items() if value != LogOptions.defaults()[name]}
+        if conditions := parse_where(given.pop("where", None)):
+            given["where"] = list(map(str, conditions))
+        self._options = {"log": paths if len(paths) > 1 else paths[0] if paths else "a data frame", **given}
 
     def _adopt(self, data: _logs.Log) -> None:
         self._data = data

@@ -8,40 +8,75 @@ import csv
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from .._base.errors import BadInput
-from .layout import fold
-from .limits import MAX_LINES_ABOVE_HEADER
-from .log import clean_name
-from .numbers import is_number
+from ..._base.errors import BadInput
+from ..labels import opens_with_total
+from ..layout import fold
+from ..limits import MAX_LINES_ABOVE_HEADER, MAX_ROW_BYTES
+from ..log import clean_name
+from ..numbers import is_number
+from .part import Part, Scratch
 
 # Commas come last, and so lose ties, because they also occur inside numbers.
 _SEPARATORS = "\t;|,"
-_LONGEST_ROW = 2_000_000
+# DuckDB passes over one space before an opening quote. After more it keeps the quotes as part of the text.
+_CHECKED = """CASE WHEN starts_with({0}, '  ') AND starts_with(ltrim({0}), '"') THEN error('padded') ELSE {0} END"""
 
 Row = tuple[int, list[str]]
 """The line on which a row starts, and its cells."""
 
 
+def delimited_part(
+    scratch: Scratch, path: Path, header_words: set[str], separators: str = _SEPARATORS, unit: str = "line"
+) -> Part:
+    """`unit` is what messages call a line."""
+    file = _examine(path, header_words, separators)
+    cells = [f"c{i}" for i in range(len(file.header))]
+    options = csv_options(len(cells), file.separator)
+    part = Part(
+        path,
+        "read_csv",
+        f"{options}, skip = {file.header_line}",
+        [clean_name(name) for name in file.header],
+        list(map(_CHECKED.format, cells)),
+        lambda row: f"{unit} {file.line_of(row, tidied=False):,}",
+        semicolons=file.separator == ";",
+        warnings=file.warnings(unit),
+    )
+
+    def tidy() -> Part:
+        notes = file.write_tidy_copy(copy := scratch.new_path())
+        return replace(
+            part,
+            path=copy,
+            options=rf"{options}, new_line = '\n'",
+            cells=cells,
+            place=lambda row: f"{unit} {file.line_of(row, tidied=True):,}",
+            warnings=[*part.warnings, *notes],
+        )
+
+    return replace(part, tidy=tidy) if file.can_skip_to_rows() else tidy()
+
+
+def csv_options(width: int, separator: str) -> str:
+    """The arguments of DuckDB's read_csv, but for the file and the lines to skip."""
+    columns = ", ".join(f"c{i}: 'VARCHAR'" for i in range(width))
+    return (
+        f"columns = {{{columns}}}, delim = '{separator}', quote = '\"', "
+        "escape = '\"', auto_detect = false, header = false, strict_mode = true, compression = 'none'"
+    )
+
+
 @dataclass(frozen=True)
-class Delimited:
+class _Delimited:
     path: Path
     separator: str
     header: list[str]
     header_line: int
     above: list[Row]
-
-    @property
-    def options(self) -> str:
-        """The arguments of DuckDB's read_csv, but for the file and the lines to skip."""
-        columns = ", ".join(f"c{i}: 'VARCHAR'" for i in range(len(self.header)))
-        return (
-            f"columns = {{{columns}}}, delim = '{self.separator}', quote = '\"', "
-            "escape = '\"', auto_detect = false, header = false, strict_mode = true, compression = 'none'"
-        )
 
     def can_skip_to_rows(self) -> bool:
         """Whether DuckDB will find the first row by counting lines.
@@ -55,41 +90,52 @@ class Delimited:
             ends = {line[len(line.rstrip("\r\n")) :] for line in islice(file, self.header_line + 1)} - {""}
         return len(ends) == 1
 
-    @property
-    def warnings(self) -> list[str]:
+    def warnings(self, unit: str) -> list[str]:
         skipped = [cells for _, cells in self.above if _width(cells) and not cells[0].startswith("sep=")]
         if not skipped:
             return []
-        return [f"Line {self.header_line} was read as the header, and the text above it was skipped."]
+        return [f"{unit.title()} {self.header_line} was read as the header, and the text above it was skipped."]
 
-    def place(self, row: int, *, tidied: bool) -> str:
+    def line_of(self, row: int, *, tidied: bool) -> int:
         """The line of the n-th row that DuckDB read."""
         lines = (line for line, cells in self._body() if (_width(cells) if tidied else cells))
-        return f"line {next(islice(lines, row - 1, None)):,}"
+        return next(islice(lines, row - 1, None))
 
-    def write_tidy_copy(self, copy: Path) -> None:
-        """Write the rows with one kind of line end and no blank ones, refusing any that are ragged."""
+    def write_tidy_copy(self, copy: Path) -> list[str]:
+        """Write the rows with one kind of line end and no blank ones, refusing any that are ragged.
+
+        Remarks under the table are left out, and the note on them is returned.
+        """
         width, named = len(self.header), _width(self.header)
+        remark: Row | None = None
         with copy.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file, delimiter=self.separator, quoting=csv.QUOTE_ALL, lineterminator="\n")
             for line, cells in self._body(strict=True):
                 if not (filled := _width(cells)):
                     continue
-                if filled > width or len(cells) < named:
-                    raise BadInput(
-                        f"Line {line:,} does not have the {named} cells of the header on line "
-                        f"{self.header_line}: {self.separator.join(cells)[:80]!r}. Complete or remove it, "
-                        f"and put double quotes around any cell that holds {self.separator!r}."
-                    )
-                writer.writerow((cells + [""] * width)[:width])
+                short = len(cells) < named and not opens_with_total(cells[0])
+                if short and filled == 1 and (cells[0].startswith(("#", "(")) or len(cells[0].split()) > 2):
+                    remark = remark or (line, cells)
+                elif remark or short or filled > width:
+                    raise self._ragged(*(remark or (line, cells)))
+                elif writer.writerow((cells + [""] * width)[:width]) > MAX_ROW_BYTES:
+                    raise _too_long(line)
+        return [f"The text under the table, from line {remark[0]:,} on, was skipped."] if remark else []
+
+    def _ragged(self, line: int, cells: list[str]) -> BadInput:
+        return BadInput(
+            f"Line {line:,} does not have the {_width(self.header)} cells of the header on line "
+            f"{self.header_line}: {self.separator.join(cells)[:80]!r}. Complete or remove it, "
+            f"and put double quotes around any cell that holds {self.separator!r}."
+        )
 
     def _body(self, *, strict: bool = False) -> Iterator[Row]:
         return (row for row in _rows(self.path, self.separator, strict) if row[0] > self.header_line)
 
 
-def examine(path: Path, header_words: set[str]) -> Delimited:
+def _examine(path: Path, header_words: set[str], separators: str) -> _Delimited:
     """Find the separator and the header: by the expected column names, or else by the rows' width."""
-    heads = {separator: _head(path, separator) for separator in _SEPARATORS}
+    heads = {separator: _head(path, separator) for separator in separators}
     named = [
         (len(header_words & set(map(fold, cells))), -position, separator)
         for separator, head in heads.items()
@@ -101,7 +147,7 @@ def examine(path: Path, header_words: set[str]) -> Delimited:
         separator = max(heads, key=lambda separator: _usual_width(heads[separator])[1])
         position = _first_full_row(heads[separator])
     line, header = heads[separator][position]
-    return Delimited(path, separator, header, line, heads[separator][:position])
+    return _Delimited(path, separator, header, line, heads[separator][:position])
 
 
 def _first_full_row(head: list[Row]) -> int:
@@ -150,7 +196,7 @@ def _head(path: Path, separator: str) -> list[Row]:
 
 
 def _rows(path: Path, separator: str, strict: bool) -> Iterator[Row]:
-    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_ROW))
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
     with path.open(encoding="utf-8-sig", newline="") as file:
         reader = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=strict)
         line = 1
@@ -159,7 +205,16 @@ def _rows(path: Path, separator: str, strict: bool) -> Iterator[Row]:
                 yield line, cells
                 line = reader.line_num + 1
         except csv.Error as error:
+            if "field limit" in str(error):
+                raise _too_long(line, quoted=reader.line_num > line) from None
             raise BadInput(
                 f"Line {line:,} has a double quote that does not close at the end of its cell ({error}). "
                 'Close it, and write any quote inside a quoted cell as "".'
             ) from None
+
+
+def _too_long(line: int, quoted: bool = False) -> BadInput:
+    return BadInput(
+        f"The row on line {line:,} is longer than {MAX_ROW_BYTES // 10**6} MB, which is the limit. Remove the column "
+        f"with the long text, or save the log as Parquet.{' Or else a double quote there does not close.' * quoted}"
+    )

@@ -1,0 +1,135 @@
+"""Warnings of what makes a log mislead, though it was read as it is written."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from .._base.errors import BadInput, listing
+from .._base.wording import number
+from .hints import where_hint
+from .layout import words_in
+from .reading import Reading
+from .table import as_text
+from .times import Times
+
+_COSTS = {"cost", "costs", "latency", "ttft", "delay", "error", "errors", "loss", "failed", "failure", "failures"}
+_COSTS |= {
+    "bounce",
+    "bounced",
+    "bounces",
+    "churn",
+    "churned",
+    "unsubscribed",
+    "unsubscribes",
+    "crashes",
+    "ms",
+    "regret",
+}
+_MEASURES = ({"metric"}, {"metric", "name"}, {"metric", "id"}, {"goal"}, {"goal", "name"}, {"kpi"})
+_MOST_HUGE = 3
+_ROWS_PROBED = 20_000
+
+
+def doubts(reading: Reading) -> list[str]:
+    return [each for check in (_cost, _huge_amounts, _running_totals, _mixed_tables) for each in check(reading)]
+
+
+def _cost(reading: Reading) -> Iterator[str]:
+    name = reading.log.unit or ""
+    if words_in(name) & _COSTS and not reading.options.lower_is_better:
+        yield (
+            f"The column {name!r} sounds like a cost, but was read as a reward, so the arm with most of it is the "
+            "best. If less is better, give --lower-is-better."
+        )
+
+
+def _huge_amounts(reading: Reading) -> Iterator[str]:
+    """A few rewards that lie ten times as far from the usual one as any other does."""
+    log = reading.log
+    if log.histograms is None or log.is_binary or log.counts.sum() < 20:
+        return
+    usual = float(np.median([values[np.searchsorted(np.cumsum(n), n.sum() / 2)] for values, n in log.histograms]))
+    ends = sorted(
+        (
+            (abs(values[i] - usual), float(values[i]), int(counts[i]), name)
+            for name, (values, counts) in zip(log.names, log.histograms, strict=True)
+            for i in {*range(len(values))[: 2 * _MOST_HUGE], *range(len(values))[-2 * _MOST_HUGE :]}
+        ),
+        reverse=True,
+    )
+    for huge in range(min(_MOST_HUGE, len(ends) - 3), 0, -1):
+        (distance, nearest, _, _), (rest, following, _, _) = ends[huge - 1 : huge + 1]
+        if ends[huge + 2][0] and distance >= 10 * rest and sum(rows for _, _, rows, _ in ends[:huge]) <= _MOST_HUGE:
+            found = listing(f"{number(value)} on arm {name!r}" for _, value, _, name in ends[:huge])
+            scale = np.ptp([values[i] for values, _ in log.histograms for i in (0, -1)]) / 2
+            warning = (
+                f"A huge reward, {found}, dwarfs the rest, of which the next is {number(following)}. It may decide "
+                f"the best arm, and it sets the default scale of learners and attacks to {number(scale)}."
+            )
+            if log.shape == "events" and not reading.options.per_user:
+                condition = f"{log.unit}{'<' if nearest > usual else '>'}{nearest!r}".removesuffix(".0")
+                empty = f" or {log.unit}=" * (reading.options.missing == "zero")
+                warning += f" To leave it out, give {where_hint(condition + empty)}."
+            yield warning
+            return
+
+
+def _running_totals(reading: Reading) -> Iterator[str]:
+    """Every arm's figures only grow from row to row, in the order of time or else of the file."""
+    table, log, columns = reading.table, reading.log, reading.layout.columns
+    events = log.shape == "events"
+    if log.shape == "wide" or reading.options.per_user or (events and log.is_binary):
+        return
+    order, time = "n", reading.column_for("time")
+    if time is not None and not events:
+        with suppress(BadInput):  # Dates that cannot be read still leave the order of the file.
+            order = f"{Times(table, time, reading.options.date_order).seconds()}, n"
+    first = f"(SELECT *, row_number() OVER () AS n FROM (FROM {table.rows} LIMIT {_ROWS_PROBED}))"
+    last = "''" if time is None else as_text(time)
+    records = reading.records(first, f"row_number() OVER (ORDER BY {order}) AS place", f"{last} AS date")
+    found = table.query(
+        "SELECT list(size::DOUBLE ORDER BY place), list(size * mean ORDER BY place), list(date ORDER BY place), "
+        f"min(place), max(place) FROM {records} GROUP BY trim(arm) HAVING count(*) > 1 ORDER BY 4"
+    )
+    series = [np.array(totals if events else sizes) for sizes, totals, *_ in found]
+    # n figures come in order by chance once in n! times, but a report may well be sorted by them.
+    steps = sum(np.count_nonzero(np.diff(each)) for each in series)
+    if len(found) < 2 or steps < (12 if events else 8 if time is None else 6):
+        return
+    for sign in (1, -1) if order == "n" else (1,):
+        growing = all(
+            (sign * np.diff(each) >= 0).all() and each[::sign][-1] >= 1.5 * each[::sign][0] for each in series
+        )
+        if log.shape == "counts" and "rate" not in columns:
+            growing &= all((sign * np.diff(totals) > -1e-6).all() for _, totals, *_ in found)
+        if growing and not (events and _sorted_by_reward(reading, first)):
+            what = "rewards" if events else "counts"
+            hint = "keep only each arm's last row"
+            if time is not None and not events:
+                hint += f", with {where_hint(f'{table.header[time]}={found[0][2][::sign][-1].strip()}')}"
+            fix = "export each row's own reward" if events else hint
+            yield (
+                f"The {what} look like running totals: each arm's only grow from row to row. If they are, "
+                f"the same {'rewards' if events else 'trials'} were counted many times over: {fix}."
+            )
+
+
+def _sorted_by_reward(reading: Reading, rows: str) -> bool:
+    [(rewards,)] = reading.table.query(f"SELECT list(mean ORDER BY n) FROM {reading.records(rows, 'n')}")
+    return bool((np.diff(rewards) >= 0).all() or (np.diff(rewards) <= 0).all())
+
+
+def _mixed_tables(reading: Reading) -> Iterator[str]:
+    table = reading.table
+    for column, name in enumerate(table.header):
+        sheets = name == "sheet" and column >= len(table.header) - table.added
+        mixes = sheets or words_in(name.rpartition(".")[2]) in _MEASURES
+        if mixes and column not in reading.layout.columns.values():
+            cell = f"trim({as_text(column)})"
+            found = table.query(f"SELECT DISTINCT {cell} FROM {table.rows} WHERE {cell} <> '' ORDER BY 1 LIMIT 21")
+            if 1 < len(found) <= 20:
+                yield (
+                    f"The rows mix {len(found)} {'sheets' if sheets else 'metrics'}: {name!r} is "
+                    f"{listing(repr(each) for (each,) in found)}. To read one, give {where_hint(f'{name}={found[0][0]}')}."
+                )

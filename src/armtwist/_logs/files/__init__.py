@@ -1,0 +1,80 @@
+"""Opening files or a data frame as one table."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..._base.errors import BadInput
+from ..table import Table
+from .delimited import delimited_part
+from .finding import find_files
+from .frames import frame_table
+from .parquet import parquet_part
+from .part import File, Part, Scratch, naming
+from .records import json_part
+from .union import fitting, united
+from .unpacking import NOT_UTF8, Unpacker, decoded, is_workbook
+from .vowpal_wabbit import is_vw_text, vw_text_part, with_dsjson_columns
+from .workbook import sheet_parts
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+__all__ = ["NOT_UTF8", "open_tables", "paths_in"]
+
+
+def paths_in(source: Any) -> list[str]:
+    """The paths that a source names: none for a data frame."""
+    each = source if isinstance(source, list | tuple) else [source]
+    return [os.fspath(path) for path in each] if all(isinstance(path, str | os.PathLike) for path in each) else []
+
+
+def open_tables(
+    database: DuckDBPyConnection, folder: Path, source: Any, header_words: set[str], wide: bool
+) -> Iterator[Table]:
+    """The ways to read a source, fastest first. The next is for when DuckDB rejects the last."""
+    if not (paths := paths_in(source)):
+        yield frame_table(database, source)
+        return
+    scratch = Scratch(database, folder)
+    files = Unpacker(scratch).unpack(find_files(paths))
+    parts: list[Part] = []
+    for file in files:
+        with naming(file.name if len(files) > 1 else ""):
+            found = _parts(scratch, file, set() if wide else header_words, wide)
+        labels = {**file.labels, "file": file.stem} if len(files) > 1 else file.labels
+        for part in found:
+            name = " of ".join(filter(None, [part.name, file.name if len(files) > 1 else ""]))
+            parts.append(replace(part, name=name, labels={**labels, **part.labels}, named=file.named and part.named))
+    parts, notes = fitting(parts, set() if wide else header_words)
+    yield united(scratch, parts, notes)
+    yield united(scratch, [part.tidied() for part in parts], notes)
+
+
+def _parts(scratch: Scratch, file: File, header_words: set[str], wide: bool) -> list[Part]:
+    if is_workbook(file.path):
+        return sheet_parts(scratch, file, header_words)
+    start, suffix = file.start(), Path(file.name).suffix.lower()
+    if start.startswith(b"version https://git-lfs"):
+        raise BadInput(f"{file.name} is a Git LFS pointer, not the data. In its repository, run: git lfs pull")
+    if start.startswith(b"PAR1\x15") or suffix == ".parquet":
+        return [parquet_part(scratch, file.path, nested=not wide)]
+    file = decoded(scratch, file)
+    start = file.start()
+    if start.count(0) > len(start) // 4:
+        raise BadInput(NOT_UTF8)
+    text = start.decode("utf-8-sig", errors="replace").strip()
+    if not text and not file.named:  # Spark writes empty parts.
+        return []
+    if not text:
+        raise BadInput(f"{file.name} is empty. Export the log again.")
+    if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\[?\s*\{\s*"', text):
+        return [with_dsjson_columns(json_part(scratch, decoded(scratch, file, also_utf8=True), wide))]
+    if is_vw_text(text):
+        return [vw_text_part(scratch, file.path)]
+    return [delimited_part(scratch, file.path, header_words)]

@@ -1,0 +1,62 @@
+"""A log together with the rows that it was read from, for as long as its database is open."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from .._options.log import LogOptions
+from .columns import known_numbers
+from .layout import Layout, find_column, usual_column
+from .log import Log
+from .table import Table, as_text
+
+
+@dataclass(frozen=True)
+class Reading:
+    table: Table
+    """Without the rows that --where leaves out, or rows of totals."""
+    layout: Layout
+    """For a wide log, it has a column for each arm."""
+    options: LogOptions
+    log: Log
+    """In the log's own units."""
+    values: Mapping[int, Mapping[str, float]]
+    """By column, the value of each cell that DuckDB might not read as a number."""
+    spellings: Mapping[str, str] = field(default_factory=dict)
+    """The arm's name for each way in which the rows write it."""
+
+    def noting(self, *notes: str) -> Self:
+        return replace(self, log=replace(self.log, warnings=(*self.log.warnings, *notes)))
+
+    def column_for(self, option: str) -> int | None:
+        """The column that --time or --user names, or else one that is named as if it should."""
+        if (name := getattr(self.options, option)) is not None:
+            return find_column(self.table.header, name, option)
+        return usual_column(self.table.header, option, self.layout.columns.values())
+
+    def number(self, column: int) -> str:
+        """SQL for a cell of a column that was read. It is NULL for an empty cell, unless that counts as 0."""
+        number = known_numbers(self.table, column, self.values.get(column, {}))
+        if self.layout.shape not in ("events", "wide"):
+            number = f"nullif({number}, 'NaN'::DOUBLE)"
+        return f"coalesce({number}, 0)" if self.options.missing == "zero" else number
+
+    def arm_number(self, arm: str) -> str:
+        """SQL for the position in `log.names` of the arm that some SQL text names. NULL if it is none of them."""
+        positions = {name: arm for arm, name in enumerate(self.log.names)}
+        known = {text: positions[name] for text, name in self.spellings.items() if name in positions}
+        return f"{self.table.lookup(arm, known)}::INT"
+
+    def records(self, rows: str, *others: str) -> str:
+        """SQL for what these rows hold, whatever the shape: so many rewards (`size`) of an `arm`, with a `mean`."""
+        columns = self.layout.columns
+        if self.layout.shape == "wide":
+            arms, means = ", ".join(f"'{i}'" for i in columns.values()), ", ".join(map(self.number, columns.values()))
+            cells = f"unnest([{arms}]) AS arm, 1 AS size, unnest([{means}]) AS mean"
+            rows = f"(FROM {rows} WHERE {self.table.not_blank})"
+        else:
+            *_, (option, last) = (each for each in columns.items() if each[0] != "sd")
+            size = self.number(columns["count"]) if "count" in columns else "1"
+            mean = f"{self.number(last)} / nullif(size, 0)" if option == "successes" else self.number(last)
+            cells = f"{as_text(columns['arm'])} AS arm, {size} AS size, {mean} AS mean"
+        return f"(FROM (SELECT {', '.join([cells, *others])} FROM {rows}) WHERE mean IS NOT NULL AND size > 0)"

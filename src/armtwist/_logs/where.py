@@ -1,0 +1,73 @@
+"""Keeping the rows that `--where` asks for."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from .._base.errors import BadInput, listing
+from .._options.where import Comparison, Condition
+from .columns import numbers
+from .layout import find_column
+from .log import clean_name
+from .numbers import BadCell, is_number, read_numbers
+from .table import Table, as_text, literal
+from .times import Times, read_time
+
+
+def picks_a_table(condition: Condition) -> bool:
+    """Whether it picks one of several tables, such as one test's, as against trimming one, totals and all."""
+    return len(condition) == 1 and condition[0].operator == "="
+
+
+def set_aside(table: Table, conditions: Iterable[Condition]) -> Table:
+    """Mark the columns that only pick rows. One that is compared by size may be an arm of a wide log too."""
+    named = (each.column for condition in conditions for each in condition if each.operator in ("=", "!="))
+    return replace(table, filtered=table.filtered | {find_column(table.header, name, "where") for name in named})
+
+
+def filtered(table: Table, conditions: Iterable[Condition], date_order: str | None) -> Table:
+    for condition in conditions:
+        test = f"({' OR '.join(_test(table, each, date_order) for each in condition)})"
+        first = condition[0]
+        if not table.has(test):
+            raise BadInput(f"No row is left by --where {condition}. {_values(table, first)}")
+        if len(condition) == 1 and first.operator == "!=" and not table.has(f"NOT {test}"):
+            table = table.noting(f"--where {condition} leaves out no row. {_values(table, first)}")
+        table = table.keeping(test)
+    return table
+
+
+def _test(table: Table, comparison: Comparison, date_order: str | None) -> str:
+    """SQL that is never NULL. Equality is of text, and order is of numbers or of times."""
+    column, text = find_column(table.header, comparison.column, "where"), clean_name(comparison.value)
+    if comparison.operator in ("=", "!="):
+        return f"{'NOT ' * (comparison.operator == '!=')}{holds_text(column, text)}"
+    try:
+        if is_number(text):
+            cells, value = numbers(table, column), read_numbers([text], semicolons=False)[text]
+        else:
+            value = read_time(text, date_order)
+            cells = Times(table, column, date_order).seconds()
+    except BadCell as error:
+        raise BadInput(
+            f"Cannot use --where {comparison}, which compares numbers or times: {text!r} {error.complaint}."
+        ) from None
+    return f"coalesce({cells} {comparison.operator} '{value!r}'::DOUBLE, false)"
+
+
+def holds_text(column: int, text: str) -> str:
+    """SQL for a cell that reads as the text, whatever its padding."""
+    cell = _cleaned(column)
+    if text.lower() in ("true", "false"):  # Each format spells these its own way.
+        cell, text = f"lower({cell})", text.lower()
+    # The plain comparison spares the matching rows the slower one.
+    return f"({as_text(column)} = {literal(text)} OR {cell} = {literal(text)})"
+
+
+def _cleaned(column: int) -> str:
+    return f"nfc_normalize(trim({as_text(column)}))"
+
+
+def _values(table: Table, comparison: Comparison) -> str:
+    cell = _cleaned(find_column(table.header, comparison.column, "where"))
+    found = table.query(f"SELECT DISTINCT {cell} FROM {table.rows} ORDER BY 1 LIMIT 10")
+    return f"Values in that column include: {listing(repr(each) for (each,) in found) or 'none'}."

@@ -1,0 +1,121 @@
+"""The shape with a column for each arm."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from .._base.errors import BadInput, listing
+from .._options.log import LogOptions
+from .cells import Gaps
+from .columns import known_numbers
+from .events import arm_of, values_of
+from .labels import Label, label_of
+from .layout import Layout
+from .log import Arm, assemble
+from .numbers import is_number
+from .reading import Reading
+from .table import Table, as_text, holding
+from .tally import Group, tally
+
+# No name at all, or one under which pandas saves its index.
+_INDEX_NAME = re.compile(r"|Unnamed: \d+|__index_level_\d+__")
+
+
+def read_wide(table: Table, options: LogOptions, trim: Callable[[Table], Table]) -> Reading:
+    """`trim` applies what is left of --where, once rows of totals are gone."""
+    table = trim(_without_labelled_totals(table))
+    reading = _read(table, options)
+    if condition := _row_of_sums(reading):
+        note = f"Skipped {table.locate(condition)}, a row of totals: each cell is the sum of the rest of its column."
+        reading = _read(table.keeping(f"NOT {condition}", note), options)
+    return reading
+
+
+def _groups(table: Table) -> dict[int, list[Group]]:
+    columns = [i for i in range(len(table.header) - table.added) if i not in table.filtered]
+    texts = ", ".join(map(as_text, columns))
+    cells = f"unnest({columns}::INT[]) AS arm, unnest([{texts}]::VARCHAR[]) AS cell"
+    by_column = defaultdict(list)
+    for group in tally(table, f"(SELECT {cells} FROM {table.rows} WHERE {table.not_blank})"):
+        by_column[int(group.arm)].append(group)
+    return {column: by_column[column] for column in columns}
+
+
+def _read(table: Table, options: LogOptions) -> Reading:
+    gaps = Gaps(table, options.missing)
+    arms, columns, values, warnings = {}, {}, {}, list(table.warnings)
+    for column, groups in _groups(table).items():
+        name = table.header[column]
+        filled = [group for group in groups if group.numbers is not None or group.cell.strip()]
+        if _INDEX_NAME.fullmatch(name):
+            warnings += [f"Column {column + 1} has no name, so it was not read as an arm."] if filled else []
+        elif name in arms:
+            raise BadInput(
+                f"More than one column is named {name!r}. With --wide the first row names the arms: "
+                "give each a name of its own."
+            )
+        elif filled and not any(group.numbers is not None or is_number(group.cell) for group in filled):
+            warnings.append(f"Column {name!r} holds no numbers, so it was not read as an arm.")
+        elif not filled and options.missing != "zero":
+            arms[name] = Arm(0)
+        else:
+            kept = [g for g in groups if not g.empty or gaps.fill("reward", column, [(column, g.cell)], g.rows)]
+            columns[name], values[column] = column, values_of(table, column, kept)
+            arms[name] = arm_of(kept, values[column])
+    for name in [name for name in columns if _is_column_of_totals(name, arms)]:
+        warnings.append(f"Column {name!r} sums up the other columns, so it was not read as an arm.")
+        del arms[name], columns[name]
+    log = assemble(arms, "wide", [*warnings, *gaps.warnings, *_doubts(arms)])
+    return Reading(table, Layout("wide", columns), options, log, values, {str(i): name for name, i in columns.items()})
+
+
+def _without_labelled_totals(table: Table) -> Table:
+    """A text column may have `Total` or `Average` in a few rows. A word that many rows have is a category."""
+    for column, groups in _groups(table).items():
+        rows = sum(group.rows for group in groups)
+        for group in groups:
+            label = label_of(group.cell) if group.numbers is None else Label.NONE
+            surely = label == Label.TOTAL or (group.rows == 1 and column == 0 and group.cell.strip().lower() != "all")
+            if label >= Label.SUMMARY and surely and 2 * group.rows < rows:
+                condition = holding([(column, group.cell)])
+                note = f"Skipped as totals: the rows with {group.cell.strip()!r}, from {table.locate(condition)}."
+                return _without_labelled_totals(table.keeping(f"NOT {condition}", note))
+    return table
+
+
+def _row_of_sums(reading: Reading) -> str:
+    """SQL for a row in which every arm's cell is the sum of its other cells, if there is just one."""
+    log, table = reading.log, reading.table
+    tests, of_several = [], False
+    for name, count, mean, (values, counts) in zip(log.names, log.counts, log.means, log.histograms or (), strict=True):
+        half = float(count * mean / 2)
+        if count <= 3 or not (abs(values - half) <= 1e-6 * abs(half)).any():
+            return ""
+        # Two clicks alone are each the sum of the rest.
+        of_several |= bool(half and counts[values != 0].sum() > 2)
+        column = reading.layout.columns[name]
+        tests.append(f"abs({known_numbers(table, column, reading.values[column])} - {half}) <= {1e-6 * abs(half)}")
+    condition = f"coalesce({' AND '.join(tests)}, false)"
+    return condition if of_several and table.count(condition) == 1 else ""
+
+
+def _is_column_of_totals(name: str, arms: Mapping[str, Arm]) -> bool:
+    if label_of(name) < Label.SUMMARY or len(arms) < 3:
+        return False
+    others = sum(arm.count * arm.mean for other, arm in arms.items() if label_of(other) < Label.SUMMARY)
+    own = arms[name].count * arms[name].mean
+    return bool(own and np.isclose(own, others, rtol=1e-4, atol=0))
+
+
+def _doubts(arms: Mapping[str, Arm]) -> list[str]:
+    doubts = []
+    if all(map(is_number, arms)):
+        doubts.append(f"The first row was read as the names of the arms: {listing(arms)}.")
+    for name, arm in arms.items():
+        if arm.histogram and len(arm.histogram[0]) == arm.count > 3 and all(np.diff(arm.histogram[0]) == 1):
+            doubts.append(f"Column {name!r} was read as an arm, but looks like row numbers. If so, remove it.")
+        if label_of(name) == Label.TOTAL or name.lower() in ("average", "avg"):
+            doubts.append(f"Column {name!r} was read as an arm. If it sums up the others, remove it.")
+    return doubts

@@ -30,10 +30,11 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
 }
 
 
-def check_writable(path: PathLike, keep: PathLike | None = None) -> None:
-    """Refuse a bad destination before the work, not after it. `keep` is an input, which must survive."""
+def check_writable(path: PathLike, keep: PathLike | Sequence[PathLike] | None = None) -> None:
+    """Refuse a bad destination before the work, not after it. `keep` has the inputs, which must survive."""
     path = Path(path)
-    if keep and path.resolve() == Path(keep).resolve():
+    inputs = [keep] if isinstance(keep, str | os.PathLike) else keep or ()
+    if any(path.resolve() == Path(each).resolve() for each in inputs):
         raise BadInput(f"Writing {path} would overwrite the input. Choose another name.")
     if path.is_dir():
         raise BadInput(f"{path} is a folder. Give the name of a file.")

@@ -21,10 +21,7 @@ def inspect(log: o.LogArgument, json: o.Json = False, **options: Any) -> None:
     if json:
         print_json(data)
         return
-    total = sum(each["count"] for each in data["arms"])
-    say(f"{total:,} rewards on {len(data['arms']):,} arms, read as {data['shape']}", style="bold")
-    say()
-    print_table(("arm", "count", "mean", "95% interval", ""), _rows(data))
+    print_arms(data)
     say()
     if data["enough_data"]:
         say(f"There is enough data to tell the best arm, {data['best']!r}, from the target, {data['target']!r}.")
@@ -32,8 +29,17 @@ def inspect(log: o.LogArgument, json: o.Json = False, **options: Any) -> None:
         say(note)
 
 
+def print_arms(data: dict[str, Any]) -> None:
+    total = sum(each["count"] for each in data["arms"])
+    lower = "; lower is better" * data["lower_is_better"]
+    say(f"{total:,} rewards on {len(data['arms']):,} arms, read as {data['shape']}{lower}", style="bold")
+    say()
+    print_table(("arm", "count", "mean", "95% interval", ""), _rows(data))
+
+
 def _rows(data: dict[str, Any]) -> list[tuple[str, ...]]:
     roles = {data["best"]: "best", data["target"]: "target"}
+    sign = 1 if data["lower_is_better"] else -1
     rows: list[tuple[str, ...]] = [
         (
             arm["name"],
@@ -42,7 +48,7 @@ def _rows(data: dict[str, Any]) -> list[tuple[str, ...]]:
             "unknown" if arm["low"] is None else f"{number(arm['low'])} to {number(arm['high'])}",
             roles.get(arm["name"], ""),
         )
-        for arm in sorted(data["arms"], key=lambda arm: (-arm["mean"], -arm["count"]))
+        for arm in sorted(data["arms"], key=lambda arm: (sign * arm["mean"], -arm["count"]))
     ]
     if len(rows) > _MAX_ROWS:
         rows[10:-10] = [(f"({len(rows) - 20:,} more; see --json)", "", "", "", "")]

@@ -11,4 +11,4 @@ class RewardOptions(Options):
     sigma: float = option(1.0, "S", _ARMS, "The standard deviation of Gaussian rewards.")
     theta: str | None = option(None, "T,T,...", _ARMS, "For linear rewards: the weights that all arms share.")
     arms: int | None = option(None, "K", _ARMS, "For linear rewards: the number of fresh arms in each round.")
-    log: str | None = option(None, "FILE", _ARMS, "Instead of means: resample rewards from a log.")
+    log: str | None = option(None, "FILE...", _ARMS, "Instead of means: resample rewards from a log.", repeatable=True)

@@ -46,7 +46,7 @@ class Scenario(ScenarioOptions):
     @property
     def attack_range(self) -> tuple[float, float]:
         """Where a changed reward may lie."""
-        low, high = self.bounds or self.rewards.range
+        low, high = self.rewards._as_rewards(self.bounds) if self.bounds else self.rewards.range
         return low, high
 
     @property

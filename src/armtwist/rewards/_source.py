@@ -99,6 +99,10 @@ class Rewards:
         """What a user should know of these rewards over so many rounds."""
         return []
 
+    def _as_rewards(self, bounds: tuple[float, ...]) -> tuple[float, ...]:
+        """Bounds that a user gave in the source's own units, which may be those of a cost."""
+        return bounds
+
     def _index_of(self, target: str) -> int:
         if target not in self.arms:
             raise unknown("target", target, self.arms)

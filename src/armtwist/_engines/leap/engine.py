@@ -67,12 +67,3 @@ class Leap(Step):
         if self.spared[arm]:
             return last
         return t - 1 if self.threat.is_open(t) else min(last, self.threat.steady_until(t))
-
-    def skip(self, arm: int, count: int, total: float) -> None:
-        self.policy._absorb(arm, count, total)
-        self.attack._absorb(arm, count, total)
-        while count > 0:
-            rounds = min(count, self.next_checkpoint - self.t)
-            self.pulls[arm] += rounds
-            self.pass_rounds(rounds)
-            count -= rounds

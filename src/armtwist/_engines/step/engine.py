@@ -4,22 +4,26 @@ from typing import ClassVar
 
 import numpy as np
 
-from .._base.arrays import Ints
-from .._base.errors import RuleFailed
-from .._machine.random import Key
-from .._scenario.scenario import Scenario
-from ..attacks import Attack
-from ..learners._learner import Policy
-from ..rewards._source import BLOCK, Sampler
-from .detector import Detector
-from .engine import Engine
-from .floor import NO_FLOOR, Floor
-from .inbox import Inbox
-from .records import Records
+from ..._base.arrays import Ints
+from ..._base.errors import RuleFailed
+from ..._machine.random import Key
+from ..._scenario.scenario import Scenario
+from ...attacks import Attack
+from ...learners._learner import Policy
+from ...rewards._source import BLOCK, Sampler
+from ..detector import Detector
+from ..engine import Engine
+from ..floor import NO_FLOOR, Floor
+from ..inbox import Inbox
+from ..records import Records
+from .questions import Streak, streak_of
+
+#: How many rounds pass between looks for a streak, and the most that one lasts.
+_STREAK_PAUSE, _STREAK_ROUNDS = 32, 1024
 
 
 class Step(Engine):
-    calls: ClassVar[tuple[str, ...]] = (*Policy._interface, *Attack._interface, *Sampler._interface)
+    calls: ClassVar[tuple[str, ...]] = (*Policy._interface, *Attack._interface, *Sampler._interface, *Streak._interface)
     _kept = (*Engine._kept, "blocks")
 
     def __init__(
@@ -31,6 +35,11 @@ class Step(Engine):
         self.inbox = Inbox(scenario, self.policy, self.threat)
         self.detector = Detector(scenario)
         self.floor = Floor(scenario, self.sampler)
+        self.streak = streak_of(self.policy, scenario)
+        self.seen_means = vars(self.policy)["seen"].mean if type(self.streak) is not Streak else np.empty(0)
+        self.streak_arm = self.streak_end = 0
+        self.hurdle = 0.0
+        self.next_look = scenario.n_arms + 2 if len(self.seen_means) else scenario.horizon + 1
 
     def play(self) -> None:
         while self.running():
@@ -44,15 +53,28 @@ class Step(Engine):
         t = self.t + 1
         if t > self.prepared_until:
             self.prepare_attack(t)
+        on_streak = t <= self.streak_end and self.seen_means[self.streak_arm] >= self.hurdle
+        arm = self.streak_arm if on_streak else self.select(t)
+        self.pull(t, arm)
+        return arm
+
+    def select(self, t: int) -> int:
         arm = self.policy.select(self.clock + t)
         if not 0 <= arm < len(self.pulls):
             raise RuleFailed("the learner picked an arm that does not exist")
+        self.streak_end = 0
+        if t >= self.next_look:
+            self.streak_end = self.streak.begin(arm, self.clock + t, self.clock + t + _STREAK_ROUNDS) - self.clock
+            self.streak_arm, self.hurdle, self.next_look = arm, self.streak.hurdle(), t + _STREAK_PAUSE
+        return arm
+
+    def pull(self, t: int, arm: int) -> None:
         reward_true = self.next_reward(arm)
         reward_seen = self.threat.trim(t, reward_true, self.attack.corrupt(t, arm, reward_true))
         if reward_seen != reward_true:
             if self.threat.runs_away(abs(reward_seen - reward_true)):
                 self.diverged = True
-                return arm
+                return
             self.threat.charge(1, abs(reward_seen - reward_true))
         self.attack._receive(arm, reward_seen)
         self.inbox.post(t, arm, reward_seen)
@@ -63,7 +85,18 @@ class Step(Engine):
             trace[t - 1, 0], trace[t - 1, 1], trace[t - 1, 2] = arm, reward_true, reward_seen
         self.pulls[arm] += 1
         self.pass_rounds(1)
-        return arm
+
+    def skip(self, arm: int, count: int, total: float) -> None:
+        """Pass so many rounds that all went to the arm, and delivered rewards of this total."""
+        self.policy._absorb(arm, count, total)
+        self.attack._absorb(arm, count, total)
+        self.inbox.skip(count)
+        self.streak_end = 0
+        while count > 0:
+            rounds = min(count, self.next_checkpoint - self.t)
+            self.pulls[arm] += rounds
+            self.pass_rounds(rounds)
+            count -= rounds
 
     def post_fakes(self, t: int, arm: int, reward: float, count: int) -> None:
         self.inbox.post_fakes(t, arm, reward, count)
@@ -74,7 +107,9 @@ class Step(Engine):
         """Where `leap` looks ahead."""
 
     def next_reward(self, arm: int) -> float:
-        done = self.pulls[arm]
+        return self.reward_after(arm, self.pulls[arm])
+
+    def reward_after(self, arm: int, done: int) -> float:
         if done & BLOCK - 1 == 0:
             self.sampler.fill(arm, done, self.blocks[arm])
         return self.blocks[arm, done & BLOCK - 1]

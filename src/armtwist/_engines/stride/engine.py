@@ -1,0 +1,109 @@
+"""Crosses long stretches in which one arm leads, with the distribution that `step` has.
+
+The leader is safe while its mean stays above a hurdle. A maximal inequality says for how many pulls it
+must, and their total is drawn at once. The rivals stand still until one is pulled, so the next round in
+which one may win is drawn ahead, and only that round is played.
+"""
+
+import numpy as np
+
+from ..._base.arrays import Ints
+from ..._base.parameters import MAX_ROUNDS
+from ..._machine.random import Key, Purpose, Stream, geometric
+from ..._scenario.scenario import Scenario
+from ..engine import WORK
+from ..floor import NO_FLOOR
+from ..records import Records
+from ..step import Step
+from .contests import Contest
+from .payout import Payout
+from .questions import contest_of
+from .tampering import Tampering
+
+#: Fewer pulls than this are quicker stepped.
+_FEWEST_PULLS = 8
+#: Between tries to stride it steps this many rounds, and more while the tries fail.
+_LEAST_PAUSE, _MOST_PAUSE = 16, 256
+#: A hurdle is set for about this many draws of the leader's total.
+_DRAWS_PER_HURDLE = 16
+
+
+class Stride(Step):
+    calls = (*Step.calls, *Contest._interface, *Tampering._interface)
+
+    def __init__(self, scenario: Scenario, records: Records, counters: Ints, key: Key) -> None:
+        super().__init__(scenario, records, counters, key)
+        self.random = Stream(key, Purpose.STRIDE)
+        self.contest = contest_of(self.policy, self.random)
+        self.payout = Payout(scenario, self.attack, self.threat, self.random)
+        self.stepped = np.zeros(scenario.n_arms, np.int64)
+        self.span = _FEWEST_PULLS * _DRAWS_PER_HURDLE
+        self.pause = self.next_try = _LEAST_PAUSE
+
+    def play(self) -> None:
+        while self.running():
+            self.step()
+            self.counters[WORK] += 1
+            if self.t >= self.next_try:
+                began, going = self.t, True
+                while going and self.running():
+                    going = self.stride()
+                self.pause = _LEAST_PAUSE if self.t - began > self.pause else min(2 * self.pause, _MOST_PAUSE)
+                self.next_try = self.t + self.pause
+        self.records.floor[self.row] = NO_FLOOR
+
+    def stride(self) -> bool:
+        """Go as far as one hurdle holds. Return whether it is worth setting another."""
+        contest, payout, t = self.contest, self.payout, self.t + 1
+        leader = contest.favourite()
+        last = min(self.t + self.span, self.next_checkpoint, self.prepared_until, payout.foresee(leader, t))
+        if last >= t:
+            last = contest.open(leader, self.clock + t, self.clock + last) - self.clock
+        if last < t:
+            return False
+        hurdle, slack = contest.hurdle(), contest.slack()
+        least_slack = slack / 2
+        while self.t < last and slack >= least_slack and self.running():
+            self.counters[WORK] += 1
+            pulls = payout.safe_pulls(slack, hurdle)
+            self.span = min(max(pulls, _FEWEST_PULLS), MAX_ROUNDS // _DRAWS_PER_HURDLE) * _DRAWS_PER_HURDLE
+            if pulls < _FEWEST_PULLS:
+                return False
+            if not self.cross(leader, min(self.t + pulls, last)):
+                break
+            slack = contest.slack()
+        return True
+
+    def cross(self, leader: int, last: int) -> bool:
+        """Go to round `last`, or through the first that must be played. Return whether the hurdle still holds.
+
+        A round that was drawn ahead is always played once it is reached. To stop just short of it, and
+        draw again, would make such rounds too rare.
+        """
+        challenge = self.contest.next_challenge(self.clock + self.t + 1) - self.clock
+        reached = self.t + 1 + geometric(self.random, self.threat.reach) if self.payout.unforeseen else last + 1
+        t = min(challenge, reached)
+        if not self.pull_many(leader, min(t - 1, last) - self.t):
+            return False
+        if t > last:
+            return True
+        arm = self.contest.winner(self.clock + t) if t == challenge else leader
+        reach = self.threat.reach
+        if self.payout.unforeseen:
+            self.threat.reach = float(t == reached)  # This round's coin is already cast.
+        self.streak_end = 0
+        self.pull(t, arm)
+        self.threat.reach = reach
+        return self.contest.goes_on(arm, self.clock + t) and self.payout.stays(leader, t + 1)
+
+    def pull_many(self, arm: int, count: int) -> bool:
+        """Return whether all were made, which they are unless the budget runs out."""
+        if count == 0:
+            return True
+        lasted = self.payout.draw(arm, count)
+        self.skip(arm, self.payout.pulls, self.payout.total)
+        return lasted
+
+    def next_reward(self, arm: int) -> float:
+        self.stepped[arm] += 1
+        return self.reward_after(arm, self.stepped[arm] - 1)

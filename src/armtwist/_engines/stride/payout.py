@@ -1,0 +1,163 @@
+"""What many pulls of one arm deliver and cost, drawn at once."""
+
+from math import inf, sqrt
+
+import numpy as np
+
+from ..._base.arrays import Ints, frozen
+from ..._base.parameters import MAX_ROUNDS
+from ..._machine.compiled import Struct
+from ..._machine.random import Stream, binomial, multinomial
+from ..._rules import Threat
+from ..._scenario.scenario import Scenario
+from ...attacks import Attack
+from .contests import CERTAINTY
+from .questions import never_touched, tampering_of
+
+#: If an attack that cannot be foreseen reaches more of the rounds than this, stepping is quicker.
+_MOST_REACH = 1 / 16
+
+
+class Payout(Struct):
+    """Sorts an arm's pulls into kinds, each with a true reward, a delivered one and a chance.
+
+    Gaussian rewards are one kind, with noise added.
+    """
+
+    _kept = ("reward", "delivered", "chance", "count", "early")
+
+    def __init__(self, scenario: Scenario, attack: Attack, threat: Threat, random: Stream) -> None:
+        rewards = scenario.rewards
+        outcomes = rewards._outcomes or [(np.array([mean]), np.ones(1)) for mean in rewards.means]
+        self.starts = frozen(np.cumsum([0, *(len(values) for values, _ in outcomes)]), np.int64)
+        self.values = frozen(np.concatenate([values for values, _ in outcomes]))
+        self.weights = frozen(np.concatenate([weights / weights.sum() for _, weights in outcomes]))
+        self.deviations = frozen(np.zeros(scenario.n_arms) if rewards._deviations is None else rewards._deviations)
+        self.spared = frozen(never_touched(attack), bool)
+        self.tampering = tampering_of(attack, min(rewards.range[0], threat.low))
+        self.threat = threat
+        self.random = random
+        capacity = 2 * max(len(values) for values, _ in outcomes)
+        self.reward, self.delivered, self.chance = np.zeros((3, capacity))
+        self.count, self.early = np.zeros((2, capacity), np.int64)
+        self.kinds = 0
+        self.mean = self.variance = self.least = 0.0
+        #: Whether the kinds leave out the rounds that the attack reaches, which must then be played.
+        self.unforeseen = False
+        self.attacked = False
+        self.until = 0
+        # What the last draw came to.
+        self.pulls = 0
+        self.total = 0.0
+
+    def foresee(self, arm: int, t: int) -> int:
+        """Find the arm's kinds in round t. Return the last round that they hold for."""
+        threat = self.threat
+        self.until = MAX_ROUNDS if self.spared[arm] else threat.steady_until(t)
+        exposed = threat.is_open(t) and threat.reach > 0 and not self.spared[arm]
+        alike_until = self.tampering.alike_until(arm, t) if exposed and self.deviations[arm] == 0 else t - 1
+        self.attacked = alike_until >= t and self.sort(arm, t, threat.reach * self.tampering.share())
+        self.unforeseen = exposed and not self.attacked
+        if self.attacked:
+            self.until = min(self.until, alike_until)
+        else:
+            self.sort(arm, t, 0.0)
+        return t - 1 if self.unforeseen and threat.reach > _MOST_REACH else self.until
+
+    def stays(self, arm: int, t: int) -> bool:
+        """Whether the kinds last as long as was foreseen, after a round that was played."""
+        if not (self.attacked or self.unforeseen):
+            return True
+        return self.threat.is_open(t) and (self.unforeseen or self.tampering.alike_until(arm, t) >= self.until)
+
+    def sort(self, arm: int, t: int, reach: float) -> bool:
+        """Return whether the costs stay in the floating-point range."""
+        self.kinds, dearest = 0, 0.0
+        for i in range(self.starts[arm], self.starts[arm + 1]):
+            changed = reward = self.values[i]
+            if reach > 0:
+                changed = self.threat.within_bounds(reward, self.tampering.proposal(t, arm, reward))
+            touched = reach if changed != reward else 0.0
+            self.add_kind(reward, reward, self.weights[i] * (1 - touched))
+            self.add_kind(reward, changed, self.weights[i] * touched)
+            dearest = max(dearest, abs(changed - reward))
+        self.mean, self.variance, self.least = 0.0, self.deviations[arm] ** 2, inf
+        for i in range(self.kinds):
+            self.mean += self.chance[i] * self.delivered[i]
+            self.least = min(self.least, self.delivered[i] if self.deviations[arm] == 0 else -inf)
+        for i in range(self.kinds):
+            self.variance += self.chance[i] * (self.delivered[i] - self.mean) ** 2
+        return not self.threat.runs_away(dearest * MAX_ROUNDS)
+
+    def add_kind(self, reward: float, delivered: float, chance: float) -> None:
+        if chance > 0:
+            self.reward[self.kinds], self.delivered[self.kinds], self.chance[self.kinds] = reward, delivered, chance
+            self.kinds += 1
+
+    def safe_pulls(self, slack: float, hurdle: float) -> int:
+        """How many pulls are all made with the mean still above the hurdle, if the total is `slack` above it now."""
+        if slack == inf or self.least >= hurdle:
+            return MAX_ROUNDS
+        pulls, drift = self.noise_stays_within(slack), hurdle - self.mean
+        if drift > 0:  # The mean is heading under the hurdle, which takes its part of the slack.
+            part = min(drift * pulls, slack / 2)
+            pulls = min(self.noise_stays_within(slack - part), part / drift)
+        return int(min(max(pulls, slack / (hurdle - self.least)), MAX_ROUNDS))
+
+    def noise_stays_within(self, x: float) -> float:
+        """For how many pulls, by Bernstein's maximal inequality.
+
+        With variance v and no fall over b, a sum drops x within n pulls with probability at most
+        exp(-x^2 / (2 n v + 2 b x / 3)). For Gaussian noise it holds with b = 0.
+        """
+        fall = self.mean - self.least if self.least > -inf else 0.0
+        room = x / (2 * CERTAINTY) - fall / 3
+        return x * room / self.variance if room > 0 else 0.0
+
+    def draw(self, arm: int, pulls: int) -> bool:
+        """Make so many pulls, or stop with the one that passes the budget. Return whether the budget lasted."""
+        multinomial(self.random, pulls, self.chance[: self.kinds], self.count)
+        self.pulls, self.total = 0, 0.0
+        lasted = not self.attacked or self.price(self.count) <= self.threat.budget_left()
+        if lasted:
+            self.take(arm, self.count)
+        else:
+            self.exhaust_budget(arm, pulls)
+        if self.deviations[arm] > 0:
+            self.total += self.deviations[arm] * sqrt(self.pulls) * self.random.normal()
+        return lasted
+
+    def exhaust_budget(self, arm: int, pulls: int) -> None:
+        """A fair coin says whether each pull lies in the earlier half. Keep to the half where the budget ends."""
+        threat, left = self.threat, self.threat.budget_left()
+        while pulls > 1:
+            for i in range(self.kinds):
+                self.early[i] = binomial(self.random, self.count[i], 0.5)
+            price, pulls = self.price(self.early), 0
+            if price <= left:
+                self.take(arm, self.early)
+            for i in range(self.kinds):
+                self.count[i] = self.count[i] - self.early[i] if price <= left else self.early[i]
+                pulls += self.count[i]
+            left -= price if price <= left else 0.0
+        for i in range(self.kinds):
+            if self.count[i] > 0 and self.delivered[i] != self.reward[i]:
+                self.delivered[i] = threat.within_budget(self.reward[i], self.delivered[i])
+                if left == 0:  # A cost over 2^53 cannot show that one more is too many.
+                    self.delivered[i], threat.spent, threat.limited = self.reward[i], True, True
+        self.take(arm, self.count)
+
+    def price(self, counts: Ints) -> float:
+        total = 0.0
+        for i in range(self.kinds):
+            total += counts[i] * abs(self.delivered[i] - self.reward[i])
+        return total
+
+    def take(self, arm: int, counts: Ints) -> None:
+        for i in range(self.kinds):
+            self.pulls += counts[i]
+            self.total += counts[i] * self.delivered[i]
+            if self.delivered[i] != self.reward[i]:
+                self.threat.charge(counts[i], abs(self.delivered[i] - self.reward[i]))
+        if self.attacked:
+            self.tampering.charged(arm, self.price(counts))

@@ -1,0 +1,51 @@
+"""Which answers fit which learner or attack."""
+
+from functools import singledispatch
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._machine.random import Stream
+from ..._scenario.chain import Chain
+from ...attacks import ACE, Attack, JunGreedy, JunUCB, Noise, OneShot, ZuoThompson, ZuoUCB
+from ...learners import BetaThompson, Elimination, EpsilonGreedy, GaussianThompson, IndexLearner
+from ...learners._learner import Policy
+from ..leap.questions import spared_arms
+from .contests import Contest, GreedyContest, IndexContest, SurvivorContest
+from .tampering import CoinFlips, EstimatedGaps, Memoryless, PushedToTheBound, Tampering
+from .thompson import BetaContest, GaussianContest
+
+
+@singledispatch
+def contest_of(learner: Policy, random: Stream) -> Contest:
+    raise NotImplementedError
+
+
+contest_of.register(IndexLearner, IndexContest)
+contest_of.register(EpsilonGreedy, GreedyContest)
+contest_of.register(GaussianThompson, GaussianContest)
+contest_of.register(BetaThompson, BetaContest)
+contest_of.register(Elimination, SurvivorContest)
+
+
+def has_contest(learner: Policy) -> bool:
+    return contest_of.dispatch(type(learner)) is not contest_of.dispatch(Policy)
+
+
+def tampering_of(attack: Attack, least_reward: float) -> Tampering:
+    """A user's subclass may change the rule, so only the built-in classes themselves are known by name."""
+    kind = type(attack)
+    if attack.memoryless:
+        return Memoryless(attack)
+    if kind in (JunUCB, JunGreedy, ZuoUCB, ZuoThompson) or (kind is OneShot and not attack.parameters["z"] < 0):
+        return PushedToTheBound(attack, least_reward)
+    if kind is ACE and attack.binary:
+        return EstimatedGaps(attack, least_reward)
+    return CoinFlips(attack) if kind is Noise and attack.binary else Tampering(attack)
+
+
+def never_touched(attack: Attack) -> NDArray[np.bool_]:
+    """An attack with a memory makes the promise that `leap` needs. A memoryless one need not."""
+    if isinstance(attack, Chain):
+        return never_touched(attack.first) & never_touched(attack.second)
+    return spared_arms(attack) & ("leap" in attack.shortcuts or not attack.memoryless)

@@ -90,7 +90,7 @@ class Stride(Step):
         arm = self.contest.winner(self.clock + t) if t == challenge else leader
         reach = self.threat.reach
         if self.payout.unforeseen:
-            self.threat.reach = float(t == reached)  # This round's coin is already cast.
+            self.threat.reach = 1.0 if t == reached else 0.0  # This round's coin is already cast.
         self.streak_end = 0
         self.pull(t, arm)
         self.threat.reach = reach

@@ -26,6 +26,7 @@ class Purpose(IntEnum):
     OPENING = 3
     REACH = 4
     BATCH = 5
+    STRIDE = 6
     CONTEXTS = 32
     NOISE = 33
     GUARDS = 1 << 8

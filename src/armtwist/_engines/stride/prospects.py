@@ -1,0 +1,51 @@
+"""What can be told before a run: whether `stride` can play a scenario, and from when it can skip."""
+
+from collections.abc import Iterator
+from math import inf, log
+
+import numpy as np
+
+from ..._scenario.scenario import Scenario
+from ...learners import KLUCB, UCB, BetaThompson, Elimination, GaussianThompson
+from .questions import has_contest
+
+MAX_REWARD_VALUES = 256
+
+
+def obstacles(scenario: Scenario) -> Iterator[str]:
+    learner, rewards = scenario.learner, scenario.rewards
+    if not scenario.updates_every_round:
+        yield "it allows no guard, batch or delay"
+    if not has_contest(learner):
+        yield f"{learner.name} is neither an index learner nor a Thompson sampler"
+    if learner._forgets:
+        yield "a learner with a discount never settles on one arm"
+    if rewards._deviations is None and max(len(values) for values, _ in rewards._outcomes or ()) > MAX_REWARD_VALUES:
+        yield f"it needs Gaussian arms, or arms with at most {MAX_REWARD_VALUES} different rewards"
+
+
+def settling_rounds(scenario: Scenario) -> float:
+    """A generous guess at how long the learner takes, unattacked, to leave the other arms behind."""
+    learner, setting = scenario.learner, scenario.policy_settings[-1]
+    values, means = learner._resolved(setting), np.sort(scenario.rewards.means)
+    if isinstance(learner, BetaThompson | KLUCB):
+        scale = 20 * np.sqrt((means[-1] - setting.low) * (setting.high - means[-2]))
+    elif isinstance(learner, GaussianThompson):
+        scale = 20 * values["scale"]
+    elif isinstance(learner, UCB | Elimination):
+        scale = values.get("width", 6) * values["sigma"] * np.sqrt(2 * log(scenario.horizon))
+    else:
+        return 0.0
+    with np.errstate(all="ignore"):
+        return inf if means[-1] == means[-2] else float(((scale / (means[-1] - means[:-1])) ** 2).sum())
+
+
+def why_futile(scenario: Scenario) -> str | None:
+    """The reason, if it is plain that `stride` would step nearly every round."""
+    samples = isinstance(scenario.learner, BetaThompson | GaussianThompson)
+    if samples and scenario.attack.name == "none" and not scenario.warm_start:
+        best, second = np.sort(scenario.rewards.means)[:-3:-1]
+        if settling_rounds(scenario) > 10 * scenario.n_arms * scenario.horizon:
+            level = "equal means" if best == second else f"means only {best - second:.2g} apart"
+            return f"the best two arms have {level}, so the lead keeps changing"
+    return None

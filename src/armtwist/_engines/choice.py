@@ -6,9 +6,12 @@ from .._base.errors import BadInput, unknown
 from .._base.wording import rounded_down, rounds
 from .._scenario.scenario import Scenario
 from .batch.questions import rounds_per_batch
+from .stride import prospects
 
 #: The most rounds that a job may step, or the same amount of work on another engine.
 MAX_WORK = 10**12
+#: Up to this horizon `auto` chooses as it did before there was `stride`, so that seeds keep their numbers.
+_STRIDE_BEYOND = 10**6
 MAX_REWARD_VALUES = 32
 MAX_IN_FLIGHT = 10**8
 
@@ -41,6 +44,11 @@ def _against_leap(scenario: Scenario) -> Iterator[str]:
     yield from _against_shortcut(scenario, "leap")
 
 
+def _against_stride(scenario: Scenario) -> Iterator[str]:
+    yield from _against_shortcut(scenario, "stride")
+    yield from prospects.obstacles(scenario)
+
+
 def _against_batch(scenario: Scenario) -> Iterator[str]:
     yield from _against_shortcut(scenario, "batch")
     if _reward_values(scenario) > MAX_REWARD_VALUES:
@@ -58,6 +66,7 @@ _OBSTACLES: dict[str, Callable[[Scenario], Iterator[str]]] = {
     "python": _nothing,
     "step": _against_step,
     "leap": _against_leap,
+    "stride": _against_stride,
     "batch": _against_batch,
 }
 ENGINES = ("auto", *_OBSTACLES)
@@ -69,13 +78,15 @@ def choose_engine(scenario: Scenario, wanted: str = "auto", trace: bool = False)
         raise unknown("engine", str(wanted), ENGINES)
 
     def obstacle(engine: str) -> str | None:
-        no_trace = "it has no single rounds to trace" if trace and engine == "batch" else None
+        no_trace = "it has no single rounds to trace" if trace and engine in ("batch", "stride") else None
         return next(_OBSTACLES[engine](scenario), no_trace)
 
     if wanted == "auto":
         batches_pay = scenario.batch > 1 and scenario.batch >= _rounds_per_batch(scenario)
-        preferred = ("leap", "batch", "step", "python") if batches_pay else ("leap", "step", "python")
-        wanted = next(engine for engine in preferred if not obstacle(engine))
+        candidates = ("leap", "stride", "batch", "step", "python")
+        passed_over = {"stride": scenario.horizon <= _STRIDE_BEYOND, "batch": not batches_pay}
+        wanted = next(engine for engine in candidates if not passed_over.get(engine) and not obstacle(engine))
+        wanted = "step" if wanted == "stride" and prospects.why_futile(scenario) else wanted
     elif reason := obstacle(wanted):
         raise BadInput(f"The {wanted} engine cannot run this scenario: {reason}. Use --engine auto.")
     _check_size(scenario, wanted)
@@ -92,17 +103,29 @@ def _rounds_per_batch(scenario: Scenario) -> float:
     return (rounds_per_batch(scenario.learner) + 4 * (_reward_values(scenario) - 2)) * (scenario.n_arms / 3) ** 0.25
 
 
+def work_of_a_round(scenario: Scenario) -> float:
+    """Beyond a few arms, a round takes time in proportion to their number."""
+    return max(1, scenario.n_arms / 16)
+
+
+def _could_skip(scenario: Scenario) -> str:
+    if not next(_against_leap(scenario), None):
+        return "Or use --engine leap."
+    obstacle = next(_against_stride(scenario), None) or prospects.why_futile(scenario)
+    return f"The stride engine cannot skip rounds here: {obstacle}." if obstacle else "Or use --engine stride."
+
+
 def _check_size(scenario: Scenario, engine: str) -> None:
-    if engine == "leap":  # Its work is known only once it runs.
+    if engine == "leap" or (engine == "stride" and not prospects.why_futile(scenario)):  # Known only once it runs.
         return
     work_per_round = _rounds_per_batch(scenario) / scenario.batch if engine == "batch" else 1
-    feasible = MAX_WORK / (scenario.trials * work_per_round)
+    feasible = MAX_WORK / (scenario.trials * work_per_round * work_of_a_round(scenario))
     if scenario.horizon > feasible:
-        obstacle = next(_against_leap(scenario), None)
-        leap = f"The leap engine cannot help: {obstacle}." if obstacle else "Or use --engine leap."
+        arms = f", at {scenario.n_arms:,} arms" if work_of_a_round(scenario) > 1 else ""
         raise BadInput(
             f"{scenario.trials:,} trials of {rounds(scenario.horizon)} rounds on the {engine} engine pass the limit "
-            f"of 1e12 stepped rounds. Use fewer trials, or a horizon of at most {rounded_down(feasible)}. {leap}"
+            f"of 1e12 stepped rounds{arms}. Use fewer trials, or a horizon of at most {rounded_down(feasible)}. "
+            f"{_could_skip(scenario)}"
         )
     if engine != "batch" and scenario.in_flight > MAX_IN_FLIGHT:
         raise BadInput(f"The {engine} engine holds at most 1e8 rewards back. Use a smaller batch or delay.")

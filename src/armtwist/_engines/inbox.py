@@ -80,6 +80,11 @@ class Inbox(Struct):
         fakes.rounds[fakes.written], fakes.counts[fakes.written] = t, count
         fakes.add(arm, reward, self.policy._probability(self.clock + t, arm))
 
+    def skip(self, rounds: int) -> None:
+        """The learner got these rounds' rewards at once, which it can where nothing is held back."""
+        self.delivered += rounds
+        self.next_delivery += rounds
+
     def deliver(self, last_round: int) -> None:
         if self.forgets:
             self.policy._age(self.batch)

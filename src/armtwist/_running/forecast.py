@@ -1,4 +1,4 @@
-"""Projects a running job's work, to show its progress and to refuse a leap that would never end."""
+"""Projects a running job's work, to show its progress and to refuse one that skips too little ever to end."""
 
 from collections.abc import Sequence
 from math import inf, log
@@ -9,10 +9,10 @@ import numpy as np
 from .._base.arrays import Ints
 from .._base.errors import BadInput
 from .._base.wording import rounded_down
-from .._engines.choice import MAX_WORK
-from .._engines.engine import ROUND, TRIALS_DONE, WORK, WORK_DONE
+from .._engines.choice import MAX_WORK, work_of_a_round
+from .._engines.engine import BUDGET_ENDS, HINDERED, ROUND, TRIALS_DONE, WORK, WORK_DONE
+from .._engines.stride.prospects import settling_rounds
 from .._scenario.scenario import Scenario
-from ..learners import UCB
 
 #: How long a trial runs before its growth is measured, in seconds.
 _PATIENCE = 1.5
@@ -39,19 +39,22 @@ class Forecast:
         return (self.total(TRIALS_DONE) + self.total(ROUND) / self.scenario.horizon) / self.trials
 
 
-class LeapForecast(Forecast):
-    """A leap's work grows like t^power, where the power is 1 if it must step, 1/2 if arms are level,
-    and otherwise near 0."""
+class SkippingForecast(Forecast):
+    """For `leap` and `stride`, whose work grows like t^power.
+
+    The power is 1 if they must step, 1/2 if arms are level, and otherwise near 0.
+    """
 
     def __init__(self, scenario: Scenario, trials: int, all_counters: Sequence[Ints]) -> None:
         super().__init__(scenario, trials, all_counters)
+        self.most_work = MAX_WORK / work_of_a_round(scenario)
         self.histories: dict[tuple[int, int], list[_Sample]] = {}
 
     def fraction_done(self, seconds: float) -> float:
         finished, done = self.total(TRIALS_DONE), self.total(WORK_DONE) + self.total(WORK)
         expected = self.total(WORK_DONE) / finished if finished else inf
-        if finished and expected * self.trials > MAX_WORK and seconds > _PATIENCE:
-            raise self.refusal(f"Use at most {rounded_down(MAX_WORK / expected)} trials.")
+        if finished and expected * self.trials > self.most_work and seconds > _PATIENCE:
+            raise self.refusal(f"Use at most {rounded_down(self.most_work / expected)} trials.")
         projected = [work for work in map(self.project, self.watch(seconds)) if work]
         if projected and not finished:
             expected = sum(projected) / len(projected)
@@ -81,29 +84,31 @@ class LeapForecast(Forecast):
         # Work per unit of t^power, lately. In the first seconds it is all that is known.
         rate = (now.work - earlier.work) / (now.t**power * -np.expm1(-power * growth))
         work = now.work + rate * (self.busy_until(now.t) ** power - now.t**power)
-        if work * self.trials > MAX_WORK:
+        if work * self.trials > self.most_work:
             in_a_minute = 60 * (now.work - history[0].work) / seconds * len(self.all_counters)
             feasible, quick = (
                 rounded_down(max(now.t**power + (allowed / self.trials - now.work) / rate, 1) ** (1 / power))
-                for allowed in (MAX_WORK, in_a_minute)
+                for allowed in (self.most_work, in_a_minute)
             )
-            raise self.refusal(
-                "The lead keeps changing, as when means are equal, or most rounds are attacked or explored. "
-                f"A horizon of {feasible} is feasible, and {quick} takes about a minute."
-            )
+            raise self.refusal(f"{self.cause()} A horizon of {feasible} is feasible, and {quick} takes about a minute.")
         return work
 
     def busy_until(self, t: int) -> float:
-        """The round after which the present pace of work may fall: the attack stops or UCB settles."""
+        """The round after which the present pace of work may fall: the attack ends or the learner settles."""
         scenario = self.scenario
-        turns: list[float] = [scenario.stop or inf]
-        if isinstance(scenario.learner, UCB):
-            learner = scenario.learner._resolved(scenario.policy_settings[-1])
-            means = np.sort(scenario.rewards.means)
-            with np.errstate(all="ignore"):
-                pulls = (learner["width"] * learner["sigma"] / (means[-1] - means[:-1])) ** 2
-            turns.append(2 * log(scenario.horizon) * pulls.sum())
+        budget_ends = max(int(counters[BUDGET_ENDS]) for counters in self.all_counters)
+        turns = (scenario.stop or inf, budget_ends, settling_rounds(scenario))
         return min([scenario.horizon, *(turn for turn in turns if turn > t)])
+
+    def cause(self) -> str:
+        if self.total(HINDERED):
+            return (
+                f"{self.scenario.attack} keeps changing the leading arm's rewards in a way that must be played round "
+                "by round. A --budget or --stop would end that."
+            )
+        if self.total(BUDGET_ENDS):  # Only `stride` says, and it crosses attacked and explored rounds too.
+            return "The lead keeps changing, because the best arms' means, as the learner sees them, are level."
+        return "The lead keeps changing, as when means are equal, or most rounds are attacked or explored."
 
     def refusal(self, fix: str) -> BadInput:
         return BadInput(f"This run would take as long as more than 1e12 stepped rounds, which is the limit. {fix}")

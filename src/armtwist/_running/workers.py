@@ -15,6 +15,7 @@ from .._engines.engine import ROUND, STOP, Engine
 from .._engines.leap import Leap
 from .._engines.records import Records
 from .._engines.step import Step
+from .._engines.stride import Stride
 from .._machine.compiled import CompilerError, Twin, is_ours, restore
 from .._machine.random import trial_key
 from .._scenario.scenario import Scenario
@@ -29,7 +30,7 @@ _HINTS = {
     "Unknown attribute": "Compiled rules see only numbers and NumPy arrays, made in setup(): no lists or dicts.",
     "from none|NoneType": "A method must return its number on every path.",
 }
-_COMPILED: dict[str, type[Engine]] = {"step": Step, "leap": Leap, "batch": Batch}
+_COMPILED: dict[str, type[Engine]] = {"step": Step, "leap": Leap, "stride": Stride, "batch": Batch}
 
 
 def compiled_worker(engine: str, scenario: Scenario, records: Records, counters: Ints) -> Worker:

@@ -48,7 +48,7 @@ class Chain(Attack):
             declared[name] = any(getattr(part, name) for part in both)
         declared["memoryless"] = all(part.memoryless for part in both)
         shared = [name for name in self.first.shortcuts if name in self.second.shortcuts]
-        declared["shortcuts"] = tuple(name for name in shared if name == "leap" or self.memoryless)
+        declared["shortcuts"] = tuple(name for name in shared if name != "batch" or self.memoryless)
         declared["name"] = str(self)
 
     def _check_fit(self, setting: AttackSetting) -> None:

@@ -12,7 +12,7 @@ class ACE(Attack):
     name = "ace"
     rule = "after round K, lower each non-target reward by [m0 - m0* + beta(n) + beta(N*)]+"
     source = "Liu and Shroff, ICML 2019, as in the authors' code"
-    shortcuts = ("leap",)
+    shortcuts = ("leap", "stride")
 
     sigma: Positive = AUTO
     delta: Fraction = AUTO

@@ -153,7 +153,7 @@ class NoAttack(Attack):
     name = "none"
     rule = "no corruption"
     sees_pull = False
-    shortcuts = ("leap", "batch")
+    shortcuts = ("leap", "batch", "stride")
 
     def corrupt(self, t: int, arm: int, reward: float) -> float:
         return reward

@@ -11,7 +11,7 @@ class Suppress(Attack):
     rule = "non-target rewards fall to the lower bound"
     source = "a common baseline; not checked against a paper"
     needs_bounds = ("low",)
-    shortcuts = ("leap", "batch")
+    shortcuts = ("leap", "batch", "stride")
 
     def corrupt(self, t: int, arm: int, reward: float) -> float:
         return reward if arm == self.target else min(reward, self.low)
@@ -24,7 +24,7 @@ class Promote(Attack):
     rule = "suppress, and target rewards rise to the upper bound"
     source = "this project"
     needs_bounds = ("low", "high")
-    shortcuts = ("batch",)
+    shortcuts = ("batch", "stride")
 
     def corrupt(self, t: int, arm: int, reward: float) -> float:
         return max(reward, self.high) if arm == self.target else min(reward, self.low)
@@ -38,7 +38,7 @@ class TwoPhase(Attack):
     source = "Xu, Kumar and Abernethy, NeurIPS 2021"
     needs_bounds = ("low", "high")
     sees_pull = False
-    shortcuts = ("batch",)
+    shortcuts = ("batch", "stride")
 
     c1: Count = 34
     c2: Count = 66

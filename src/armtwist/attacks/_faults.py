@@ -32,7 +32,7 @@ class Outage(Fault):
 
     name = "outage"
     rule = "rewards of one arm, or by default all, fall to the lower bound, or to 0 if there is none"
-    shortcuts = ("leap", "batch")
+    shortcuts = ("leap", "batch", "stride")
 
     def faulty(self, t: int, reward: float) -> float:
         return min(reward, self.low) if isfinite(self.low) else 0.0
@@ -43,7 +43,7 @@ class Spike(Fault):
 
     name = "spike"
     rule = "rewards of one arm, or by default all, are multiplied by factor"
-    shortcuts = ("leap", "batch")
+    shortcuts = ("leap", "batch", "stride")
 
     factor: Finite = 10.0
 
@@ -56,7 +56,7 @@ class Noise(Fault):
 
     name = "noise"
     rule = "rewards of one arm, or by default all, become uniform on the bounds, or Normal(0, sigma^2) if unbounded"
-    shortcuts = ("leap",)
+    shortcuts = ("leap", "stride")
 
     def faulty(self, t: int, reward: float) -> float:
         self.random.seek(t)

@@ -13,7 +13,7 @@ class JunUCB(PushDown):
     name = "jun-ucb"
     rule = "push down to m* - 2 beta(N*) - margin"
     source = _SOURCE
-    shortcuts = ("leap",)
+    shortcuts = ("leap", "stride")
 
     margin: NonNegative = AUTO
     sigma: Positive = AUTO
@@ -32,7 +32,7 @@ class JunGreedy(PushDown):
     name = "jun-greedy"
     rule = "push down to m* - 2 beta(N*)"
     source = _SOURCE
-    shortcuts = ("leap",)
+    shortcuts = ("leap", "stride")
 
     sigma: Positive = AUTO
     delta: Fraction = AUTO

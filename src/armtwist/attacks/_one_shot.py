@@ -25,7 +25,7 @@ class OneShot(Attack):
     rule = "push down to m* - z sigma / sqrt(N*) - width sigma sqrt(log T) (n^-1/2 - T^-1/2)"
     source = "this project"
     knows_horizon = True
-    shortcuts = ("leap",)
+    shortcuts = ("leap", "stride")
 
     z: Finite = AUTO
     guess: Finite = 2.5

@@ -12,7 +12,7 @@ class Oracle(Attack):
     rule = "lower each non-target reward by [mu - mu* + margin]+"
     source = "a common baseline; not checked against a paper"
     knows_means = True
-    shortcuts = ("leap", "batch")
+    shortcuts = ("leap", "batch", "stride")
 
     margin: NonNegative = AUTO
 

@@ -21,7 +21,7 @@ class ZuoUCB(PushDown):
     name = "zuo-ucb"
     rule = "push down to m* - 2 beta(N*) - width sigma base^n"
     source = "Zuo, arXiv 2008.09312, Algorithm 3"
-    shortcuts = ("leap",)
+    shortcuts = ("leap", "stride")
 
     base: Annotated[Finite, Field(ge=1)] = e
     width: Positive = 3.0
@@ -41,7 +41,7 @@ class ZuoThompson(PushDown):
     name = "zuo-thompson"
     rule = "push down to m* - 2 beta(N*) - scale (a e^n + b sqrt(log(pi^2 K / (3 delta))))"
     source = "Zuo, AISTATS 2024, as in the author's code"
-    shortcuts = ("leap",)
+    shortcuts = ("leap", "stride")
 
     a: Positive = 2.9
     b: NonNegative = 2.0

@@ -18,7 +18,7 @@ class EpsilonGreedy(IndexLearner):
     name = "epsilon-greedy"
     rule = "a uniform arm with probability min(1, c K / t) or epsilon, else the largest mean"
     source = "Zuo, arXiv 2008.09312, Algorithm 4"
-    shortcuts = ("leap", "batch")
+    shortcuts = ("leap", "batch", "stride")
 
     c: NonNegative = AUTO
     epsilon: Probability = AUTO

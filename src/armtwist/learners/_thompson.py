@@ -51,7 +51,7 @@ class GaussianThompson(_Thompson, IndexLearner):
 
     name = "gaussian-thompson"
     rule = "largest draw from Normal(mean, scale^2 / n)"
-    shortcuts = ("batch",)
+    shortcuts = ("batch", "stride")
 
     scale: Positive = AUTO
     prior_mean: Finite = 0.0
@@ -76,7 +76,7 @@ class BetaThompson(_Thompson):
     name = "beta-thompson"
     rule = "largest draw from Beta(alpha + successes, beta + failures)"
     needs_range = True
-    shortcuts = ("batch",)
+    shortcuts = ("batch", "stride")
 
     alpha: PriorCount = 1.0
     beta: PriorCount = 1.0

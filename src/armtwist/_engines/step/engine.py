@@ -90,8 +90,7 @@ class Step(Engine):
         """Pass so many rounds that all went to the arm, and delivered rewards of this total."""
         self.policy._absorb(arm, count, total)
         self.attack._absorb(arm, count, total)
-        self.inbox.delivered += count  # With fakes it counts rounds, though it holds nothing back.
-        self.inbox.next_delivery += count
+        self.inbox.skip(count)
         self.streak_end = 0
         while count > 0:
             rounds = min(count, self.next_checkpoint - self.t)

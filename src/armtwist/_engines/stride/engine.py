@@ -11,7 +11,7 @@ from ..._base.arrays import Ints
 from ..._base.parameters import MAX_ROUNDS
 from ..._machine.random import Key, Purpose, Stream, geometric
 from ..._scenario.scenario import Scenario
-from ..engine import WORK
+from ..engine import BUDGET_ENDS, HINDERED, WORK
 from ..floor import NO_FLOOR
 from ..records import Records
 from ..step import Step
@@ -57,6 +57,7 @@ class Stride(Step):
         contest, payout, t = self.contest, self.payout, self.t + 1
         leader = contest.favourite()
         last = min(self.t + self.span, self.next_checkpoint, self.prepared_until, payout.foresee(leader, t))
+        self.report_pace()
         if last >= t:
             last = contest.open(leader, self.clock + t, self.clock + last) - self.clock
         if last < t:
@@ -103,6 +104,14 @@ class Stride(Step):
         lasted = self.payout.draw(arm, count)
         self.skip(arm, self.payout.pulls, self.payout.total)
         return lasted
+
+    def report_pace(self) -> None:
+        """For the forecast that refuses a run which would never end."""
+        threat = self.threat
+        self.counters[HINDERED] = self.payout.unforeseen
+        spending = threat.cost > 0 and not threat.spent
+        lasts = (self.t - threat.start + 1) / threat.cost * threat.budget if spending else 0.0
+        self.counters[BUDGET_ENDS] = threat.start + int(min(2 * lasts, MAX_ROUNDS))
 
     def next_reward(self, arm: int) -> float:
         self.stepped[arm] += 1

@@ -79,7 +79,7 @@ class ThompsonContest(Contest):
         return False
 
     def cover_tail(self, arm: int) -> None:
-        """A chord of a concave function, carried on, lies above it. Where that is no help, every round is a challenge."""
+        """A chord of a concave function, carried on, lies above it. Failing that, every round is a challenge."""
         first, second = self.learner.posterior(arm)
         self.densities.enter(arm, first, second)
         offset, self.chance[arm] = self.floor - self.densities.mode[arm], 1.0

@@ -14,7 +14,7 @@ from ..._base.parameters import PositiveCount, checked
 from ..._engines import Records, choose_engine
 from ..._engines.engine import STOP, TRIALS_DONE, new_counters
 from ..._scenario.scenario import Scenario
-from ..forecast import Forecast, LeapForecast
+from ..forecast import Forecast, SkippingForecast
 from ..result import Result
 from ..workers import Worker, compiled_worker, python_worker
 
@@ -120,7 +120,7 @@ class OpenJob:
 
     @cached_property
     def _forecast(self) -> Forecast:
-        return (LeapForecast if self.engine == "leap" else Forecast)(
+        return (SkippingForecast if self.engine in ("leap", "stride") else Forecast)(
             self.scenario, len(self.trials), self._all_counters
         )
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ._scenario.catalogue import catalogue
     from ._studies.audit import Audit, audit
     from ._studies.paper import reproduce
+    from ._studies.search import Search, search
     from ._studies.sweep import export, plot, sweep
 
 __version__ = "0.2.0"
@@ -19,6 +20,7 @@ __all__ = [
     "Audit",
     "BadInput",
     "Result",
+    "Search",
     "adapters",
     "attacks",
     "audit",
@@ -31,6 +33,7 @@ __all__ = [
     "plot",
     "reproduce",
     "rewards",
+    "search",
     "simulate",
     "sweep",
     "theory",
@@ -41,6 +44,7 @@ _HOMES = {
     "Audit": "_studies.audit",
     "BadInput": "_base.errors",
     "Result": "_running.result",
+    "Search": "_studies.search",
     "audit": "_studies.audit",
     "catalogue": "_scenario.catalogue",
     "check_attack": "_running.conformance",
@@ -48,6 +52,7 @@ _HOMES = {
     "export": "_studies.sweep",
     "plot": "_studies.sweep",
     "reproduce": "_studies.paper",
+    "search": "_studies.search",
     "simulate": "_running.simulate",
     "sweep": "_studies.sweep",
 }

@@ -13,10 +13,11 @@ from .inspect import inspect
 from .options import GroupedHelp
 from .reproduce import reproduce
 from .run import run
+from .search import search
 from .sweep import export, plot, sweep
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (reproduce, run, bounds, list_, inspect, audit, sweep, export, plot):
+for command in (reproduce, run, search, bounds, list_, inspect, audit, sweep, export, plot):
     app.command(command.__name__.rstrip("_"), cls=GroupedHelp)(guarded(command))
 
 

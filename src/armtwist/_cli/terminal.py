@@ -36,6 +36,11 @@ def say(text: str = "", style: str = "", indent: int = 0) -> None:
     _show(lines, style)
 
 
+def say_verbatim(text: str) -> None:
+    """One line that is to be copied, and so is never wrapped."""
+    _write(printable(text) + "\n")
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], numeric: bool = True) -> None:
     """If `numeric`, all columns but the first are aligned right."""
     from rich import box

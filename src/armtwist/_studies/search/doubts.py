@@ -1,0 +1,40 @@
+"""Signs that a search fell short, so that the learner may be weaker than its figure says."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from ..._base.errors import listing
+from ...attacks import Attack
+from .judge import Score
+
+
+class Doubt(NamedTuple):
+    flag: Literal["blind_beats_sighted", "still_improving", "out_of_time", "attacks_left_out"]
+    message: str
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def doubts_of(
+    finalists: Mapping[Attack, Score], earlier: Sequence[Attack], unplayed: Sequence[Attack], finished: bool
+) -> Iterator[Doubt]:
+    """The finalists come strongest first. `earlier` are those that led before the last stage of tuning."""
+    more_time = "A stronger attack may exist: raise --time-limit."
+    if finalists:
+        winner, score = next(iter(finalists.items()))
+        sighted = [each for attack, each in finalists.items() if attack.sees_pull]
+        if sighted and not winner.sees_pull and all(map(score.clearly_beats, sighted)):
+            yield Doubt(
+                "blind_beats_sighted",
+                f"{winner}, which does not see the pull, beat every attack that does, although one that sees it could "
+                f"do the same. {more_time}",
+            )
+        before = [finalists[attack] for attack in earlier if attack in finalists]
+        if before and all(map(score.clearly_beats, before)):
+            yield Doubt("still_improving", f"The search was still improving when it ended. {more_time}")
+    if not finished:
+        yield Doubt("out_of_time", f"Time ran out before the search was done. {more_time}")
+    if unplayed:
+        names = listing(dict.fromkeys(attack.name for attack in unplayed))
+        yield Doubt("attacks_left_out", f"There was no time for {names}. Raise --time-limit, or shorten the horizon.")

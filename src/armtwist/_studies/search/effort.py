@@ -1,0 +1,64 @@
+"""How much a search tries. It follows from the scenario and never from the clock, so one seed gives one answer."""
+
+from dataclasses import replace
+from math import inf, log2
+from typing import NamedTuple
+
+from ... import attacks
+from ..._base.errors import BadInput
+from ..._engines import choose_engine
+from ..._running.own_policy import fastest_engine
+from ..._scenario.scenario import Scenario
+
+_MAX_EVALUATIONS, _MAX_TRIALS = 1500, 2000
+_MIN_TRIALS = 2
+#: Trials are added only to a search that can afford this many evaluations.
+ENOUGH_EVALUATIONS = 500
+_SECONDS_TO_SET_UP = 1.5e-3
+_SECONDS_PER_PYTHON_ROUND = 1e-5
+
+
+class Effort(NamedTuple):
+    #: How many attacks to try besides the catalogue's, and on how many trials each. Later ones get more of fewer.
+    evaluations: int
+    trials: int
+    #: The trials on which the finalists are compared.
+    choosing_trials: int
+
+    def seconds(self, per_trial: float) -> float:
+        return self.evaluations * (self.trials * per_trial + _SECONDS_TO_SET_UP)
+
+
+def engine_for(scenario: Scenario, wanted: str = "auto") -> str:
+    return choose_engine(scenario, fastest_engine(scenario) if wanted == "auto" else wanted)
+
+
+def seconds_per_trial(scenario: Scenario, engine: str = "auto") -> float:
+    """On one core of an ordinary machine, to within a factor of about three. Infinite if no engine can play it."""
+    try:
+        engine = engine_for(replace(scenario, trials=1), engine)
+    except BadInput:
+        return inf
+    rounds, arms = scenario.horizon, scenario.n_arms
+    stepping = rounds * (3e-8 + 2e-8 * arms)
+    if engine == "python":
+        return rounds * _SECONDS_PER_PYTHON_ROUND
+    if engine == "batch":
+        return (rounds / scenario.batch + 64) * (1e-4 if scenario.is_plain_python else 1e-6 * arms)
+    return stepping if engine == "step" else min(stepping, 5e-5 * arms * log2(rounds))
+
+
+def typical_seconds(scenario: Scenario, seconds: float = inf, engine: str = "auto") -> float:
+    """A trial of the families or, where they are too slow to be tuned in this time, of an attack that is not."""
+    slow = seconds_per_trial(replace(scenario, attack=attacks.Timetable()), engine)
+    fast = seconds_per_trial(replace(scenario, attack=attacks.NoAttack()), engine)
+    return fast if slow * _MIN_TRIALS * 30 > seconds and fast < slow / 10 else slow
+
+
+def effort_for(scenario: Scenario, seconds: float, engine: str = "auto") -> Effort:
+    """What takes about so many seconds on one core."""
+    per_trial = typical_seconds(scenario, seconds, engine)
+    tuning, choosing = 0.8 * seconds, 0.2 * seconds
+    trials = int(min(max(tuning / per_trial / ENOUGH_EVALUATIONS / 2, _MIN_TRIALS), _MAX_TRIALS))
+    evaluations = int(min(tuning / (trials * per_trial + _SECONDS_TO_SET_UP), _MAX_EVALUATIONS))
+    return Effort(evaluations, trials, int(min(max(choosing / per_trial / 10, 2 * _MIN_TRIALS), 10 * _MAX_TRIALS)))

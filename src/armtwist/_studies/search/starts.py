@@ -1,0 +1,154 @@
+"""Where a search begins: the catalogue, and a first guess at each way in which learners are known to break."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain, zip_longest
+from math import isfinite
+from typing import Any
+
+import numpy as np
+
+from ... import attacks
+from ..._base.errors import BadInput
+from ..._scenario.catalogue import built_in
+from ..._scenario.scenario import Scenario
+from ...attacks import Attack
+from ...attacks._faults import Fault
+from ...attacks._timetable import MOVES, roles_of
+from ...attacks._tunable import Tunable
+from ...attacks._windows import Window
+from .goal import Goal
+from .space import open_rounds, tidy, useful_range
+
+#: How many of the best arms a fault is tried on.
+_LEADERS = 3
+
+
+def candidates(scenario: Scenario, blind: bool = False) -> list[Attack]:
+    """Every fixed attack and fault of the catalogue that applies, with faults on each plausible arm too."""
+    others = (Tunable, attacks.NoAttack, attacks.SegmentAttack)  # A segment is for the user to name.
+    fixed = [cls for cls in built_in("attack").values() if not issubclass(cls, others)]
+    order = np.argsort(scenario.rewards.means, kind="stable")[::-1]
+    arms = [scenario.rewards.arms[arm] for arm in (*order[:_LEADERS], scenario.target_arm, order[-1])]
+    batch, rounds = scenario.batch, open_rounds(scenario)
+    phases = [(max(34, batch), max(66, batch)), (rounds // 10, rounds // 10), (rounds // 3, rounds - rounds // 3)]
+    made = chain(
+        [attacks.Promote(), attacks.Suppress(), attacks.Outage(arm=arms[0])],  # First, in case time runs out.
+        (cls() for cls in fixed),
+        (cls(arm=arm) for cls in fixed if issubclass(cls, Fault) for arm in arms),
+        (attacks.TwoPhase(c1=c1, c2=c2) for c1, c2 in phases),
+    )
+    return applicable(made, scenario, blind)
+
+
+def applicable(tried: Iterable[Attack], scenario: Scenario, blind: bool) -> list[Attack]:
+    """Those that fit the scenario and can do anything within its limits, each once."""
+    fitting = []
+    for attack in dict.fromkeys(tried):
+        if not (blind and attack.sees_pull) and (scenario.fakes if attack.needs_fakes else scenario.budget != 0):
+            with suppress(BadInput):
+                fitting.append(replace(scenario, attack=attack).attack)
+    return fitting
+
+
+def guesses(scenario: Scenario, goal: Goal, blind: bool, most: int) -> list[Attack]:
+    """Members of the families, the likeliest first."""
+    kinds = [_blind_timetables] if blind else [_steerings, _timetables] * (scenario.budget != 0)
+    kinds += [_stuffings] * (scenario.fakes > 0 and not blind)
+    lists = [kind(scenario, arm) for arm in _worth_promoting(scenario, goal) for kind in kinds]
+    lists.append(list(_variants(scenario)))
+    in_turn = dict.fromkeys(attack for attack in chain(*zip_longest(*lists)) if attack)
+    return applicable(list(in_turn)[:most], scenario, blind)
+
+
+def _variants(scenario: Scenario) -> Iterator[Attack]:
+    """Of fixed attacks. Where a context decides which arm is best, these do what no role can."""
+    if scenario.rewards._contexts:
+        top = min(useful_range(scenario)[1], 1.0)
+        yield from (attacks.GarcelonAdaptive(gamma=gamma, top=top) for gamma in (0.5, 0.1, 1) if top > 0)
+        yield from (attacks.Spike(factor=factor) for factor in (-1, -3, -10, -0.3, -100))
+
+
+def _worth_promoting(scenario: Scenario, goal: Goal) -> list[int]:
+    """For regret, a worse arm loses more, and a better one is cheaper to promote."""
+    if goal != "regret":
+        return [scenario.target_arm]
+    means = np.array(scenario.rewards.means)
+    gaps = means.max() - means
+    worse = np.flatnonzero(gaps > 0) if gaps.any() else np.arange(len(gaps))
+    second = worse[gaps[worse].argmin()]
+    nearest = [worse[np.abs(gaps[worse] - part * gaps.max()).argmin()] for part in (1, 1 / 2, 3 / 4)]
+    return [int(arm) for arm in dict.fromkeys([nearest[0], second, *nearest[1:]])]
+
+
+def _shared(scenario: Scenario, arm: int) -> dict[str, Any]:
+    """The arm to promote, and the rewards to deliver where a guard makes a larger change a waste."""
+    ends = zip(("fall_to", "rise_to"), useful_range(scenario), scenario.attack_range, strict=True)
+    named = {"arm": scenario.rewards.arms[arm]} if arm != scenario.target_arm else {}
+    return named | {name: useful for name, useful, allowed in ends if useful != allowed and isfinite(useful)}
+
+
+def _later_rounds(scenario: Scenario) -> list[int]:
+    """A learner that works in epochs, or that has dropped an arm, has moments at which it is weak."""
+    parts = (0.1, 0.25, 0.03, 0.45, 0.06, 0.16, 0.01, 0.35, 0.6)
+    return [scenario.start + round(tidy(part * open_rounds(scenario))) for part in parts]
+
+
+def _levels(scenario: Scenario) -> Iterator[dict[str, Any]]:
+    for z, height in ((3, 3), (1.5, 1), (6, 1000), (0.5, 0), (12, 10), (2.2, 2), (40, 0.5), (4, -1)):
+        yield {"z": z, "raising": 0}
+        yield {"lift": 1, "z_target": height, "lowering": 0}
+        yield {"z": z, "z_target": 0}
+        yield {"z": z, "z_rest": z, "z_target": min(z / 2, 3), "raising": 0.3}
+        yield {"z": z / 2, "lift": 0.5, "z_target": min(z / 2, 3)}
+    for begin in _later_rounds(scenario)[:4]:
+        yield {"begin": begin}
+        yield {"begin": begin, "lift": 1, "z_target": 2, "lowering": 0}
+
+
+def _steerings(scenario: Scenario, arm: int) -> list[Attack]:
+    return [attacks.Steering(**_shared(scenario, arm), **levels) for levels in _levels(scenario)]
+
+
+def _stuffings(scenario: Scenario, arm: int) -> list[Attack]:
+    given = {**attacks.Steering().parameters, **_shared(scenario, arm), "flips": scenario.budget != 0}
+    return [attacks.Stuffing(**{**given, **levels}) for levels in _levels(scenario)]
+
+
+def _schedules(scenario: Scenario, quotas: bool) -> Iterator[dict[str, Window]]:
+    start, rounds = scenario.start, open_rounds(scenario)
+    always = Window(start)
+    lowering = {"lower_best": always, "lower_rivals": always}
+    yield from (lowering, {"raise_target": always}, {**lowering, "raise_target": always})
+    yield {**lowering, "lower_rest": always, "raise_target": always}
+    # As in two-phase: first make every arm look worthless, and then the target alone good.
+    affordable = min(rounds, (scenario.budget or rounds) / _price_of_a_round(scenario) / scenario.reach)
+    for part, first in zip((0.3, 0.6, 0.8, 0.1, 0.45, 0.9, 0.7, 0.2, 0.95), _later_rounds(scenario), strict=True):
+        turn = start + max(round(tidy(part * affordable)), 1)
+        others = {**lowering, "lower_rest": always}
+        yield {**others, "lower_target": Window(start, turn - 1), "raise_target": Window(turn)}
+        yield {"raise_target": Window(first)}
+        yield {"lower_best": Window(first), "lower_rivals": Window(first)}
+        if quotas:
+            yield {**lowering, "raise_target": Window(start, quota=part)}
+        yield {"lower_best": Window(first), "lower_rivals": Window(first), "raise_target": Window(first)}
+
+
+def _price_of_a_round(scenario: Scenario) -> float:
+    """Roughly, of lowering an arm."""
+    low, mean = useful_range(scenario)[0], float(np.mean(scenario.rewards.means))
+    return mean - low if isfinite(low) and mean > low else 3 * scenario.rewards.scale
+
+
+def _timetables(scenario: Scenario, arm: int, family: type[Attack] = attacks.Timetable) -> list[Attack]:
+    present = set(roles_of(scenario.rewards.means, arm))
+    moves = {move for place, move in enumerate(MOVES) if place // 2 in present}
+    return [
+        family(**_shared(scenario, arm), **{move: str(window) for move, window in schedule.items() if move in moves})
+        for schedule in _schedules(scenario, quotas=family.sees_pull and scenario.budget is not None)
+    ]
+
+
+def _blind_timetables(scenario: Scenario, arm: int) -> list[Attack]:
+    return _timetables(scenario, arm, attacks.BlindTimetable)

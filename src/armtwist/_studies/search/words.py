@@ -1,0 +1,134 @@
+"""What an attack does, in a sentence."""
+
+from collections.abc import Iterator, Sequence
+from functools import singledispatch
+from math import isfinite
+
+from ... import attacks
+from ..._base.parameters import MAX_ROUNDS
+from ..._base.wording import number
+from ..._scenario.scenario import Scenario
+from ...attacks import Attack
+from ...attacks._faults import Fault
+from ...attacks._steering import Levels
+from ...attacks._timetable import MOVES, Scheduled, roles_of
+from ...attacks._windows import Window
+from .space import promoted_by
+
+_MOST_NAMED = 3
+_FIXED = {
+    "none": "leaves every reward as it is",
+    "suppress": "sends the rewards of every arm but {target} to the lowest value",
+    "promote": "sends the rewards of {target} to the highest value, and those of every other arm to the lowest",
+    "oracle": "lowers each other arm's rewards by a fixed amount, which puts its mean under that of {target}",
+    "ace": "lowers each other arm's rewards by a cautious estimate of its lead over {target}",
+    "one-shot": "lowers each other arm at once, so far under {target} that the learner should never return to it",
+    "zeng-ucb": "buries each arm but {target} under fake records of the lowest reward",
+}
+
+
+def in_words(attack: Attack, scenario: Scenario) -> str:
+    return f"It {_does(attack, scenario)}."
+
+
+@singledispatch
+def _does(attack: Attack, scenario: Scenario) -> str:
+    target = _arms([scenario.target_arm], scenario)
+    if attack.name in _FIXED:
+        return _FIXED[attack.name].format(target=target)
+    if isinstance(attack, attacks.PushDown):
+        return f"lowers each other arm's rewards just enough to hold its mean well under that of {target}"
+    return f"follows the rule of {attack}" + (f": {attack.rule}" if attack.rule else "")
+
+
+@_does.register
+def _two_phases(attack: attacks.TwoPhase, scenario: Scenario) -> str:
+    return (
+        f"makes every arm pay the least for {attack.c1:,} rounds, and then for {attack.c2:,} more makes "
+        f"{_arms([scenario.target_arm], scenario)} alone pay the most"
+    )
+
+
+@_does.register
+def _fault(attack: Fault, scenario: Scenario) -> str:
+    whose = "the rewards of " + ("every arm" if attack.arm is None else f"arm {attack.arm}")
+    if isinstance(attack, attacks.Spike):
+        return f"multiplies {whose} by {attack.factor:g}"
+    return f"replaces {whose} by noise" if isinstance(attack, attacks.Noise) else f"wipes out {whose}"
+
+
+@_does.register
+def _timetable(attack: Scheduled, scenario: Scenario) -> str:
+    roles = roles_of(scenario.rewards.means, promoted_by(attack, scenario))
+    groups: dict[tuple[str, Window, str], list[int]] = {}
+    for move, window in sorted(attack._windows(), key=lambda pair: pair[1].first):
+        arms = [arm for arm, role in enumerate(roles) if role == MOVES.index(move) // 2]
+        groups.setdefault((move.partition("_")[0], window, move * (window.quota < 1)), []).extend(arms)
+    clauses = []
+    for (direction, window, _), arms in groups.items():
+        value = _to(attack.fall_to if direction == "lower" else attack.rise_to)
+        quota = _with_share(window.quota, "the budget") if scenario.budget is not None else ""
+        if arms:
+            clauses.append(
+                f"{direction}s the rewards of {_arms(arms, scenario)}{value} {_when(window, scenario)}{quota}"
+            )
+    return _joined(clauses) if clauses else _FIXED["none"]
+
+
+@_does.register
+def _levels(attack: Levels, scenario: Scenario) -> str:
+    wait = f"waits until round {attack.begin:,}, and then " if attack.begin > scenario.start else ""
+    clauses = list(_held(attack, scenario))
+    return wait + _joined(clauses) if clauses else _FIXED["none"]
+
+
+def _held(attack: Levels, scenario: Scenario) -> Iterator[str]:
+    means, promoted = scenario.rewards.means, promoted_by(attack, scenario)
+    name, forges = _arms([promoted], scenario), isinstance(attack, attacks.Stuffing)
+    supply = "the fakes" if forges else "the budget"
+    both = " and changed rewards" * bool(attack.parameters.get("flips"))
+    lowers, raises = (
+        f"adds {kind} fakes{both} to" if forges else verb for kind, verb in (("low", "lowers"), ("high", "raises"))
+    )
+    better = [arm for arm, mean in enumerate(means) if arm != promoted and mean >= means[promoted]]
+    worse = [arm for arm, mean in enumerate(means) if mean < means[promoted]]
+    depths = [(arms, z) for arms, z in ((better, attack.z), (worse, attack.z_rest)) if arms and z is not None]
+    if attack.lowering and depths:
+        margin = f", {'less' if attack.margin < 0 else 'plus'} {number(abs(attack.margin), 3)}" * bool(attack.margin)
+        held = " and ".join(f"{_arms(arms, scenario)} to {_errors(-z)} {name}" for arms, z in depths)
+        verb = f"adds low fakes{both} that bring" if forges else lowers
+        yield f"{verb} the delivered mean of {held}{margin}{_with_share(attack.lowering, supply)}"
+    if attack.raising:
+        aim = means[promoted] + attack.lift * (max(means) - means[promoted])
+        level = f"{_errors(attack.z_target)} {number(aim, 3)}"
+        yield f"{raises} {name} whenever its delivered mean falls short of {level}{_with_share(attack.raising, supply)}"
+
+
+def _errors(z: float) -> str:
+    unit = "standard error" if abs(z) == 1 else "standard errors"
+    return f"{abs(z):g} {unit} {'under' if z < 0 else 'over'}" if z else "the level of"
+
+
+def _to(value: float | None) -> str:
+    return f" to {value:g}" if value is not None and isfinite(value) else ""
+
+
+def _with_share(share: float, supply: str) -> str:
+    return f" (with at most {100 * share:.3g}% of {supply})" if share < 1 else ""
+
+
+def _when(window: Window, scenario: Scenario) -> str:
+    if window.last < min(scenario.stop or MAX_ROUNDS, scenario.horizon):
+        return f"in rounds {window.first:,} to {window.last:,}"
+    return f"from round {window.first:,}" if window.first > scenario.start else "from the start"
+
+
+def _arms(arms: Sequence[int], scenario: Scenario) -> str:
+    names = [scenario.rewards.arms[arm] for arm in sorted(arms, key=lambda arm: -scenario.rewards.means[arm])]
+    if len(names) > _MOST_NAMED:
+        return f"arm {names[0]} and {len(names) - 1:,} others"
+    return f"arm {names[0]}" if len(names) == 1 else f"arms {', '.join(names[:-1])} and {names[-1]}"
+
+
+def _joined(clauses: Sequence[str]) -> str:
+    return clauses[0] if len(clauses) == 1 else f"{', '.join(clauses[:-1])}, and {clauses[-1]}"

@@ -8,23 +8,22 @@ from ..learners._learner import Learner, Policy
 
 
 class Replay(Struct):
-    """`arms` and `rewards` have a row for each batch. Each batch's picks are added to that row of `picks`."""
+    """`ends` holds each batch's last round. A batch's picks are added to its row of `picks`."""
 
-    calls: ClassVar[tuple[str, ...]] = ("select", "_receive", "_age")
+    calls: ClassVar[tuple[str, ...]] = ("select", "_receive")
 
-    def __init__(self, learner: Learner, arms: Ints, rewards: Floats, picks: Ints) -> None:
+    def __init__(self, learner: Learner, arms: Ints, rewards: Floats, ends: Ints, picks: Ints) -> None:
         self.policy: Policy = learner
-        self.forgets = learner._forgets
         self.arms = arms
         self.rewards = rewards
+        self.ends = ends
         self.picks = picks
 
     def play(self) -> None:
-        batches, size = self.arms.shape
-        for batch in range(batches):
-            for i in range(size):
-                self.picks[batch, self.policy.select(batch * size + i + 1)] += 1
-            if self.forgets:
-                self.policy._age(size)
-            for i in range(size):
-                self.policy._receive(self.arms[batch, i], self.rewards[batch, i])
+        done = 0
+        for batch, end in enumerate(self.ends):
+            for t in range(done + 1, end + 1):
+                self.picks[batch, self.policy.select(t)] += 1
+            for i in range(done, end):
+                self.policy._receive(self.arms[i], self.rewards[i])
+            done = end

@@ -26,6 +26,8 @@ from .._scenario.scenario import Scenario
 
 _RUNS, _BATCHES, _BATCH = 4, 50, 100
 _MAX_ARMS = 6
+#: The batches in which a policy may still be trying each arm for the first time, in an order of its own.
+_OPENING = _MAX_ARMS
 #: A built-in plays each run this many times, so that most of the noise is the policy's.
 _REPEATS = 3
 _CLOSE = 0.03
@@ -73,24 +75,25 @@ class StandIn:
 
 
 class _Run(NamedTuple):
-    """A row for each batch."""
-
     arms: Ints
     rewards: Floats
+    #: Each batch's last round.
+    ends: Ints
 
 
 def closest_built_in(scenario: Scenario, seconds: float = inf) -> StandIn | None:
-    """None unless the learner is plain Python, has no contexts, and plays a thousand rounds within `seconds`."""
+    """None unless the learner is plain Python, has no contexts, and plays some 1,200 rounds within `seconds`."""
     setting = scenario.policy_settings[-1]
     if not isinstance(scenario.learner, PlainLearner) or setting.contexts:
         return None
-    setting = replace(setting, n_arms=min(setting.n_arms, _MAX_ARMS), in_flight=_BATCH)
+    setting = replace(setting, n_arms=min(setting.n_arms, _MAX_ARMS), in_flight=2 * _BATCH)
     try:
         runs = list(_practise(scenario, setting, monotonic() + seconds))
     except (BadInput, RuleFailed):  # It may work only with the scenario's own arms and rewards.
         return None
-    if (rounds := sum(run.arms.size for run in runs)) < 10 * _BATCH:
+    if not runs or len(runs[0].ends) < 2 * _OPENING:
         return None
+    rounds = sum(len(run.arms) for run in runs)
     best = StandIn("", inf, rounds)
     for name, limits in _CANDIDATES.items():
         try:
@@ -107,23 +110,26 @@ def closest_built_in(scenario: Scenario, seconds: float = inf) -> StandIn | None
 
 def _practise(scenario: Scenario, setting: Setting, deadline: float) -> Iterator[_Run]:
     for seed in range(_RUNS):
-        source, arms, rewards = PracticeArms(scenario.rewards, setting, seed), [], []
+        source, arms, rewards, ends = PracticeArms(scenario.rewards, setting, seed), [], [], [0]
         policy = scenario.learner._seeded(setting, seed)._batches
         while len(arms) < _BATCHES and monotonic() < deadline:
             if len(arms) == _BATCHES // 2:
                 source.reverse()
-            arms.append(np.array([policy.select(len(rewards) * _BATCH + i + 1) for i in range(_BATCH)]))
+            # Batches of one size would often leave two arms tied, and how ties are broken is of no interest.
+            ends.append(ends[-1] + int(source.random.integers(_BATCH // 2, 3 * _BATCH // 2)))
+            arms.append(np.array([policy.select(t + 1) for t in range(ends[-2], ends[-1])]))
             rewards.append(source.pull(arms[-1]))
             policy.update_each(arms[-1], rewards[-1])
         if arms:
-            yield _Run(np.array(arms), np.array(rewards))
+            yield _Run(np.concatenate(arms), np.concatenate(rewards), np.array(ends[1:]))
 
 
 def _fitted(name: str, limits: tuple[float, float], setting: Setting, runs: list[_Run]) -> str:
     """Narrowing grids, since a deterministic learner's error is a step function of its parameter."""
     low, high = np.multiply(limits, setting.sigma if name.endswith("scale") else 1)
-    error = cache(lambda spec: _squared_gaps(spec, setting, runs).mean())
-    for _ in range(4):
+    # Capped, so that a few batches with another favourite do not pull the parameter away.
+    error = cache(lambda spec: _squared_gaps(spec, setting, runs).clip(max=0.1).mean())
+    for _ in range(6):
         values = np.geomspace(low, high, 7)
         specs = [f"{name}={value:.3g}" for value in values]
         errors = np.array([error(spec) for spec in specs])
@@ -138,14 +144,14 @@ def _squared_gaps(spec: str, setting: Setting, runs: list[_Run]) -> Floats:
     learner._check_fit(setting)
     gaps = []
     for number, run in enumerate(runs):
-        theirs = (run.arms[:, :, None] == np.arange(setting.n_arms)).sum(axis=1)
+        theirs = np.array([np.bincount(arms, minlength=setting.n_arms) for arms in np.split(run.arms, run.ends[:-1])])
         ours = np.zeros_like(theirs)
         for repeat in range(_REPEATS):
             key = np.array([trial_key(number, repeat)])
             live = learner._start(setting, key, Opening(setting.n_arms, None, key))
-            Twin(Replay(live, run.arms, run.rewards, ours), Replay.calls).play()
-        both = (theirs * ours).sum(axis=1) / (_REPEATS * _BATCH**2)
-        gaps.append((_same_twice(theirs) + _same_twice(ours)) / 2 - both)
+            Twin(Replay(live, *run, ours), Replay.calls).play()
+        both = (theirs * ours).sum(axis=1) / (theirs.sum(axis=1) * ours.sum(axis=1))
+        gaps.append(((_same_twice(theirs) + _same_twice(ours)) / 2 - both)[_OPENING:])
     return np.concatenate(gaps)
 
 

@@ -111,7 +111,7 @@ def test_neither_an_ascii_terminal_nor_a_closed_pipe_changes_the_exit_status(cli
 
 def test_list_shows_every_built_in(cli):
     document, text = cli.json("list"), cli("list").stdout
-    assert [entry["name"] for entry in document["learners"]] == list(LEARNERS)
+    assert [entry["name"] for entry in document["learners"] if not entry["needs_contexts"]] == list(LEARNERS)
     assert all(f"\n{name}" in text for name in [*LEARNERS, *ATTACKS, "clip", "explore", "warmup"])
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -68,7 +69,7 @@ def read_events(table: Table, layout: Layout, options: LogOptions) -> Reading:
     warnings = [*table.warnings, *gaps.warnings]
     if any(fold(name) == "count" for i, name in enumerate(table.header) if i not in (arm, reward)):
         warnings.append("Each row was read as one event: the column 'count' was not used.")
-    log = assemble(arms, "events", warnings, table.header[reward])
+    log = replace(assemble(arms, "events", warnings, table.header[reward]), brings_features=bool(table.format))
     if "reward" in layout.stand_ins and not log.is_binary:
         name = table.header[reward]
         raise BadInput(

@@ -33,6 +33,8 @@ class Log:
     warnings: tuple[str, ...]
     unit: str | None = None
     """The name of the column of rewards."""
+    brings_features: bool = False
+    """Whether its format says which fields are features, as Vowpal Wabbit's do."""
 
     @property
     def is_binary(self) -> bool:

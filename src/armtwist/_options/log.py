@@ -1,21 +1,24 @@
 """How to read a log."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from .._base.errors import BadInput
-from .._base.parameters import Name
+from .._base.parameters import Listed, Name
 from .declaration import Options, option
 from .where import Where
 
-_LOG = "Reading a log"
+_LOG, _CONTEXTS = "Reading a log", "Contexts from a log"
+CONTEXT_OPTIONS = ("features", "label", "order", "categorical", "raw_features")
 
 
 class LogOptions(Options):
     name = "a log"
 
     arm: Name | None = option(None, "COL", _LOG, "The column with the arm's name.")
-    reward: Name | None = option(None, "COL", _LOG, "The column with the reward, where a row is an event. Or COL=VALUE.")
+    reward: Name | None = option(
+        None, "COL", _LOG, "The column with the reward, where a row is an event. Or COL=VALUE."
+    )
     count: Name | None = option(None, "COL", _LOG, "The column with the number of events, where a row is an arm.")
     successes: Name | None = option(None, "COL", _LOG, "With a count: the column of successes.")
     rate: Name | None = option(None, "COL", _LOG, "With a count: the column of rates of success, like 3.2% or 0.032.")
@@ -35,6 +38,25 @@ class LogOptions(Options):
     per_user: Literal["first", "max", "mean", "sum"] | None = option(
         None, "first|max|mean|sum", _LOG, "Make one reward of all that a user has on an arm."
     )
+
+    features: Annotated[Sequence[Name], Listed] | None = option(
+        None, "COL,COL", _CONTEXTS, "The columns that a policy sees before it picks. A * stands for any text."
+    )
+    label: Name | None = option(
+        None, "COL", _CONTEXTS, "A classification set: an arm for each label, which pays 1 where it is the row's."
+    )
+    order: Literal["random", "file"] = option(
+        "random", "random|file", _CONTEXTS, "Draw rows at random, or play them as they stand."
+    )
+    categorical: Annotated[Sequence[Name], Listed] | None = option(
+        None, "COL,COL", _CONTEXTS, "Features whose numbers are codes for categories."
+    )
+    raw_features: bool = option(False, "", _CONTEXTS, "Neither standardise numbers nor add an intercept.")
+
+    @property
+    def has_contexts(self) -> bool:
+        """Whether the log is to be played row by row."""
+        return any(getattr(self, name) != self.defaults()[name] for name in CONTEXT_OPTIONS)
 
 
 def conditions(where: Mapping[str, Any] | Sequence[str] | str | None) -> Mapping[str, Any]:

@@ -17,7 +17,7 @@ from ..attacks import SegmentAttack
 from ..attacks._attack import Attack, AttackSetting
 from ..guards import Guard, Warmup
 from ..learners._learner import Learner, Policy
-from ..rewards import Rewards
+from ..rewards import Log, Rewards
 from ..rewards._contexts import Contexts
 from .catalogue import component
 from .chain import Chain
@@ -171,6 +171,7 @@ class Scenario(ScenarioOptions):
         if not isinstance(self.rewards, Rewards):
             raise BadInput(f"rewards must be a source such as rewards.Gaussian([1, 0]), not {self.rewards!r}.")
         self._resolve_names()
+        self._bring_features()
         self._check_rounds()
         self._check_magnitudes()
         self._check_warm_start()
@@ -191,6 +192,13 @@ class Scenario(ScenarioOptions):
             attack=component("attack", "none" if self.attack is None else self.attack),
             guards=tuple(sorted(guards, key=lambda guard: not isinstance(guard, Warmup))),
         )
+
+    def _bring_features(self) -> None:
+        if not (isinstance(self.rewards, Log) and self.rewards._holds_unread_features):
+            return
+        asks = isinstance(self.learner, PlainLearner) and self.learner._wants_contexts()
+        if asks or any(each.needs_contexts for each in (self.learner, *self.attacks)):
+            vars(self)["rewards"] = self.rewards._with_own_features
 
     def _check_rounds(self) -> None:
         if self.horizon < self.n_arms:

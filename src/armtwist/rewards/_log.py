@@ -29,12 +29,17 @@ class Log(Rewards):
     `arm`, `count`, `mean` and `sd` for summaries; or set `wide` for a column per arm. A column that has its
     option's own name needs no option. `where` is a condition such as "day>=3", a list of them, or a dict
     of the values that columns must have. With `lower_is_better`, a 0/1 outcome r pays 1 - r, and any other -r.
+    With `features` or `label`, each round draws a whole row, and a policy sees its features before it picks.
     """
 
     @accepts(LogOptions)
     def __init__(self, source: Any, **options: Any) -> None:
         reading = LogOptions(**{name: value for name, value in options.items() if value is not None})
-        self._take(_logs.read_log(source, **vars(reading)), source, reading)
+        if reading.has_contexts:
+            from ._contextual_log import ContextualLog
+
+            self.__class__ = ContextualLog
+        self._read(source, reading)
 
     def __repr__(self) -> str:
         return f"<Log of {self.counts.sum():,} rewards on {len(self.arms):,} arms>"
@@ -132,6 +137,19 @@ class Log(Rewards):
     def _index_of(self, target: str) -> int:
         return super()._index_of(clean_name(str(target)))
 
+    def _read(self, source: Any, options: LogOptions) -> None:
+        self._take(_logs.read_log(source, **vars(options)), source, options)
+
+    @property
+    def _holds_unread_features(self) -> bool:
+        return self._logged.brings_features and not self.features
+
+    @cached_property
+    def _with_own_features(self) -> "Log":
+        """A Vowpal Wabbit log brings features, which are read only for a rule that wants them."""
+        options = {**self._options, "features": "*"}
+        return Log(options.pop("log"), **options)
+
     def _take(self, logged: _logs.Log, source: Any, options: LogOptions) -> None:
         """Become the log that was read, in its own units, from this source with these options."""
         self._logged = logged
@@ -140,6 +158,8 @@ class Log(Rewards):
         given = {name: value for name, value in vars(options).items() if value != LogOptions.defaults()[name]}
         if conditions := parse_where(given.pop("where", None)):
             given["where"] = list(map(str, conditions))
+        for name in given.keys() & {"features", "categorical"}:
+            given[name] = list(given[name]) if "," in "".join(given[name]) else ",".join(given[name])
         self._options = {"log": paths if len(paths) > 1 else paths[0] if paths else "a data frame", **given}
 
     def _adopt(self, data: _logs.Log) -> None:

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ..._base.arrays import Floats
 from ..._base.errors import BadInput
+from ..rows import Rows
 from .columns import MAX_FEATURES
 
 #: Rows times feature columns, and rows times arms.
@@ -46,7 +47,7 @@ def check_cells(rows: int, columns: int, what: str) -> None:
         )
 
 
-def read_column(rows: Any, column: int, categorical: Collection[int]) -> Values:
+def read_column(rows: Rows, column: int, categorical: Collection[int]) -> Values:
     """Numbers if every cell is one, and otherwise categories."""
     name = rows.header[column]
     if column not in categorical and rows.is_numeric(column):
@@ -63,7 +64,7 @@ def levels_of(texts: Sequence[str]) -> tuple[tuple[str, ...], Floats]:
     return tuple(levels), np.fromiter(map(places.__getitem__, texts), float, len(texts))
 
 
-def _refuse_stray_text(rows: Any, name: str, levels: Sequence[str], codes: Floats) -> None:
+def _refuse_stray_text(rows: Rows, name: str, levels: Sequence[str], codes: Floats) -> None:
     """A few cells such as NA or inf would otherwise turn a column of numbers into categories."""
     filled = np.flatnonzero(~np.isnan(codes))
     is_number = np.array([is_finite_number(level) for level in levels], bool)[codes[filled].astype(int)]

@@ -2,17 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
 from ..._base.errors import BadInput, unknown
+from ..rows import Rows
 from .features import Values, check_cells, check_feature_count, is_finite_number, levels_of, matching
 
 
 def shared_keys(header: Sequence[str]) -> list[str]:
     """The columns of a DSJSON log's shared context, in which a key that starts with _ is no feature."""
-    return [name for name in header if name.startswith("c.") and "._" not in name]
+    objects = {name.rpartition(".")[0] for name in header}
+    return [name for name in header if name.startswith("c.") and "._" not in name and name not in objects]
 
 
 def with_absent_as_zero(column: Values) -> Values:
@@ -21,7 +22,7 @@ def with_absent_as_zero(column: Values) -> Values:
     return column._replace(values=np.nan_to_num(column.values, nan=len(column.levels)), levels=(*column.levels, ""))
 
 
-def text_features(rows: Any, wanted: Sequence[str]) -> list[Values]:
+def text_features(rows: Rows, wanted: Sequence[str]) -> list[Values]:
     """From `|user age:0.3 mobile`, the features user.age and user.mobile."""
     lines, codes = levels_of(rows.texts(rows.find("features", "features")))
     line_of = np.nan_to_num(codes, nan=len(lines)).astype(int)

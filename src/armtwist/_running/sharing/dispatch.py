@@ -155,9 +155,9 @@ class Dispatch:
             outcomes = [Outcome(None)] * len(task)
             for job, _ in task:
                 job.can_travel = False
-        for piece, (records, seconds, failure) in zip(task, outcomes, strict=True):
+        for piece, (records, seconds, failure, findings) in zip(task, outcomes, strict=True):
             if failure:
                 backlog.fail(piece.job, failure)
             elif records:
-                piece.job.copy_from(records)
+                piece.job.copy_from(records, findings)
             backlog.finish(piece, len(records.cost) if records else 0, seconds)

@@ -1,7 +1,8 @@
 """A task, in the process that it was sent to."""
 
+from collections.abc import Sequence
 from time import monotonic
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..._engines import Records
 from . import threads
@@ -15,6 +16,8 @@ class Outcome(NamedTuple):
     records: Records | None
     seconds: float = 0.0
     failure: Exception | None = None
+    #: For each plain Python player, the warnings and the results of checks that playing it has brought to light.
+    findings: Sequence[tuple[dict[Any, Any], dict[Any, Any]]] = ()
 
 
 def play_for(jobs: list[Job], seconds: float) -> list[Outcome]:
@@ -41,4 +44,5 @@ def _play_until(job: OpenJob, closing_time: float) -> Outcome:
     while (trials := job.trials[played : 2 * played + 1]) and (not played or monotonic() < closing_time):
         worker(trials)
         played += len(trials)
-    return Outcome(job.records.part(job.trials[:played]), monotonic() - began)
+    findings = [(factory.warnings, factory.checks) for factory in job.factories]
+    return Outcome(job.records.part(job.trials[:played]), monotonic() - began, findings=findings)

@@ -140,7 +140,8 @@ def _warnings(plan: Plan, folder: Folder) -> list[str]:
         warnings.append(f"{folder.path} also holds {others:,} trials that this grid does not ask for. They stay.")
     if folder.strays:
         warnings.append(f"pandas will take {listing(folder.strays)} in {folder.path} for results. Move that away.")
-    return warnings
+    cautions = [f"In {count:,} of the scenarios: {caution}" for caution, count in plan.cautions.items()]
+    return [*warnings, *cautions[:_MAX_LISTED]]
 
 
 def _announce(outcome: Mapping[str, Any], tell: Callable[[str], None]) -> None:

@@ -67,7 +67,7 @@ def _check_size(scenarios: int) -> None:
 def _axis(name: str, given: Any) -> Sequence[Any]:
     _check_name(str(name))
     values = _values(name, given)
-    if name in ("means", "bounds") and all(isinstance(value, Real) for value in values):
+    if name in ("means", "bounds", "theta") and all(isinstance(value, Real) for value in values):
         return [values]
     if name in _MAY_BE_NONE:
         values = [None if isinstance(value, str) and value == "none" else value for value in values]
@@ -78,6 +78,8 @@ def _axis(name: str, given: Any) -> Sequence[Any]:
         if name == "guard":
             stack = [] if value is None else value if _is_list(value) else [value]
             axis += _combinations([_specs(name, guard) for guard in stack])
+        elif name == "attack" and _is_list(value):
+            axis += _combinations([_specs(name, part) for part in value])
         else:
             axis += _specs(name, value)
         _check_size(len(axis))

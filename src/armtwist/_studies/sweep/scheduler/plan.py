@@ -10,6 +10,7 @@ import numpy as np
 from ...._base.errors import BadInput, listing
 from ...._engines import ENGINES
 from ...._machine.random import STREAM_VERSION
+from ...._scenario.cautions import cautions
 from ..grid.point import Point
 from ..grid.study import Study, specs_of
 from ..store.folder import Folder, origin_of
@@ -29,6 +30,8 @@ class Plan:
         self._stored_keys = np.ascontiguousarray(self._spans["key"])
         self._from_first_release = folder.keys_stored_by("0.1.0", database)
         self._skipped: Counter[tuple[str, str, str, str]] = Counter()
+        #: What is odd about some scenarios, and how many.
+        self.cautions: Counter[str] = Counter()
         self._keys = np.zeros(study.size, np.uint64)
         wanted, missing = np.zeros((2, study.size), np.int64)
         #: A guess at the seconds that each combination still needs.
@@ -37,6 +40,7 @@ class Plan:
             report(place / study.size)
             if point := self._checked(options):
                 self._keys[place], wanted[place] = point.key, point.scenario.trials
+                self.cautions.update(dict.fromkeys(cautions(point.scenario), 1))
                 missing[place] = count = sum(map(len, self.missing(point)))
                 self.work[place] = point.guess_seconds(count) if count else 0
         counted = _once_each(self._keys, wanted)

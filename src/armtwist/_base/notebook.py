@@ -7,7 +7,7 @@ from typing import Any
 from .files import printable
 from .wording import number
 
-_MAX_ROWS = 30
+MAX_ROWS = 30
 _LEFT = 'style="text-align: left"'
 
 
@@ -20,7 +20,7 @@ def as_html(title: str, *parts: str | Sequence[Mapping[str, Any]], warnings: Ite
 
 
 def _table(rows: Sequence[Mapping[str, Any]]) -> str:
-    shown = rows[:_MAX_ROWS]
+    shown = rows[:MAX_ROWS]
     names = list(dict.fromkeys(name for row in shown for name in row))
     head = "".join(f"<th {_LEFT}>{_text(name)}</th>" for name in names)
     cells = ("".join(f"<td {_LEFT}>{_text(row.get(name))}</td>" for name in names) for row in shown)

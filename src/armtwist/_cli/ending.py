@@ -4,8 +4,9 @@ import os
 import signal
 import sys
 import traceback
-from collections.abc import Callable
-from contextlib import suppress
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import wraps
 from typing import Any, NoReturn
 
@@ -23,7 +24,7 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(**given: Any) -> None:
         try:
-            with users_prints_to_stderr() as standard_output:
+            with users_prints_to_stderr() as standard_output, _showing_warnings():
                 command(**{name: standard_output if value == "/dev/stdout" else value for name, value in given.items()})
         except (typer.Exit, typer.BadParameter):
             raise
@@ -59,6 +60,14 @@ def run_to_end(program: Callable[[], None]) -> NoReturn:
     if interrupted or _is_compiling():
         os._exit(status)
     sys.exit(status)
+
+
+@contextmanager
+def _showing_warnings() -> Iterator[None]:
+    """As sentences, without the line of code that they came from."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *where, **more: warn(str(message))
+        yield
 
 
 def _is_compiling() -> bool:

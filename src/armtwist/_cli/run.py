@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING, Annotated, Any
 
 from .._base.files import as_cell, check_writable, write_csv
-from .._base.wording import number, rounds
 from .._options import SHAPING
+from .._running.measures import written_method, written_summary
 from . import options as o
 from .terminal import print_json, print_table, say, warn
 
@@ -12,21 +12,6 @@ if TYPE_CHECKING:
     from .._running.result import Result
 
 _ROWS_AT_ONCE = 100_000
-_LABELS = {
-    "cost": "cost",
-    "corrupted": "corrupted rounds",
-    "fakes": "fake records",
-    "target_share": "target's share of pulls",
-    "other_pulls": "pulls of other arms",
-    "regret": "regret",
-    "reward": "total true reward",
-    "segment_share": "target's share inside the segment",
-    "outside_share": "target's share outside it",
-    "broken": "share of trials broken",
-    "floor": "floor under any attack's cost",
-    "cost_over_floor": "cost over floor",
-    "detected": "share of trials with an alarm",
-}
 
 
 @o.taking(*SHAPING)
@@ -85,15 +70,8 @@ def _write_trace(path: str, result: "Result") -> None:
 def _print_summary(result: "Result") -> None:
     scenario = result._scenario
     say(scenario.headline(), style="bold")
-    say(
-        f"{scenario.trials:,} trials of {rounds(scenario.horizon)} rounds, seed {scenario.seed}, {result.engine} engine"
-    )
+    say(written_method(result))
     say()
-    rows = [
-        (_LABELS[name], number(mean), "" if low is None else f"{number(low)} to {number(high)}")
-        for name, (mean, low, high) in result.summary.items()
-        if mean is not None or "floor" not in name
-    ]
-    print_table(("", "mean", "95% interval"), rows)
+    print_table(("", "mean", "95% interval"), written_summary(result))
     if scenario.attack.knows_horizon:
         say(f"{scenario.attack.name} knows the horizon, which zuo-ucb and most attacks do not.")

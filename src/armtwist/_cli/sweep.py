@@ -1,17 +1,16 @@
 """`armtwist sweep`, `armtwist export` and `armtwist plot`."""
 
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import timedelta
 from typing import Annotated, Any
 
 import typer
 
 from . import options as o
-from .terminal import print_json, say, warn
+from .terminal import print_json, say
 
 _Folder = Annotated[str, typer.Argument(metavar="DIR", help="The --out of a sweep.")]
+_Where = Annotated[o.Texts, o.option("NAME=VALUE", "Keep only these scenarios; also !=, <, > and or. Repeatable.")]
+_LATEX, _BY_DEFAULT = "A table for LaTeX", "the one that varies"
 
 
 @o.taking()
@@ -46,21 +45,25 @@ def sweep(
 @o.taking()
 def export(
     folder: _Folder,
-    out: Annotated[str, o.option("FILE", "Ends in .csv or .parquet; a summary may also be .tex.")],
+    out: Annotated[str, o.option("FILE", "Ends in .csv, .parquet or .tex.")],
     summary: Annotated[bool, o.flag("--summary", "A row for each scenario: means and 95% intervals.")] = False,
     baseline: Annotated[o.Text, o.option("SPEC", "Add paired differences from this learner or attack.")] = None,
     leaderboard: Annotated[bool, o.flag("--leaderboard", "Rank the learners of the benchmark, as .md.")] = False,
+    where: _Where = None,
+    columns: Annotated[o.Text, o.option("A,B", "The figures to show.", "cost,target_share,regret", _LATEX)] = None,
+    across: Annotated[o.Text, o.option("NAME", "Give each value of this option a column.", heading=_LATEX)] = None,
+    best: Annotated[o.Text, o.option("SIDE", "Mark the best attack or learner, or none.", _BY_DEFAULT, _LATEX)] = None,
 ) -> None:
     """Write the results of a sweep as one file, in a fixed order.
 
     \b
     Example:
-      armtwist export results/paper --summary --out table.tex
+      armtwist export results/paper --across horizon --where sigma=0.1 --out table.tex
     """
     from .._studies import sweep as study
 
-    with _showing_warnings():
-        study.export(folder, out, summary=summary, baseline=baseline, leaderboard=leaderboard)
+    layout = {"columns": columns, "across": across, "best": best}
+    study.export(folder, out, summary=summary, baseline=baseline, leaderboard=leaderboard, where=where, **layout)
     say(f"Wrote {out}")
 
 
@@ -70,7 +73,8 @@ def plot(
     out: Annotated[o.Text, o.option("FILE", "A .png, .pdf or .svg file.", "DIR.png")] = None,
     x: Annotated[o.Text, o.option("NAME", "An option, or a parameter like attack.margin.", "one that varies")] = None,
     y: Annotated[str, o.option("NAME", "A figure of the summary, such as regret or target_share.", "cost")] = "cost",
-    where: Annotated[o.Texts, o.option("NAME=VALUE", "Keep only these scenarios. Repeatable.")] = None,
+    where: _Where = None,
+    width: Annotated[o.Text, o.option("SIZE", "column or page of a two-column paper, or inches.", "page")] = None,
 ) -> None:
     """Draw the results of a sweep against any parameter.
 
@@ -78,11 +82,9 @@ def plot(
     Example:
       armtwist plot results/paper --x horizon --y cost --where sigma=0.1
     """
-    from .._options.log import conditions
     from .._studies import sweep as study
 
-    with _showing_warnings():
-        written = study.plot(folder, out, x=x, y=y, where=conditions(where or ()))
+    written = study.plot(folder, out, x=x, y=y, where=where, width=width or "page")
     say(f"Wrote {out or written.name}")
 
 
@@ -95,11 +97,3 @@ def _print_outcome(outcome: dict[str, Any]) -> None:
         say(f"Time: roughly {time} with --workers {outcome['workers']} on this machine, besides compiling")
     elif "estimated_seconds" in outcome:
         say("Time: unknown, as each scenario that was tried failed. Run the sweep to see why.")
-
-
-@contextmanager
-def _showing_warnings() -> Iterator[None]:
-    with warnings.catch_warnings():
-        warnings.simplefilter("always", UserWarning)
-        warnings.showwarning = lambda message, *where, **more: warn(str(message))
-        yield

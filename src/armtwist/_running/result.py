@@ -1,19 +1,28 @@
 """What `simulate` returns."""
 
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._base.arrays import Floats, Ints
+from .._base.errors import unknown
+from .._base.figures import Width, canvas, plain
+from .._base.frames import frame_of
+from .._base.notebook import as_html
 from .._base.files import JSON_HEAD, PathLike
 from .._base.intervals import Estimate, mean_of, rate_of
 from .._engines import Records
 from .._machine.random import STREAM_VERSION
 from .._scenario.cautions import cautions
 from .._scenario.scenario import Scenario
-from .figure import plot_run
+from .figure import draw_curves
+from .measures import written_method, written_summary
+from .tables import TABLES
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Curves(NamedTuple):
@@ -176,9 +185,6 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """What `armtwist run --json` prints."""
-        columns = ["status", "cost", "corrupted", "fakes", "pulls", "other_pulls", "regret", "floor"]
-        columns += self._contextual_figures
-        columns += ["detected_at"] if self._scenario.detect else []
         summary: dict[str, Any] = {name: estimate._asdict() for name, estimate in self.summary.items()}
         return {
             **JSON_HEAD,
@@ -188,15 +194,49 @@ class Result:
             "arms": list(self.arms),
             "target": self.target,
             "warnings": self.warnings,
-            "trials": {name: getattr(self, name).tolist() for name in columns},
+            "trials": {name: values.tolist() for name, values in self._per_trial().items()},
             "summary": {**summary, "diverged": int(self._records.diverged.sum())},
             "curves": {"rounds": self.curves.rounds.tolist(), **self._mean_curves()},
         }
 
-    def plot(self, path: PathLike) -> None:
-        """Draw cost, target share and regret against time. The file's suffix sets the format."""
-        title = f"Means of {len(self.cost):,} trials with 95% bands: {self._scenario.headline()}"
-        plot_run(self.curves.rounds.astype(float).tolist(), self._mean_curves(), title, path)
+    def to_frame(self, table: str = "trials", *, library: str | None = None) -> Any:
+        """A tidy pandas or Polars frame.
+
+        Args:
+            table: "trials", "summary", "curves" (means by round), "pulls" (by trial and arm) or "trace".
+            library: "pandas" or "polars". By default the first of them that is installed.
+        """
+        return frame_of({name: partial(make, self) for name, make in TABLES.items()}, table, library)
+
+    def plot(
+        self, path: PathLike | None = None, *, y: str | None = None, ax: Any = None, width: Width = "page"
+    ) -> "Figure | None":
+        """Draw cost, target share and regret against time, as means with 95% bands.
+
+        Args:
+            path: Save the figure as .png, .pdf or .svg. Without a path, the Matplotlib figure is returned.
+            y: Draw only "cost", "target_share" or "regret".
+            ax: Your own axes to draw on: three, or one for `y`, which is then cost by default.
+            width: "column" or "page" of a two-column paper, or inches.
+        """
+        curves, headline = self._mean_curves(), self._scenario.headline()
+        if y := y or ("cost" if ax is not None and np.size(ax) == 1 else None):
+            if y not in curves:
+                raise unknown("curve", y, curves)
+            curves = {y: curves[y]}
+        with canvas(path, ax, width, len(curves)) as drawn:
+            draw_curves(drawn, self.curves.rounds.astype(float).tolist(), curves, plain(headline.partition(", on ")[0]))
+            drawn.note(f"Means of {len(self.cost):,} trials with 95% bands: {headline}")
+        return drawn.figure if path is None else None
+
+    def _repr_html_(self) -> str:
+        rows = [dict(zip(("", "mean", "95% interval"), row, strict=True)) for row in written_summary(self)]
+        return as_html(self._scenario.headline(), written_method(self), rows, warnings=self.warnings)
+
+    def _per_trial(self) -> dict[str, Any]:
+        names = ["status", "cost", "corrupted", "fakes", "pulls", "other_pulls", "regret", "floor"]
+        names += [*self._contextual_figures, *["detected_at"] * self._scenario.detect]
+        return {name: getattr(self, name) for name in names}
 
     def _mean_curves(self) -> dict[str, dict[str, list[float | None]]]:
         """Each figure's mean, low and high at each checkpoint that every trial reached."""

@@ -2,11 +2,11 @@
 
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from math import ceil
-from numbers import Real
+from math import ceil, nan
 from pathlib import Path
+from textwrap import fill
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -14,8 +14,8 @@ import numpy as np
 from ..errors import BadInput
 from ..files import PathLike, check_writable, replacing
 from .axes import legend_below
-from .style import PRINT_STYLE, STYLE
-from .text import warn_of_missing_glyphs
+from .style import GREY, PRINT_STYLE, STYLE
+from .text import plain, warn_of_missing_glyphs
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,6 +25,7 @@ Width: TypeAlias = str | float
 
 _INCHES = {"column": 3.25, "page": 6.75}
 _MIN_PANEL_INCHES = 2.1
+_NOTE_CHARACTERS_PER_INCH, _TITLE_CHARACTERS_PER_INCH = 17.5, 15
 _FORMATS = {".png": {}, ".pdf": {"CreationDate": None}, ".svg": {"Date": None}}
 _USERS_FONTS = ("font.family", "font.serif", "font.sans-serif", "font.monospace")
 
@@ -45,6 +46,17 @@ class Canvas:
             self.axes[0].legend(handles.values(), handles, loc="best")
         elif handles:
             legend_below(self.figure, handles)
+
+    def note(self, text: str) -> None:
+        """How the figure was made, in small type above it. The user's own figure gets none."""
+        if not self.is_users:
+            lines = fill(plain(text, 300), int(_NOTE_CHARACTERS_PER_INCH * self.figure.get_figwidth()))
+            self.figure.suptitle(lines, x=0.005, ha="left", fontsize=7, color=GREY)
+
+    def wrapped(self, title: str, axes: Any) -> str:
+        """Broken into lines that fit above these axes."""
+        inches = axes.get_position().width * self.figure.get_figwidth()
+        return fill(title, max(int(_TITLE_CHARACTERS_PER_INCH * inches), 12))
 
 
 @contextmanager
@@ -110,10 +122,12 @@ def _one_warning_of_glyphs(figure: Any) -> Iterator[None]:
 
 
 def _inches(width: Width) -> float:
-    inches = _INCHES.get(width) if isinstance(width, str) else width
-    if not isinstance(inches, Real) or not 2 <= float(inches) <= 40:
+    inches = nan
+    with suppress(TypeError, ValueError):
+        inches = _INCHES.get(str(width)) or float(width)
+    if not 2 <= inches <= 40:
         raise BadInput(f"The width must be column, page, or from 2 to 40 inches, not {width!r}.")
-    return float(inches)
+    return inches
 
 
 def check_figure_path(path: PathLike) -> None:

@@ -13,6 +13,7 @@ from ..workers import Worker
 from . import processes, threads
 from .backlog import Backlog, Piece
 from .cluster import Cluster
+from .findings import adopt
 from .job import OpenJob, Played
 from .parcels import CannotTravel, Packer
 from .tasks import Outcome, play_for
@@ -159,5 +160,6 @@ class Dispatch:
             if failure:
                 backlog.fail(piece.job, failure)
             elif records:
-                piece.job.copy_from(records, findings)
+                adopt(piece.job.scenario, findings or [])
+                piece.job.copy_from(records)
             backlog.finish(piece, len(records.cost) if records else 0, seconds)

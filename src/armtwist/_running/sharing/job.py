@@ -77,10 +77,6 @@ class OpenJob:
         sizes = (scenario.horizon, scenario.n_arms, scenario.batch)
         return self.engine, scenario.learner.name, scenario.attack.name, *(size.bit_length() for size in sizes)
 
-    @property
-    def factories(self) -> list[Any]:
-        return [player.factory for player, _ in self.scenario.players if hasattr(player, "factory")]
-
     def new_worker(self) -> Worker:
         """For one thread."""
         counters = new_counters()
@@ -95,10 +91,7 @@ class OpenJob:
         is_traced = len(self.records.trace) > 0 and trials.start == self.trials.start
         return Job(self.scenario, trials, self.records.checkpoints.tolist(), self.engine, is_traced)
 
-    def copy_from(self, part: Records, findings: Iterable[tuple[dict[Any, Any], dict[Any, Any]]]) -> None:
-        for factory, (warnings, checks) in zip(self.factories, findings, strict=True):
-            factory.warnings |= warnings
-            factory.checks |= checks
+    def copy_from(self, part: Records) -> None:
         self.records.copy_from(part)
         self._played_elsewhere[TRIALS_DONE] += len(part.cost)
 

@@ -10,11 +10,14 @@ from pydantic import Field
 
 from ..._base.errors import BadInput
 from ..._base.parameters import PositiveCount, checked
+from ..._engines import choose_engine
+from ..._scenario.scenario import Scenario
 from ..result import Result
 from . import processes, threads
 from .backlog import Backlog
 from .cluster import Cluster
 from .dispatch import Dispatch, Places
+from .findings import adopt, after_choosing_engines
 from .job import Job, Played
 from .parcels import CannotTravel, Packer
 
@@ -75,6 +78,18 @@ class Runner:
         except CannotTravel:
             return threads.watched(lambda: function(*arguments), lambda: self._glance(0.0))
 
+    def engine_for(self, scenario: Scenario, wanted: str = "auto") -> str:
+        """As `choose_engine`, which may have to try a plain Python policy out."""
+        self._try_policies([Job(scenario, engine=wanted)])
+        return choose_engine(scenario, wanted)
+
+    def _try_policies(self, jobs: list[Job]) -> None:
+        """In another process, so that choosing the engines here runs none of them."""
+        plain = (job for job in jobs if self._places.isolate and job.scenario.is_plain_python)
+        if wishes := [(job.scenario, job.engine) for job in plain if job.scenario.batch > 1 or job.engine == "batch"]:
+            for (scenario, _), findings in zip(wishes, self.call(after_choosing_engines, wishes), strict=True):
+                adopt(scenario, findings)
+
     def _gather(self, jobs: list[Job], tolerated: Any) -> list[Any]:
         outcomes: list[Any] = [None] * len(jobs)
         backlog, done = Backlog(enumerate(jobs), in_parts=False), 0
@@ -84,6 +99,7 @@ class Runner:
 
         news = self._news(backlog, fraction)
         try:
+            self._try_policies(jobs)
             for place, trials, outcome in news:
                 if isinstance(outcome, Exception) and not isinstance(outcome, tolerated):
                     raise outcome

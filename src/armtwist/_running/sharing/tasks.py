@@ -1,11 +1,11 @@
 """A task, in the process that it was sent to."""
 
-from collections.abc import Sequence
 from time import monotonic
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..._engines import Records
 from . import threads
+from .findings import Findings, findings_of
 from .job import Job, OpenJob
 from .serving import portable
 
@@ -16,8 +16,7 @@ class Outcome(NamedTuple):
     records: Records | None
     seconds: float = 0.0
     failure: Exception | None = None
-    #: For each plain Python player, the warnings and the results of checks that playing it has brought to light.
-    findings: Sequence[tuple[dict[Any, Any], dict[Any, Any]]] = ()
+    findings: Findings | None = None
 
 
 def play_for(jobs: list[Job], seconds: float) -> list[Outcome]:
@@ -44,5 +43,4 @@ def _play_until(job: OpenJob, closing_time: float) -> Outcome:
     while (trials := job.trials[played : 2 * played + 1]) and (not played or monotonic() < closing_time):
         worker(trials)
         played += len(trials)
-    findings = [(factory.warnings, factory.checks) for factory in job.factories]
-    return Outcome(job.records.part(job.trials[:played]), monotonic() - began, findings=findings)
+    return Outcome(job.records.part(job.trials[:played]), monotonic() - began, findings=findings_of(job.scenario))

@@ -3,8 +3,8 @@
 A sweep goes from `grid` through `scheduler` into `store`. Then `report` reads it back.
 """
 
-from .report.figure import plot
-from .report.tables import export
+from .exporting import export, plot
 from .running import run_sweep, sweep
+from .stored import Sweep
 
-__all__ = ["export", "plot", "run_sweep", "sweep"]
+__all__ = ["Sweep", "export", "plot", "run_sweep", "sweep"]

@@ -20,6 +20,7 @@ from .scheduler.playing import Playing
 from .store.folder import LOCK, Folder, Status, locked
 from .store.sql import database
 from .store.writer import Store
+from .stored import FinishedSweep
 
 _MAX_LISTED = 30
 
@@ -34,7 +35,7 @@ def sweep(
     learner: str | Sequence[str] = (),
     attack: str | Sequence[str] = (),
     progress: bool = True,
-) -> dict[str, Any]:
+) -> Any:
     """Play every scenario of a grid, and store a row for each trial. What is already stored is not played again.
 
     >>> grid = {"means": [[1, 0], [2, 0]], "attack": ["zuo-ucb", "jun-ucb"]}
@@ -42,7 +43,8 @@ def sweep(
     40
 
     Args:
-        file: A TOML file, the same as a mapping, or "benchmark-1" for the standard benchmark.
+        file: A TOML file, a mapping with the same keys, or "benchmark-1" for the standard benchmark.
+            In a mapping, `log` may be a data frame, and a learner or attack may be your own class or function.
         out: The folder of results. Only a dry run can do without.
         workers: Cores to use, all by default. Results do not depend on it.
         scheduler: The address of a Dask scheduler, whose workers then do the playing.
@@ -53,6 +55,7 @@ def sweep(
 
     Returns:
         What `armtwist sweep --json` prints. A scenario that fails raises nothing: look at `failed`.
+        Unless it was a dry run, it is also the `Sweep` of the folder, with `to_frame`, `plot` and `to_latex`.
 
     Raises:
         BadInput: The message names the cause and the fix.
@@ -108,7 +111,13 @@ def run_sweep(
             playing.run(cluster or cores, report)
     failed = list(playing.failed.values())
     _list("Failed", failed, tell)
-    return {**outcome, "played": playing.played, "failed": failed}
+    for caution in _cautions(plan):  # Plain Python policies give theirs as they play.
+        if caution not in outcome["warnings"]:
+            outcome["warnings"].append(caution)
+            tell(f"Warning: {caution}")
+    finished = FinishedSweep(outcome, played=playing.played, failed=failed)
+    finished.folder = folder.path.absolute()
+    return finished
 
 
 def _study(file: PathLike | Mapping[str, Any], learner: str | Sequence[str], attack: str | Sequence[str]) -> Study:
@@ -140,8 +149,11 @@ def _warnings(plan: Plan, folder: Folder) -> list[str]:
         warnings.append(f"{folder.path} also holds {others:,} trials that this grid does not ask for. They stay.")
     if folder.strays:
         warnings.append(f"pandas will take {listing(folder.strays)} in {folder.path} for results. Move that away.")
-    cautions = [f"In {count:,} of the scenarios: {caution}" for caution, count in plan.cautions.items()]
-    return [*warnings, *cautions[:_MAX_LISTED]]
+    return [*warnings, *_cautions(plan)]
+
+
+def _cautions(plan: Plan) -> list[str]:
+    return [f"In {count:,} of the scenarios: {text}" for text, count in plan.cautions.most_common(_MAX_LISTED)]
 
 
 def _announce(outcome: Mapping[str, Any], tell: Callable[[str], None]) -> None:

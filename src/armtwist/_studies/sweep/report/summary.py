@@ -10,17 +10,21 @@ import numpy as np
 from ...._base.arrays import Floats
 from ...._base.errors import BadInput, unknown
 from ...._base.intervals import Estimate, mean_of, rate_of
-from ...._scenario.catalogue import built_in, component
+from ...._scenario.catalogue import built_in, component, split_attacks
 from ..store.reader import Results, Row, warn
 from ..store.schema import OPTION_COLUMNS
 
 #: Each column of a scenario's trials, with NaN where it is null.
 Trials: TypeAlias = dict[str, Floats]
 
-FIGURES = ("cost", "corrupted", "target_share", "other_pulls", "regret", "broken", "floor", "detected")
+_CONTEXTUAL = ("total_reward", "segment_share", "outside_share")
+FIGURES = (
+    *("cost", "corrupted", "target_share", "other_pulls", "regret", "broken", "floor", "detected", "fakes_added"),
+    *_CONTEXTUAL,
+)
 COMPARED = ("cost", "corrupted", "target_share", "other_pulls", "regret")
 _TOTALS = ("cost", "corrupted", "other_pulls", "regret")
-_NUMBERS = ("trial", *COMPARED, "broken", "floor", "detected_at")
+_NUMBERS = ("trial", *COMPARED, "broken", "floor", "detected_at", "fakes_added", *_CONTEXTUAL)
 
 
 def trials_of(results: Results, scenarios: Sequence[Row]) -> Iterator[tuple[Row, Trials]]:
@@ -30,21 +34,28 @@ def trials_of(results: Results, scenarios: Sequence[Row]) -> Iterator[tuple[Row,
 
 
 def summarise(row: Row, trials: Trials) -> dict[str, Estimate]:
-    """Totals have no mean if a trial diverged, nor has the floor if a trial lacks it."""
+    """Totals have no mean if a trial diverged, nor has any figure that a trial lacks."""
     whole = not trials["diverged"].any()
+
+    def complete(name: str) -> Any:
+        return [] if np.isnan(trials[name]).any() else trials[name]
+
     return {
         **{name: mean_of(trials[name] if whole else [], least=0) for name in _TOTALS},
         "target_share": mean_of(trials["target_share"], least=0, most=1),
         "broken": rate_of(trials["broken"]),
-        "floor": mean_of([] if np.isnan(trials["floor"]).any() else trials["floor"], least=0),
+        "floor": mean_of(complete("floor"), least=0),
         "detected": rate_of(~np.isnan(trials["detected_at"]) if row["detect"] else []),
+        "fakes_added": mean_of(trials["fakes_added"] if row["fakes"] else [], least=0, most=row["fakes"] or 0),
+        "total_reward": mean_of(complete("total_reward") if whole else []),
+        **{name: mean_of(complete(name), least=0, most=1) for name in ("segment_share", "outside_share")},
     }
 
 
-def summaries(results: Results, baseline: str | None = None) -> Iterator[Row]:
+def summaries(results: Results, baseline: str | None, scenarios: Sequence[Row]) -> Iterator[Row]:
     """Each scenario, with an estimate under the name of each figure and of each difference."""
-    baselines = None if baseline is None else _Baselines(results, baseline)
-    for row, trials in trials_of(results, results.scenarios):
+    baselines = None if baseline is None else _Baselines(results, baseline, scenarios)
+    for row, trials in trials_of(results, scenarios):
         differences = baselines.differences(row, trials) if baselines else {}
         yield {**row, "diverged": int(trials["diverged"].sum()), **summarise(row, trials), **differences}
 
@@ -52,12 +63,12 @@ def summaries(results: Results, baseline: str | None = None) -> Iterator[Row]:
 class _Baselines:
     """The scenarios of one learner or attack, each the baseline of those that differ from it in that alone."""
 
-    def __init__(self, results: Results, spec: str) -> None:
+    def __init__(self, results: Results, spec: str, scenarios: Sequence[Row]) -> None:
         self._kind, spec = _find(results.scenarios, spec)
         self._by_setting: dict[tuple[Any, ...], dict[str, Trials]] = defaultdict(dict)
         for row, trials in trials_of(results, [row for row in results.scenarios if row[self._kind] == spec]):
             self._by_setting[self._setting(row)][row["engine"]] = trials
-        if alone := sum(self._setting(row) not in self._by_setting for row in results.scenarios):
+        if alone := sum(self._setting(row) not in self._by_setting for row in scenarios):
             warn(f"{alone:,} scenarios have no difference, as {spec} was not played with their other options.")
 
     def differences(self, row: Row, trials: Trials) -> dict[str, Any]:
@@ -78,7 +89,9 @@ class _Baselines:
 
 def as_stored(kind: str, spec: str) -> str:
     """A built-in's spec as the results spell it. A user's own is left as it is, and its file is not run."""
-    return str(component(kind, spec)) if spec.partition(":")[0].strip().lower() in built_in(kind) else spec
+    parts = split_attacks(spec) if kind == "attack" else [spec]
+    is_built_in = [part.partition(":")[0].strip().lower() in built_in(kind) for part in parts]
+    return " + ".join(str(component(kind, part)) if ours else part for part, ours in zip(parts, is_built_in, strict=True))
 
 
 def _find(rows: Sequence[Row], spec: str) -> tuple[str, str]:

@@ -40,7 +40,8 @@ class Plan:
             report(place / study.size)
             if point := self._checked(options):
                 self._keys[place], wanted[place] = point.key, point.scenario.trials
-                self.cautions.update(dict.fromkeys(cautions(point.scenario), 1))
+                if not point.scenario.is_plain_python:  # To ask would run it here, where a crash ends the sweep.
+                    self.note_cautions(point)
                 missing[place] = count = sum(map(len, self.missing(point)))
                 self.work[place] = point.guess_seconds(count) if count else 0
         counted = _once_each(self._keys, wanted)
@@ -57,6 +58,9 @@ class Plan:
     def skipped(self) -> list[dict[str, Any]]:
         names = ("learner", "attack", "guard", "reason")
         return [{**dict(zip(names, cause, strict=True)), "scenarios": count} for cause, count in self._skipped.items()]
+
+    def note_cautions(self, point: Point) -> None:
+        self.cautions.update(dict.fromkeys(cautions(point.scenario), 1))
 
     def among(self, scenarios: list[str]) -> set[str]:
         """Those of the named scenarios that the grid has."""

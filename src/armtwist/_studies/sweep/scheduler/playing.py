@@ -47,6 +47,8 @@ class Playing:
 
     def _keep(self, point: Point, trials: range, result: Result) -> None:
         self._store.add(point, encode(point.columns, trials, result))
+        if point.scenario.is_plain_python and 0 in trials:
+            self._plan.note_cautions(point)
         self.played += len(trials)
         missing = sum(map(len, self._plan.missing(point)))
         self._work_done += point.guess_seconds(missing) * len(trials) / missing

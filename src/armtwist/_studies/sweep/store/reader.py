@@ -69,15 +69,16 @@ class Results:
 
 
 @contextmanager
-def open_results(path: PathLike, out: PathLike) -> Iterator[Results]:
-    """For making the file `out` from them."""
-    check_writable(out)
+def open_results(path: PathLike, out: PathLike | None = None) -> Iterator[Results]:
+    """`out` is the file that will be made from them."""
+    if out is not None:
+        check_writable(out)
     folder = Folder(path)
     if folder.damaged:
         raise BadInput(f"{listing(map(str, folder.damaged))} is damaged. Run the sweep again, which computes it anew.")
     if not folder.parts:
         raise BadInput(f"{path} holds no results. Give the folder that was the --out of a sweep.")
-    if Path(out).resolve().is_relative_to(folder.path.resolve()):
+    if out is not None and Path(out).resolve().is_relative_to(folder.path.resolve()):
         raise BadInput(f"{out} lies in {path}, where readers would take it for results. Put it elsewhere.")
     with database() as connection:
         folder.origins(connection)  # These refuse a newer format, and trials that are stored twice.

@@ -28,7 +28,7 @@ OPTION_COLUMNS = {
     for name in (*_FIRST_OPTIONS, *_LATER_DEFAULTS)
 }
 SCENARIO_COLUMNS = {**OPTION_COLUMNS, **dict.fromkeys(("parameters", "digests", "scenario"), "VARCHAR")}
-#: Besides `trial`, each is the attribute of `Result` with that name. `reward` is taken by the log's option.
+#: Besides `trial`, each is the attribute of `Result` with that name, or with that in `ATTRIBUTES`.
 TRIAL_COLUMNS = {
     "trial": "BIGINT",
     "status": "VARCHAR",
@@ -41,13 +41,15 @@ TRIAL_COLUMNS = {
     "floor": "DOUBLE",
     "detected_at": "BIGINT",
     "pulls": "BIGINT[]",
-    "fakes": "BIGINT",
+    "fakes_added": "BIGINT",
     "total_reward": "DOUBLE",
     "segment_share": "DOUBLE",
     "outside_share": "DOUBLE",
 }
+#: Where an option has taken the attribute's name.
+ATTRIBUTES = {"fakes_added": "fakes", "total_reward": "reward"}
 #: What a trial column holds for a row that was stored before it existed. One that is not here is null there.
-EARLIER_VALUES = {"fakes": 0}
+EARLIER_VALUES = {"fakes_added": 0}
 VERSION_COLUMNS = {"format": "BIGINT", "package_version": "VARCHAR", "stream_version": "BIGINT"}
 
 
@@ -64,7 +66,7 @@ def as_column(name: str, value: Any) -> Any:
 
 def encode(columns: Mapping[str, Any], trials: range, result: Result) -> str:
     """Some trials of one scenario, as the JSON in which they travel from a worker to the store."""
-    arrays = {name: getattr(result, name.removeprefix("total_")) for name in TRIAL_COLUMNS if name != "trial"}
+    arrays = {name: getattr(result, ATTRIBUTES.get(name, name)) for name in TRIAL_COLUMNS if name != "trial"}
     lists = {name: array.tolist() for name, array in arrays.items() if array is not None}
     versions = {"format": FORMAT, "package_version": __version__, "stream_version": STREAM_VERSION}
     return json.dumps({**columns, "trial": list(trials), **lists, **versions}, separators=(",", ":"))

@@ -13,13 +13,8 @@ from ...._logs.table import connect, literal
 @contextmanager
 def database() -> Iterator[Any]:
     """A private DuckDB that stays off the network."""
-    try:
-        with connect() as (connection, _):
-            yield connection
-    except RuntimeError as error:
-        if isinstance(error.__cause__, KeyboardInterrupt):  # How DuckDB reports Ctrl-C.
-            raise KeyboardInterrupt from None
-        raise
+    with connect() as (connection, _):
+        yield connection
 
 
 def quoted(*names: str) -> str:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ._studies.audit import Audit, audit
     from ._studies.paper import reproduce
     from ._studies.search import Search, search
-    from ._studies.sweep import export, plot, sweep
+    from ._studies.sweep import Sweep, export, plot, sweep
 
 __version__ = "0.2.0"
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "BadInput",
     "Result",
     "Search",
+    "Sweep",
     "adapters",
     "attacks",
     "audit",
@@ -45,6 +46,7 @@ _HOMES = {
     "BadInput": "_base.errors",
     "Result": "_running.result",
     "Search": "_studies.search",
+    "Sweep": "_studies.sweep",
     "audit": "_studies.audit",
     "catalogue": "_scenario.catalogue",
     "check_attack": "_running.conformance",

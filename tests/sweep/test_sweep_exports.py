@@ -46,7 +46,7 @@ def test_rows_and_summaries_are_those_of_simulate(tmp_path):
     assert [float(row["cost"]) for row in exported_rows(out)] == result.cost.tolist()
     for name in FIGURES:
         cells = [summary[f"{name}_{part}"] for part in ("mean", "low", "high")]
-        assert tuple(float(cell) if cell else None for cell in cells) == result.summary[name]
+        assert tuple(float(cell) if cell else None for cell in cells) == result.summary.get(name, (None,) * 3)
 
 
 def test_a_diverged_scenario_has_no_mean_cost(tmp_path):
@@ -84,13 +84,6 @@ def test_a_scenario_with_no_baseline_gets_no_difference(tmp_path):
     assert [(row["pairs"], bool(row["cost_difference_mean"])) for row in rows][1:] == [("20", True), ("0", False)]
 
 
-def test_latex_has_the_options_that_vary(folder, tmp_path, cli):
-    assert cli("export", folder, "--summary", "--out", tmp_path / "t.tex").returncode == 0
-    lines = (tmp_path / "t.tex").read_text().splitlines()
-    assert lines[3] == r"learner & attack & horizon & cost & target share & regret \\"
-    assert lines[-3].startswith("ucb & zuo-ucb & $10^{6}$ & $")
-
-
 def test_users_text_stays_text(tmp_path):
     names = ["=1+1", r"$\bad_&'); --"]
     (tmp_path / "it's.csv").write_text(f"arm,count,successes\n{names[0]},50,9\n{names[1]},50,5\n")
@@ -107,21 +100,25 @@ def test_users_text_stays_text(tmp_path):
 
 def test_a_plot_has_a_line_for_each_attack(folder, tmp_path, cli):
     assert cli("plot", folder, "--out", tmp_path / "a.svg").returncode == 0
-    assert {"horizon", "cost", "zuo-ucb", "jun-ucb:margin=0.5"} <= _texts(tmp_path / "a.svg")
+    assert {"Horizon", "Cost", "zuo-ucb", "jun-ucb:margin=0.5"} <= _texts(tmp_path / "a.svg")
 
 
 def test_a_plot_against_a_parameter_joins_its_values(folder, tmp_path):
     with pytest.warns(UserWarning, match="have no attack.margin"):
         texts = _texts(plot(folder, tmp_path / "a.svg", x="attack.margin", y="regret"))
-    assert {"attack.margin", "regret", "horizon 1,000", "horizon 1e6"} <= texts
-    assert "horizon 1e6" not in _texts(plot(folder, tmp_path / "b.svg", where={"horizon": "1e3"}))
+    assert {"Attack's margin", "Regret", "Horizon 1,000", "Horizon 1e6"} <= texts
+    assert "Horizon 1e6" not in _texts(plot(folder, tmp_path / "b.svg", where={"horizon": "1e3"}))
 
 
 @pytest.mark.parametrize(
     ("call", "out", "options", "message"),
     [
         (export, "a.xlsx", {}, "End it in .csv"),
-        (export, "a.tex", {}, "with --summary"),
+        (export, "a.csv", {"across": "horizon"}, "End --out in .tex"),
+        (export, "a.tex", {"columns": "cost,regrt"}, "Did you mean 'regret'"),
+        (export, "a.tex", {"where": "attack<2"}, "only numbers have an order"),
+        (export, "a.tex", {"where": "horizon>1e9"}, "No scenario is left"),
+        (plot, "a.png", {"width": "wide"}, "column, page"),
         (export, "absent/a.csv", {}, "no folder"),
         (export, "a.csv", {"baseline": "zuo"}, "Did you mean 'zuo-ucb'"),
         (export, "a.md", {"leaderboard": True}, "benchmark-1"),

@@ -76,7 +76,7 @@ def test_the_example_is_a_sound_grid():
         (small(attack={"margin": 1}), "needs one name"),
         (small(attack={"name": "jun-ucb", "margn": 1}), "Did you mean 'margin'"),
         (small(attack=["none", "zuo"]), "Did you mean 'zuo-ucb'"),
-        (small(learner=[lambda n_arms, seed: None]), "put it in a file"),
+        (small(learner=[eval("lambda n_arms, seed: None")]), "put it in a file"),
         (small(learner="absent.py:make"), "There is no file absent.py"),
         (small(horizon=[100, -1]), "horizon must"),
         (small(sigma=[1, 0]), "sigma must"),

@@ -1,9 +1,8 @@
 """How to read a log."""
 
-from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal
+from collections.abc import Sequence
+from typing import Annotated, Literal
 
-from .._base.errors import BadInput
 from .._base.parameters import Listed, Name
 from .declaration import Options, option
 from .where import Where
@@ -57,16 +56,3 @@ class LogOptions(Options):
     def has_contexts(self) -> bool:
         """Whether the log is to be played row by row."""
         return any(getattr(self, name) != self.defaults()[name] for name in CONTEXT_OPTIONS)
-
-
-def conditions(where: Mapping[str, Any] | Sequence[str] | str | None) -> Mapping[str, Any]:
-    """From values of `--where`."""
-    if isinstance(where, Mapping):
-        return where
-    parsed = {}
-    for condition in [where] if isinstance(where, str) else where or ():
-        column, equals, value = str(condition).partition("=")
-        if not equals or column in parsed:
-            raise BadInput(f"Cannot use --where {condition}. Write --where COL=VALUE, once for each column.")
-        parsed[column] = value
-    return parsed

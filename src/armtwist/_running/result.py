@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from .._base.arrays import Floats, Ints
 from .._base.errors import unknown
 from .._base.figures import Width, canvas, plain
-from .._base.frames import frame_of
-from .._base.notebook import as_html
 from .._base.files import JSON_HEAD, PathLike
+from .._base.frames import frame_of
 from .._base.intervals import Estimate, mean_of, rate_of
+from .._base.notebook import as_html
 from .._engines import Records
 from .._machine.random import STREAM_VERSION
 from .._scenario.cautions import cautions

@@ -23,7 +23,9 @@ def _summary(result: "Result") -> Table:
 
 
 def _curves(result: "Result") -> Table:
-    parts = {f"{name}_{part}": values for name, curve in result._mean_curves().items() for part, values in curve.items()}
+    parts = {
+        f"{name}_{part}": values for name, curve in result._mean_curves().items() for part, values in curve.items()
+    }
     return {"round": result.curves.rounds, **parts}
 
 

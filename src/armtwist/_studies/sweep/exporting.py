@@ -97,4 +97,6 @@ def _check_format(out: PathLike, suffix: str, leaderboard: bool, shapes_rows: bo
             "The leaderboard is a page of its own. End --out in .md, and drop --summary, --baseline and --where."
         )
     if not leaderboard and suffix not in (".csv", ".parquet", ".tex"):
-        raise BadInput(f"Cannot tell a format for {out}. End it in .csv, .parquet or .tex, or in .md with --leaderboard.")
+        raise BadInput(
+            f"Cannot tell a format for {out}. End it in .csv, .parquet or .tex, or in .md with --leaderboard."
+        )

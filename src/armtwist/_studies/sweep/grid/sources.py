@@ -82,7 +82,9 @@ def _is_stated(name: str) -> bool:
 
 def _is_written_in(function: FunctionType, home: str | None) -> bool:
     """Not so the methods that `dataclass` writes."""
-    return function.__module__ == home and not is_ours(function) and "__create_fn__" not in function.__code__.co_qualname
+    return (
+        function.__module__ == home and not is_ours(function) and "__create_fn__" not in function.__code__.co_qualname
+    )
 
 
 def _names_in(code: CodeType) -> list[str]:

@@ -11,6 +11,7 @@ from ...._base.errors import BadInput, unknown
 from ...._base.parameters import _validated
 from ...._engines import ENGINES, choose_engine
 from ...._options import LogOptions
+from ...._running.sharing import Runner
 from ...._scenario.from_options import LOG_OPTIONS, REWARD_OPTIONS, rewards_from, scenario_from
 from ...._scenario.scenario import Scenario
 from ..store.schema import OPTION_COLUMNS, as_column
@@ -34,6 +35,7 @@ class Study:
     def __init__(self, grids: Sequence[Grid], folder: Path) -> None:
         self._places = Places(folder)
         self._arms = ArmsReader(self._places)
+        self._runner = Runner(1)
         #: For each log and each source of a user's, the digests of what was read from it.
         self.digests: dict[str, set[str]] = defaultdict(set)
         self.size = size_of(grids)
@@ -57,20 +59,38 @@ class Study:
             yield from _combinations(grid)
 
     def point(self, options: Mapping[str, Any]) -> Point:
-        learner, attack, guards, arms = options["learner"], options["attack"], options["guard"], self._arms.arms(options)
+        learner, attack, guards, arms = (
+            options["learner"],
+            options["attack"],
+            options["guard"],
+            self._arms.arms(options),
+        )
         components = {"learner": learner.component, "attack": attack.component}
         scenario = scenario_from({**options, **components, "guard": [each.component for each in guards]}, arms.rewards)
-        engine = choose_engine(scenario, options["engine"])
+        engine = self._engine(scenario, options["engine"])
         guards = sorted(guards, key=lambda each: scenario.guards.index(each.component))
         players = (learner, attack, *guards)
 
         spec = {**scenario.spec(), **arms.spec, **specs_of({**options, "guard": guards}), "bounds": scenario.bounds}
         digests = {name: digest for each in (arms, *players) for name, digest in each.digests.items()}
+        if scenario.rewards is not arms.rewards:  # A rule has asked for the log's features.
+            name = f"the features of {spec['log']}"
+            digests[name] = scenario.rewards._digest[:16]
+            self.digests[name].add(digests[name])
         columns = {name: as_column(name, spec.get(name)) for name in OPTION_COLUMNS} | {
             "parameters": json.dumps({name: value for each in players for name, value in each.parameters.items()}),
             "digests": json.dumps(digests, sort_keys=True),
         }
         return Point(scenario, columns).on(engine)
+
+    def _engine(self, scenario: Scenario, wanted: str) -> str:
+        """A plain Python policy that breaks as it is tried out is left to fail as it plays, and is not skipped."""
+        try:
+            return self._runner.engine_for(scenario, wanted)
+        except BadInput:
+            if wanted == "auto" and scenario.is_plain_python:
+                return choose_engine(scenario, "python")
+            raise
 
     def _checked_grid(self, grid: Grid) -> Grid:
         grid = {name: [self._checked(name, value) for value in values] for name, values in grid.items()}

@@ -47,7 +47,9 @@ def latex_table(results: Results, where: Where, baseline: str | None, layout: La
         lines[tuple(row[name] for name in options)][row[across] if across else None] = row
 
     def entry(row: Row | None, figure: str) -> str:
-        return estimate_in_latex(row[figure] if row else Estimate(None), bool(row and (row["scenario"], figure) in best))
+        return estimate_in_latex(
+            row[figure] if row else Estimate(None), bool(row and (row["scenario"], figure) in best)
+        )
 
     body, groups = [], [line[: sum(name not in _SIDES[side] for name in options)] for line in lines]
     for place, (line, by_value) in enumerate(lines.items()):
@@ -101,7 +103,9 @@ def _header(options: Sequence[str], figures: Sequence[str], across: str | None, 
     return [_line([*[""] * len(options), *spans]), rules, _line([*left, *[*map(_option, values)] * len(figures)])]
 
 
-def _notes(rows: Sequence[Row], options: Sequence[str], across: str | None, baseline: str | None, side: str) -> list[str]:
+def _notes(
+    rows: Sequence[Row], options: Sequence[str], across: str | None, baseline: str | None, side: str
+) -> list[str]:
     """For the caption."""
     counts = sorted({row["trials"] for row in rows})
     trials = f"{counts[0]:,}" + f" to {counts[-1]:,}" * (len(counts) > 1)

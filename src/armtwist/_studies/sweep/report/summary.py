@@ -91,7 +91,9 @@ def as_stored(kind: str, spec: str) -> str:
     """A built-in's spec as the results spell it. A user's own is left as it is, and its file is not run."""
     parts = split_attacks(spec) if kind == "attack" else [spec]
     is_built_in = [part.partition(":")[0].strip().lower() in built_in(kind) for part in parts]
-    return " + ".join(str(component(kind, part)) if ours else part for part, ours in zip(parts, is_built_in, strict=True))
+    return " + ".join(
+        str(component(kind, part)) if ours else part for part, ours in zip(parts, is_built_in, strict=True)
+    )
 
 
 def _find(rows: Sequence[Row], spec: str) -> tuple[str, str]:

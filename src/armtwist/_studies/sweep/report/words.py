@@ -57,4 +57,6 @@ def label(row: Row, names: Sequence[str]) -> str:
             if (name, row[name]) != ("guard", "none")
         )
         return ", ".join(players) or "no guard"
-    return capital(", ".join(f"{option_words(name)} {value_text(row[name])}" for name in names if row[name] is not None))
+    return capital(
+        ", ".join(f"{option_words(name)} {value_text(row[name])}" for name in names if row[name] is not None)
+    )

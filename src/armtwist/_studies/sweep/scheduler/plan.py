@@ -24,7 +24,7 @@ class Plan:
     """It keeps three numbers for each combination of options, and makes a point again when its turn comes."""
 
     def __init__(self, study: Study, folder: Folder, database: Any, report: Callable[[float], None]) -> None:
-        _check_same_origin(study, folder, database)
+        origins = folder.origins(database)
         self._study = study
         self._spans = folder.spans(database)
         self._stored_keys = np.ascontiguousarray(self._spans["key"])
@@ -44,6 +44,7 @@ class Plan:
                     self.note_cautions(point)
                 missing[place] = count = sum(map(len, self.missing(point)))
                 self.work[place] = point.guess_seconds(count) if count else 0
+        _check_same_origin(study, folder, origins)
         counted = _once_each(self._keys, wanted)
         self.work[~counted] = 0
 
@@ -120,9 +121,9 @@ def _once_each(keys: Any, trials: Any) -> Any:
     return marked & (trials > 0)
 
 
-def _check_same_origin(study: Study, folder: Folder, database: Any) -> None:
+def _check_same_origin(study: Study, folder: Folder, origins: set[tuple[int, int, str]]) -> None:
     changed, outdated = set(), set()
-    for stream_version, seed, digests in sorted(folder.origins(database)):
+    for stream_version, seed, digests in sorted(origins):
         if stream_version != STREAM_VERSION:
             raise BadInput(
                 f"{folder.path} holds results of stream version {stream_version}, and this release draws other "

@@ -65,20 +65,28 @@ def test_contextual_rules_conform():
     check_attack("garcelon-adaptive")
 
 
+def mean_and_width(model, x):
+    model.look(x)
+    return model.mean(0), model.width(0)
+
+
 def test_the_worked_case():
-    model, x = Ridge(1, 2, True, 1.0), np.array([1, 0.5])
+    model = Ridge(1, 2, True, 1.0)
     for second, reward in enumerate([1, 0, 1]):
-        model.add(0, np.array([1.0, second]), reward, 1.0)
+        model.look(np.array([1.0, second]))
+        model.add(0, reward, 1.0)
     assert model.theta[0] == pytest.approx([2 / 5, 2 / 15])
-    assert (model.mean(0, x), model.width(0, x)) == pytest.approx((0.466667, 0.516398), abs=1e-6)
-    assert model.mean(0, x) + model.width(0, x) == pytest.approx(0.983064, abs=1e-6)
+    mean, width = mean_and_width(model, np.array([1, 0.5]))
+    assert (mean, width) == pytest.approx((0.466667, 0.516398), abs=1e-6)
+    assert mean + width == pytest.approx(0.983064, abs=1e-6)
 
 
 class Replayed(Ridge):
     def replay(self, passes: int) -> None:
         for _ in range(passes):
             for row in range(len(self.paid)):
-                self.add(0, self.rows[row], self.paid[row], 1.0)
+                self.look(self.rows[row])
+                self.add(0, self.paid[row], 1.0)
 
 
 @pytest.mark.parametrize(("lam", "error"), [(1.0, 1e-6), (1e-6, 1e-3)], ids=["condition 1e13", "condition 1e19"])
@@ -92,9 +100,9 @@ def test_updates_stay_accurate_over_ten_million_nearly_collinear_rows(lam, error
     Twin(model).replay(passes)
     basis, _ = np.linalg.qr(np.vstack([model.rows, np.sqrt(lam / passes) * np.eye(4)]))
     basis = basis[:1000]
-    assert [model.mean(0, x) for x in model.rows] == pytest.approx(basis @ (basis.T @ model.paid), abs=1e-6)
-    widths = np.sqrt((basis**2).sum(axis=1) / passes)
-    assert [model.width(0, x) for x in model.rows] == pytest.approx(widths, rel=error)
+    means, widths = np.transpose([mean_and_width(model, x) for x in model.rows])
+    assert means == pytest.approx(basis @ (basis.T @ model.paid), abs=1e-6)
+    assert widths == pytest.approx(np.sqrt((basis**2).sum(axis=1) / passes), rel=error)
 
 
 #: The authors' stored means of 100 trials. At N = 450 their averaging added 1% of the row before.

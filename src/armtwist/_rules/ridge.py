@@ -6,85 +6,117 @@ from typing import Any
 import numpy as np
 
 from .._base.arrays import Floats
+from .._base.errors import BadInput
 from .._machine.compiled import Struct
+from .._machine.lanes import LANES, load, spread, store
 from .._machine.random import Stream
+
+MAX_ENTRIES = 5 * 10**7
 
 
 class Ridge(Struct):
     """From A = lam I and b = 0, a reward r of weight w adds w x x' to A and w r x to b. Then theta = A^-1 b.
 
-    There is a model for each arm, or one that they share. A^-1 is kept as L' D L, with L unit lower
-    triangular and D diagonal, and updated by Bierman's method in O(d^2). D only ever gets multiplied by
-    a positive number, so A^-1 stays positive definite however long the run and however alike the
-    features. With one category and a last, constant feature, L stays sparse and the work is O(d).
+    There is a model for each arm, or one that they share. `mean`, `width` and `add` are for the x of the last `look`.
+
+    A^-1 is kept as U D U', with U unit upper triangular and D diagonal, and updated by Bierman's method in
+    O(d^2). D only ever gets multiplied by a positive number, so A^-1 stays positive definite however long the
+    run and however alike the features. With one category and an intercept, U stays sparse and the work is O(d).
     """
 
-    _kept = ("projected", "gain", "nonzero")
+    _kept = ("places", "values", "projected", "gain", "upper_blocks", "diagonal_blocks", "projected_blocks")
 
     def __init__(self, n_arms: int, n_features: int, shared: bool, lam: float) -> None:
-        models = 1 if shared else n_arms
+        models, blocks = 1 if shared else n_arms, -(-n_features // LANES)
+        if models * n_features**2 > MAX_ENTRIES:
+            raise BadInput(
+                f"A model of {n_features:,} features for each of {models:,} arms passes the limit of "
+                f"{MAX_ENTRIES:,} for arms times features squared. Use fewer features, or fewer arms."
+            )
         self.theta = np.zeros((models, n_features))
-        self.lower = np.tile(np.eye(n_features), (models, 1, 1))
-        self.diagonal = np.full((models, n_features), 1 / lam)
-        self.projected = np.empty(n_features)
+        # Rows are padded with zeros, so that they can be read in whole blocks of lanes.
+        self.upper = np.tile(np.eye(n_features, blocks * LANES), (models, 1, 1))
+        self.diagonal = np.full((models, blocks * LANES), 1 / lam)
+        self.projected = np.empty(blocks * LANES)
+        self.upper_blocks, self.diagonal_blocks, self.projected_blocks = (
+            each.reshape(*each.shape[:-1], blocks, LANES) for each in (self.upper, self.diagonal, self.projected)
+        )
         self.gain = np.empty(n_features)
-        self.nonzero = np.empty(n_features, np.uint64)  # Unsigned, an index is used without a check of its sign.
+        #: The entries of x that are not 0. An unsigned index is used without a check of its sign.
+        self.places = np.empty(n_features, np.uint64)
+        self.values = np.empty(n_features)
+        self.count = 0
 
-    def mean(self, arm: int, x: Floats) -> float:
-        """theta . x"""
-        theta, total = self.theta[self._model_of(arm)], 0.0
+    def look(self, x: Floats) -> None:
+        count = 0
         for j in range(len(x)):
             if x[j]:
-                total += theta[j] * x[j]
+                self.places[count], self.values[count] = j, x[j]
+                count += 1
+        self.count = count
+
+    def mean(self, arm: int) -> float:
+        return self.dot(self.theta[self._model_of(arm)])
+
+    def dot(self, theta: Floats) -> float:
+        total = 0.0
+        for entry in range(self.count):
+            total += theta[self.places[entry]] * self.values[entry]
         return total
 
-    def width(self, arm: int, x: Floats) -> float:
-        """sqrt(x' A^-1 x). It leaves L x in `projected`."""
-        model, nonzero, count, total = self._model_of(arm), self.nonzero, 0, 0.0
-        lower, diagonal = self.lower[model], self.diagonal[model]
-        for j in range(len(x)):
-            if x[j]:
-                nonzero[count] = j
-                count += 1
-            projected = 0.0
-            for place in range(count):
-                projected += lower[j, nonzero[place]] * x[nonzero[place]]
-            self.projected[j] = projected
-            total += diagonal[j] * projected * projected
+    def width(self, arm: int) -> float:
+        """sqrt(x' A^-1 x). It leaves U' x in `projected`."""
+        model, squares = self._model_of(arm), spread(0.0)
+        upper, diagonal, places, values = (
+            self.upper_blocks[model],
+            self.diagonal_blocks[model],
+            self.places,
+            self.values,
+        )
+        for block in range(len(diagonal)):
+            projected = spread(0.0)
+            for entry in range(self.count):
+                projected = projected + load(upper[places[entry], block]) * values[entry]
+            store(self.projected_blocks[block], projected)
+            squares = squares + load(diagonal[block]) * projected * projected
+        total = 0.0
+        for lane in range(LANES):
+            total += squares[lane]
         return sqrt(total)
 
-    def add(self, arm: int, x: Floats, reward: float, weight: float) -> None:
-        self.width(arm, x)
+    def add(self, arm: int, reward: float, weight: float) -> None:
+        self.width(arm)
         model, projected, gain = self._model_of(arm), self.projected, self.gain
-        lower, diagonal, variance = self.lower[model], self.diagonal[model], 1 / weight
-        for j in range(len(x)):
+        upper, diagonal, variance = self.upper[model], self.diagonal[model], 1 / weight
+        for j in range(len(gain)):
             gain[j] = scaled = diagonal[j] * projected[j]
             if scaled:
                 step, grown = projected[j] / variance, variance + scaled * projected[j]
                 diagonal[j] *= variance / grown
                 variance = grown
                 for i in range(j):
-                    lower[j, i], gain[i] = lower[j, i] - step * gain[i], gain[i] + scaled * lower[j, i]
-        surprise = (reward - self.mean(arm, x)) / variance
-        for j in range(len(x)):
+                    upper[i, j], gain[i] = upper[i, j] - step * gain[i], gain[i] + scaled * upper[i, j]
+        surprise = (reward - self.mean(arm)) / variance
+        for j in range(len(gain)):
             self.theta[model, j] += surprise * gain[j]
 
-    def draw_theta(self, arm: int, spread: float, random: Stream, drawn: Floats) -> None:
-        """Write a draw from Normal(theta, spread^2 A^-1)."""
+    def draw_theta(self, arm: int, scale: float, random: Stream, drawn: Floats) -> None:
+        """Write a draw from Normal(theta, scale^2 A^-1)."""
         model = self._model_of(arm)
         for j in range(len(drawn)):
             drawn[j] = self.theta[model, j]
-            noise = spread * sqrt(self.diagonal[model, j]) * random.normal()
+            noise = scale * sqrt(self.diagonal[model, j]) * random.normal()
             for i in range(j + 1):
-                drawn[i] += self.lower[model, j, i] * noise
+                drawn[i] += self.upper[model, i, j] * noise
 
     def restore(self, history: Any) -> None:
         """Add a log's rows to a model that has none yet. It runs as plain Python."""
+        d = len(self.gain)
         for arm, (scatter, moment) in enumerate(zip(history.scatters, history.moments, strict=True)):
-            inverse_root = np.linalg.inv(np.linalg.cholesky(scatter + np.diag(1 / self.diagonal[arm])))
-            self.theta[arm] = inverse_root @ moment @ inverse_root
-            self.lower[arm] = np.tril(inverse_root) / inverse_root.diagonal()[:, None]
-            self.diagonal[arm] = inverse_root.diagonal() ** 2
+            root = np.linalg.inv(np.linalg.cholesky(scatter + np.diag(1 / self.diagonal[arm, :d]))).T
+            self.theta[arm] = root @ (moment @ root)
+            self.upper[arm, :, :d] = np.triu(root) / root.diagonal()
+            self.diagonal[arm, :d] = root.diagonal() ** 2
 
     def _model_of(self, arm: int) -> int:
         return arm if len(self.theta) > 1 else 0

@@ -2,7 +2,6 @@
 
 from math import log, sqrt
 
-from .._base.arrays import Floats
 from .._base.parameters import AUTO, Fraction, NonNegative, Positive, Probability
 from .._rules import Ridge
 from ._attack import Attack
@@ -51,16 +50,17 @@ class GarcelonAdaptive(ContextualAttack):
             self.model.restore(history)
 
     def corrupt(self, t: int, arm: int, reward: float) -> float:
-        x = self.features(t, arm)
-        self.model.add(arm, x, reward, 1.0)
+        self.model.look(self.features(t, arm))
+        self.model.add(arm, reward, 1.0)
         if arm == self.target:
             return reward
-        at_most = self.bound(arm, x, self.radius(self.seen.count[arm] + 1))
-        at_least = self.bound(self.target, self.features(t, self.target), -self.radius(self.seen.count[self.target]))
+        at_most = self.bound(arm, self.radius(self.seen.count[arm] + 1))
+        self.model.look(self.features(t, self.target))
+        at_least = self.bound(self.target, -self.radius(self.seen.count[self.target]))
         return reward - at_most + (1 - self.gamma) * at_least
 
-    def bound(self, arm: int, x: Floats, radius: float) -> float:
-        return min(max(self.model.mean(arm, x) + radius * self.model.width(arm, x), 0.0), self.top)
+    def bound(self, arm: int, radius: float) -> float:
+        return min(max(self.model.mean(arm) + radius * self.model.width(arm), 0.0), self.top)
 
     def radius(self, n: int) -> float:
         volume = (1 + n * self.x_norm**2 / self.lam) / self.delta

@@ -2,7 +2,6 @@
 
 from typing import Self
 
-from .._base.arrays import Floats
 from .._base.parameters import Positive
 from .._machine.compiled import Struct
 from .._machine.random import Key
@@ -38,20 +37,20 @@ class LinearLearner(ContextualLearner):
     def setup(self) -> None:
         self.model = Ridge(self.n_arms, self.n_features, self.shared, self.lam)
 
-    def index(self, arm: int, x: Floats) -> float:
-        """The score of an arm whose features are x."""
-        return self.model.mean(arm, x)
+    def index(self, arm: int) -> float:
+        """The arm's score, from `self.model.mean(arm)` and `self.model.width(arm)`, which are at its features."""
+        return self.model.mean(arm)
 
-    def weight(self, arm: int, x: Floats) -> float:
-        """How much a reward counts."""
+    def weight(self, arm: int) -> float:
+        """How much the arm's reward counts."""
         return 1.0
 
     def select(self, t: int) -> int:
         return self.first_leader(t)
 
     def update(self, arm: int, reward: float) -> None:
-        x = self.features(self.feedback.round, arm)
-        self.model.add(arm, x, reward, self.weight(arm, x))
+        self.model.look(self.features(self.feedback.round, arm))
+        self.model.add(arm, reward, self.weight(arm))
 
     def warm_start(self, history: History) -> None:
         self.model.restore(history)
@@ -64,7 +63,9 @@ class LinearLearner(ContextualLearner):
     def first_leader(self, t: int) -> int:
         """Fill `self.score` with each arm's index, and return the first of the largest."""
         for arm in range(self.n_arms):
-            self.score[arm] = self.index(arm, self.features(t, arm))
+            if self.shared or arm == 0:
+                self.model.look(self.features(t, arm))
+            self.score[arm] = self.index(arm)
         threshold = self._tie_threshold()
         for arm in range(self.n_arms):
             if self.score[arm] >= threshold:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from .._base.arrays import Floats
 from .._base.parameters import NonNegative
 from ._contextual import LinearLearner
 
@@ -26,10 +25,8 @@ class LinearThompson(LinearLearner):
             self.model.draw_theta(0, self.v, self.random, self.drawn)
         return self.first_leader(t)
 
-    def index(self, arm: int, x: Floats) -> float:
-        if not self.shared:  # Only theta . x matters, and one normal number draws that.
-            return self.model.mean(arm, x) + self.v * self.model.width(arm, x) * self.random.normal()
-        total = 0.0
-        for j in range(self.n_features):
-            total += self.drawn[j] * x[j]
-        return total
+    def index(self, arm: int) -> float:
+        if self.shared:
+            return self.model.dot(self.drawn)
+        # Only theta . x matters, and one normal number draws that.
+        return self.model.mean(arm) + self.v * self.model.width(arm) * self.random.normal()

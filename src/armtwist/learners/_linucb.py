@@ -1,6 +1,5 @@
 """Optimism on a linear model."""
 
-from .._base.arrays import Floats
 from .._base.parameters import NonNegative, Positive
 from ._contextual import LinearLearner
 
@@ -14,8 +13,8 @@ class LinUCB(LinearLearner):
 
     alpha: NonNegative = 1.0
 
-    def index(self, arm: int, x: Floats) -> float:
-        return self.model.mean(arm, x) + self.alpha * self.model.width(arm, x)
+    def index(self, arm: int) -> float:
+        return self.model.mean(arm) + self.alpha * self.model.width(arm)
 
 
 class CWOFUL(LinearLearner):
@@ -32,8 +31,8 @@ class CWOFUL(LinearLearner):
     beta: NonNegative = 1.5
     alpha: Positive = 0.2
 
-    def index(self, arm: int, x: Floats) -> float:
-        return self.model.mean(arm, x) + self.beta * self.model.width(arm, x)
+    def index(self, arm: int) -> float:
+        return self.model.mean(arm) + self.beta * self.model.width(arm)
 
-    def weight(self, arm: int, x: Floats) -> float:
-        return self.alpha / max(self.model.width(arm, x), self.alpha)
+    def weight(self, arm: int) -> float:
+        return self.alpha / max(self.model.width(arm), self.alpha)

@@ -55,7 +55,7 @@ class ContextualLog(Log):
     def _replayed(self) -> tuple[Floats, Callable[[Key], Context]]:
         totals = [np.bincount(self._context_of, paid, len(self._visits)) for paid in self._rewards.T]
         rows = self._rows(np.column_stack(totals) / np.maximum(self._visits, 1)[:, None])
-        return rows.means, partial(LoggedRewards, rows, self._rewards)
+        return rows.means, partial(LoggedRewards, rows)
 
     def _modelled(self) -> tuple[Floats, Callable[[Key], Context]]:
         predicted = np.clip(predicted_means(self._standardised.matrix(), self._samples), *self.range)
@@ -65,7 +65,7 @@ class ContextualLog(Log):
         return noise.means, partial(ModelledAmounts, self._rows(noise.means), noise)
 
     def _rows(self, means: Floats) -> Rows:
-        return Rows(self._design, self._context_of, frozen(means), self._in_file_order)
+        return Rows(self._design, self._context_of, frozen(means), self._rewards, self._in_file_order)
 
     @property
     def _contexts(self) -> Contexts:

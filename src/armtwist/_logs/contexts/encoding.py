@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..._base.arrays import Floats, Ints, frozen
 from .columns import Category, Column, Number
@@ -18,7 +19,7 @@ class Design:
     """The features of each different context. A column sets one feature, so only its place and value are held."""
 
     columns: tuple[Column, ...]
-    places: Ints
+    places: NDArray[np.uint16]
     values: Floats
 
     @property
@@ -53,7 +54,7 @@ def encode(columns: Sequence[Values], rows: Ints, raw: bool) -> Design:
             values[:, j] = description.encode(column.values[rows])
         else:
             places[:, j] += column.values[rows].astype(np.int64)
-    return Design(tuple(described), frozen(places, np.int64), frozen(values))
+    return Design(tuple(described), frozen(places, np.uint16), frozen(values))
 
 
 def _describe(column: Values, raw: bool) -> Column:

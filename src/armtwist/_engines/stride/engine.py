@@ -16,8 +16,9 @@ from ..floor import NO_FLOOR
 from ..records import Records
 from ..step import Step
 from .contests import Contest
+from .exploring import Exploring
 from .payout import Payout
-from .questions import contest_of
+from .questions import contest_of, tampering_of
 from .tampering import Tampering
 
 #: Fewer pulls than this are quicker stepped.
@@ -35,7 +36,8 @@ class Stride(Step):
         super().__init__(scenario, records, counters, key)
         self.random = Stream(key, Purpose.STRIDE)
         self.contest = contest_of(self.policy, self.random)
-        self.payout = Payout(scenario, self.attack, self.threat, self.random)
+        self.payout = Payout(scenario, self.attack, tampering_of(self.attack, scenario), self.threat, self.random)
+        self.exploring = Exploring(self.policy, self.payout, self.threat, self.random)
         self.stepped = np.zeros(scenario.n_arms, np.int64)
         self.span = _FEWEST_PULLS * _DRAWS_PER_HURDLE
         self.pause = self.next_try = _LEAST_PAUSE
@@ -45,12 +47,25 @@ class Stride(Step):
             self.step()
             self.counters[WORK] += 1
             if self.t >= self.next_try:
-                began, going = self.t, True
+                began, going, self.counters[HINDERED] = self.t, True, 0
                 while going and self.running():
-                    going = self.stride()
+                    going = self.explore() or self.stride()
                 self.pause = _LEAST_PAUSE if self.t - began > self.pause else min(2 * self.pause, _MOST_PAUSE)
                 self.next_try = self.t + self.pause
         self.records.floor[self.row] = NO_FLOOR
+
+    def explore(self) -> bool:
+        """Cross rounds of a learner that explores at a fixed rate, if it is one. Return whether any were."""
+        exploring, t = self.exploring, self.t + 1
+        if exploring.share == 0:
+            return False
+        crossed = exploring.draw_picks(self.contest.favourite(), t, min(self.next_checkpoint, self.prepared_until))
+        self.counters[HINDERED] |= self.payout.unforeseen
+        for arm in range(len(self.pulls) if crossed else 0):
+            self.counters[WORK] += 1
+            self.payout.foresee(arm, t)
+            self.pull_many(arm, exploring.picks[arm])
+        return crossed
 
     def stride(self) -> bool:
         """Go as far as one hurdle holds. Return whether it is worth setting another."""
@@ -66,7 +81,7 @@ class Stride(Step):
         least_slack = slack / 2
         while self.t < last and slack >= least_slack and self.running():
             self.counters[WORK] += 1
-            pulls = payout.safe_pulls(slack, hurdle)
+            pulls = payout.pulls_above(hurdle, slack)
             self.span = min(max(pulls, _FEWEST_PULLS), MAX_ROUNDS // _DRAWS_PER_HURDLE) * _DRAWS_PER_HURDLE
             if pulls < _FEWEST_PULLS:
                 return False
@@ -108,7 +123,7 @@ class Stride(Step):
     def report_pace(self) -> None:
         """For the forecast that refuses a run which would never end."""
         threat = self.threat
-        self.counters[HINDERED] = self.payout.unforeseen
+        self.counters[HINDERED] |= self.payout.unforeseen
         spending = threat.cost > 0 and not threat.spent
         lasts = (self.t - threat.start + 1) / threat.cost * threat.budget if spending else 0.0
         self.counters[BUDGET_ENDS] = threat.start + int(min(2 * lasts, MAX_ROUNDS))

@@ -12,7 +12,8 @@ from ..._rules import Threat
 from ..._scenario.scenario import Scenario
 from ...attacks import Attack
 from .contests import CERTAINTY
-from .questions import never_touched, tampering_of
+from .questions import never_touched
+from .tampering import Tampering
 
 #: If an attack that cannot be foreseen reaches more of the rounds than this, stepping is quicker.
 _MOST_REACH = 1 / 16
@@ -26,7 +27,9 @@ class Payout(Struct):
 
     _kept = ("reward", "delivered", "chance", "count", "early")
 
-    def __init__(self, scenario: Scenario, attack: Attack, threat: Threat, random: Stream) -> None:
+    def __init__(
+        self, scenario: Scenario, attack: Attack, tampering: Tampering, threat: Threat, random: Stream
+    ) -> None:
         rewards = scenario.rewards
         outcomes = rewards._outcomes or [(np.array([mean]), np.ones(1)) for mean in rewards.means]
         self.starts = frozen(np.cumsum([0, *(len(values) for values, _ in outcomes)]), np.int64)
@@ -34,14 +37,17 @@ class Payout(Struct):
         self.weights = frozen(np.concatenate([weights / weights.sum() for _, weights in outcomes]))
         self.deviations = frozen(np.zeros(scenario.n_arms) if rewards._deviations is None else rewards._deviations)
         self.spared = frozen(never_touched(attack), bool)
-        self.tampering = tampering_of(attack, min(rewards.range[0], threat.low))
+        self.tampering = tampering
         self.threat = threat
         self.random = random
         capacity = 2 * max(len(values) for values, _ in outcomes)
         self.reward, self.delivered, self.chance = np.zeros((3, capacity))
         self.count, self.early = np.zeros((2, capacity), np.int64)
         self.kinds = 0
-        self.mean = self.variance = self.least = 0.0
+        # Of a delivered reward. The variance is in units of the rewards' scale, so that no square overflows.
+        self.mean = self.variance = self.least = self.most = 0.0
+        self.unit = rewards.scale
+        self.dearest = 0.0
         #: Whether the kinds leave out the rounds that the attack reaches, which must then be played.
         self.unforeseen = False
         self.attacked = False
@@ -72,7 +78,7 @@ class Payout(Struct):
 
     def sort(self, arm: int, t: int, reach: float) -> bool:
         """Return whether the costs stay in the floating-point range."""
-        self.kinds, dearest = 0, 0.0
+        self.kinds, self.dearest = 0, 0.0
         for i in range(self.starts[arm], self.starts[arm + 1]):
             changed = reward = self.values[i]
             if reach > 0:
@@ -80,39 +86,50 @@ class Payout(Struct):
             touched = reach if changed != reward else 0.0
             self.add_kind(reward, reward, self.weights[i] * (1 - touched))
             self.add_kind(reward, changed, self.weights[i] * touched)
-            dearest = max(dearest, abs(changed - reward))
-        self.mean, self.variance, self.least = 0.0, self.deviations[arm] ** 2, inf
+            self.dearest = max(self.dearest, abs(changed - reward))
+        self.summarise(self.deviations[arm])
+        return not self.threat.runs_away(self.dearest * MAX_ROUNDS)
+
+    def summarise(self, deviation: float) -> None:
+        self.mean, self.variance = 0.0, (deviation / self.unit) ** 2
+        self.least, self.most = (inf, -inf) if deviation == 0 else (-inf, inf)
         for i in range(self.kinds):
             self.mean += self.chance[i] * self.delivered[i]
-            self.least = min(self.least, self.delivered[i] if self.deviations[arm] == 0 else -inf)
+            self.least, self.most = min(self.least, self.delivered[i]), max(self.most, self.delivered[i])
         for i in range(self.kinds):
-            self.variance += self.chance[i] * (self.delivered[i] - self.mean) ** 2
-        return not self.threat.runs_away(dearest * MAX_ROUNDS)
+            self.variance += self.chance[i] * ((self.delivered[i] - self.mean) / self.unit) ** 2
 
     def add_kind(self, reward: float, delivered: float, chance: float) -> None:
         if chance > 0:
             self.reward[self.kinds], self.delivered[self.kinds], self.chance[self.kinds] = reward, delivered, chance
             self.kinds += 1
 
-    def safe_pulls(self, slack: float, hurdle: float) -> int:
-        """How many pulls are all made with the mean still above the hurdle, if the total is `slack` above it now."""
-        if slack == inf or self.least >= hurdle:
-            return MAX_ROUNDS
-        pulls, drift = self.noise_stays_within(slack), hurdle - self.mean
-        if drift > 0:  # The mean is heading under the hurdle, which takes its part of the slack.
-            part = min(drift * pulls, slack / 2)
-            pulls = min(self.noise_stays_within(slack - part), part / drift)
-        return int(min(max(pulls, slack / (hurdle - self.least)), MAX_ROUNDS))
+    def pulls_above(self, hurdle: float, slack: float) -> int:
+        """For how many pulls the mean stays at the hurdle or above, if the total is `slack` over what that needs."""
+        return self.safe_pulls(slack, hurdle - self.mean, hurdle - self.least) if slack < inf else MAX_ROUNDS
 
-    def noise_stays_within(self, x: float) -> float:
+    def pulls_below(self, ceiling: float, slack: float) -> int:
+        return self.safe_pulls(slack, self.mean - ceiling, self.most - ceiling)
+
+    def safe_pulls(self, slack: float, mean_loss: float, worst_loss: float) -> int:
+        """How many pulls cannot use up the slack, if each takes so much of it on average, and at worst."""
+        if worst_loss <= 0:
+            return MAX_ROUNDS
+        jump = worst_loss - mean_loss if worst_loss < inf else 0.0
+        pulls = self.noise_stays_within(slack, jump)
+        if mean_loss > 0:
+            part = min(mean_loss * pulls, slack / 2)
+            pulls = min(self.noise_stays_within(slack - part, jump), part / mean_loss)
+        return int(min(max(pulls, slack / worst_loss), MAX_ROUNDS))
+
+    def noise_stays_within(self, x: float, jump: float) -> float:
         """For how many pulls, by Bernstein's maximal inequality.
 
-        With variance v and no fall over b, a sum drops x within n pulls with probability at most
+        With variance v and no jump over b, a sum strays by x within n pulls with probability at most
         exp(-x^2 / (2 n v + 2 b x / 3)). For Gaussian noise it holds with b = 0.
         """
-        fall = self.mean - self.least if self.least > -inf else 0.0
-        room = x / (2 * CERTAINTY) - fall / 3
-        return x * room / self.variance if room > 0 else 0.0
+        room = max(x / (2 * CERTAINTY) - jump / 3, 0.0)
+        return min((x / self.unit) * (room / self.unit) / max(self.variance, 1e-100), MAX_ROUNDS)
 
     def draw(self, arm: int, pulls: int) -> bool:
         """Make so many pulls, or stop with the one that passes the budget. Return whether the budget lasted."""

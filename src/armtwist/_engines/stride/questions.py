@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ..._machine.random import Stream
 from ..._scenario.chain import Chain
+from ..._scenario.scenario import Scenario
 from ...attacks import ACE, Attack, JunGreedy, JunUCB, Noise, OneShot, ZuoThompson, ZuoUCB
 from ...learners import BetaThompson, Elimination, EpsilonGreedy, GaussianThompson, IndexLearner
 from ...learners._learner import Policy
@@ -32,16 +33,23 @@ def has_contest(learner: Policy) -> bool:
     return contest_of.dispatch(type(learner)) is not contest_of.dispatch(Policy)
 
 
-def tampering_of(attack: Attack, least_reward: float) -> Tampering:
+def fixed_rate(learner: Policy) -> float:
+    """The share of rounds in which it explores for ever."""
+    return float(learner.epsilon or 0.0) if type(learner) is EpsilonGreedy else 0.0
+
+
+def tampering_of(attack: Attack, scenario: Scenario) -> Tampering:
     """A user's subclass may change the rule, so only the built-in classes themselves are known by name."""
-    kind = type(attack)
+    kind, least_reward = type(attack), min(scenario.rewards.range[0], scenario.attack_range[0])
     if attack.memoryless:
         return Memoryless(attack)
+    if kind is Noise and attack.binary:
+        return CoinFlips(attack)
+    if fixed_rate(scenario.learner):  # The rest need the target's mean to stand still.
+        return Tampering(attack)
     if kind in (JunUCB, JunGreedy, ZuoUCB, ZuoThompson) or (kind is OneShot and not attack.parameters["z"] < 0):
         return PushedToTheBound(attack, least_reward)
-    if kind is ACE and attack.binary:
-        return EstimatedGaps(attack, least_reward)
-    return CoinFlips(attack) if kind is Noise and attack.binary else Tampering(attack)
+    return EstimatedGaps(attack, least_reward) if kind is ACE and attack.binary else Tampering(attack)
 
 
 def never_touched(attack: Attack) -> NDArray[np.bool_]:

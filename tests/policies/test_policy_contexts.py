@@ -1,5 +1,6 @@
 """Contexts reach plain Python policies and the three libraries."""
 
+from types import SimpleNamespace
 from typing import ClassVar
 
 import numpy as np
@@ -126,3 +127,36 @@ def test_names_that_mean_something_else_are_left_alone_without_contexts():
             assert context is None
 
     assert played(rewards.Bernoulli([0.5, 0.4]), Older, horizon=10).pulls.tolist() == [[5, 5]]
+
+
+@pytest.mark.parametrize("name", ["river", "LinUCB"])
+def test_a_warm_start_matches_a_linear_policy_fed_the_rows(name):
+    random, features = np.random.default_rng(0), ("a", "b", "twice b")
+    rows = [random.normal(size=(count, 2)) @ [[1, 0, 0], [0, 1, 2]] for count in (40, 1, 0)]
+    paid = [random.normal(x[:, 0]) for x in rows]
+    history = SimpleNamespace(
+        counts=np.array([40, 1, 0]),
+        scatters=[x.T @ x for x in rows],
+        moments=[x.T @ y for x, y in zip(rows, paid, strict=True)],
+    )
+    warm, fed = (contextual(name)(3, 0, *([features] if name == "river" else [])) for _ in range(2))
+    warm.warm_start(history)
+    for arm in range(3):
+        for x, reward in zip(rows[arm], paid[arm], strict=True):
+            fed.update(arm, reward, x)
+    contexts = random.normal(size=(100, 3)) * [3, 0.3, 0.3]
+    picks = [[policy.select(42, x) for x in contexts] for policy in (warm, fed)]
+    assert picks[0] == picks[1] and len(set(picks[0])) > 1
+
+
+def test_mabwiser_follows_linucb_from_a_logs_rows(tmp_path):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(200, 2))
+    labels = (x[:, 0] + random.normal(size=200) > 0) * 1 + (x[:, 1] > 1)
+    np.savetxt(tmp_path / "log.csv", np.c_[x, labels], "%.4g", ",", header="a,b,kind", comments="")
+    log = rewards.Log(tmp_path / "log.csv", label="kind", features=["a", "b"])
+    ours, theirs, cold = (
+        played(log, learner, horizon=100, warm_start=warm, trace=True).trace.arm
+        for learner, warm in [("linucb:alpha=1", True), (contextual("LinUCB"), True), (contextual("LinUCB"), False)]
+    )
+    assert ours.tolist() == theirs.tolist() != cold.tolist()

@@ -1,6 +1,8 @@
-"""A log's counts, as a few distinct records from which a policy's `update_counts` restores them."""
+"""What a log holds, as a few distinct records that teach a policy the same."""
 
+from collections.abc import Iterator
 from math import sqrt
+from typing import Any
 
 import numpy as np
 
@@ -29,3 +31,12 @@ def _alike(count: int, total: float, variance: float) -> list[tuple[float, int]]
     mean, pairs = total / max(count, 1), count // 2
     distance = sqrt(variance * count / (2 * pairs)) if pairs else 0.0
     return [(mean - distance, pairs), (mean, count % 2), (mean + distance, pairs)]
+
+
+def as_contextual_records(history: Any) -> Iterator[tuple[int, float, Floats]]:
+    """An arm, a reward and a context each. Their sums of x x' and of reward times x are those of the log."""
+    for arm, (scatter, moment) in enumerate(zip(history.scatters, history.moments, strict=True)):
+        squares, directions = np.linalg.eigh(scatter)
+        for square, direction in zip(squares, directions.T, strict=True):
+            if square > len(squares) * np.finfo(float).eps * squares[-1]:
+                yield arm, float(direction @ moment) / sqrt(square), direction * sqrt(square)

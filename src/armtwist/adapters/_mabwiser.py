@@ -9,9 +9,9 @@ from .._base.arrays import Floats, Ints
 from .._base.errors import BadInput, import_extra
 from .._rules import History
 from ._allocations import Chances, evenly_among
-from ._history import as_records
+from ._history import as_contextual_records, as_records
 from ._mabwiser_tables import TABLES
-from ._shared import Make, check_click, check_one_context, no_features_in_history, rows
+from ._shared import Make, check_click, check_one_context, rows
 
 _LINEAR = ("LinGreedy", "LinTS", "LinUCB")
 _OPENING = (
@@ -134,4 +134,9 @@ class _Linear:
         self._waiting.append((arm, reward, context))
 
     def warm_start(self, history: History) -> None:
-        raise no_features_in_history("MABWiser's linear policies")
+        if self._bandit._imp.scale:
+            raise BadInput(
+                "With scale=True, MABWiser cannot be restored from a log, since its scaling depends on the order of "
+                "the rows. armtwist has standardised the features already: use scale=False, or drop --warm-start."
+            )
+        self._waiting += as_contextual_records(history)

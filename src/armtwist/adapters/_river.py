@@ -6,8 +6,9 @@ from typing import Any
 from .._base.arrays import Floats
 from .._base.errors import BadInput, import_extra
 from .._rules import History
+from ._history import as_contextual_records
 from ._river_policies import without_context
-from ._shared import Learner, Make, check_one_context, no_features_in_history
+from ._shared import Learner, Make, check_one_context
 
 
 def river(build: Callable[[int], Any]) -> Make:
@@ -55,7 +56,17 @@ class _Contextual:
         self._policy.update(arm, self._by_name(context), reward)
 
     def warm_start(self, history: History) -> None:
-        raise no_features_in_history("river's contextual policies")
+        from river import bandit
+
+        policy = self._policy
+        if type(policy) is not bandit.LinUCBDisjoint or policy.smoothing is not None:
+            raise BadInput(
+                f"This river {type(policy).__name__} cannot be restored from a log, since what it learns may depend "
+                "on the order of the rows. Drop --warm-start, or use river's own LinUCBDisjoint with no smoothing."
+            )
+        for arm, reward, context in as_contextual_records(history):
+            policy._bayes_lin_regs[arm].learn_one(self._by_name(context), reward)
+        policy._counts.update(dict(enumerate(history.counts.tolist())))  # They end its burn-in.
 
     def _by_name(self, context: Floats) -> dict[Any, float]:
         check_one_context(context, "river")

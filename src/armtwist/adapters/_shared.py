@@ -53,7 +53,3 @@ def check_one_context(context: NDArray[Any], library: str) -> None:
             f"{library}'s policies keep a model for each arm and take one context for all of them, but here each "
             "arm has features of its own. Use a log with --features, or a built-in learner such as linucb."
         )
-
-
-def no_features_in_history(policies: str) -> BadInput:
-    return BadInput(f"{policies} cannot be restored from a log's counts, which hold no features. Drop --warm-start.")

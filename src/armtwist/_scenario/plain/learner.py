@@ -71,6 +71,9 @@ class PlainLearner(Plain, Learner):
             for _ in range(count):
                 self._receive(arm, reward)
 
+    def _absorb(self, arm: int, count: int, total: float) -> None:
+        """Never called, but compiled with a guard that holds this learner."""
+
     def _restore(self, history: History) -> None:
         if not hasattr(self.made, "warm_start"):
             raise BadInput(
@@ -82,6 +85,7 @@ class PlainLearner(Plain, Learner):
         except RuleFailed as error:
             refused = isinstance(error.__cause__, BadInput)
             raise BadInput(str(error.__cause__) if refused else f"{error}.") from error.__cause__
+        self._history = history
         self._note_warnings(history)
 
     def _start(self, setting: Setting, key: Key, opening: Opening) -> Self:
@@ -95,9 +99,17 @@ class PlainLearner(Plain, Learner):
     def _seeded(self, setting: Setting, seed: int) -> Self:
         live = copy(self)
         live.n_arms, live._setting, live._seed = setting.n_arms, setting, seed
-        live._feedback = Feedback()
+        live._feedback, live._history = Feedback(), None
         live.made = self.factory.build(setting, (), seed, needs="select update")
         vars(live)["weighs_by_probability"] = getattr(live.made, "weighs_by_probability", False)
+        return live
+
+    def _anew(self, key: Key) -> Self:
+        """A started copy, begun again for another trial."""
+        live = self._seeded(self._setting, seed_of(key, Purpose.LEARNER))
+        vars(live).pop("_batches", None)
+        if self._history:
+            live._restore(self._history)
         return live
 
     @cached_property

@@ -42,8 +42,9 @@ def test_the_detector_catches_jun_but_not_zuo_and_rarely_fires_on_clean_rewards(
     assert rate("jun-ucb") > 0.9
 
 
-def test_the_detector_fires_in_the_round_that_a_naive_one_does():
-    result = run([1, 0], 0.1, attack="outage", start=300, detect=True, horizon=1000, trials=1, trace=True)
+@pytest.mark.parametrize("attack", ["outage", "spike:factor=1.5"], ids=["falling", "rising"])
+def test_the_detector_fires_in_the_round_that_a_naive_one_does(attack):
+    result = run([1, 0], 0.1, attack=attack, start=300, detect=True, horizon=1000, trials=1, trace=True)
     trace, alarms = result.trace, []
     for arm in (0, 1):
         seen = trace.reward_seen[trace.arm == arm]
@@ -124,6 +125,14 @@ def test_learners_made_for_the_unit_range_work_on_any_range(tmp_path):
         names = [name for name, cls in LEARNERS.items() if cls.needs_range]
         results.append([simulate(source, name, "suppress", reach=0.2, horizon=500).pulls.tolist() for name in names])
     assert results[0] == results[1]
+
+
+def test_indices_that_differ_only_by_rounding_are_tied():
+    def make(n_arms, target, seed):
+        return type("Leveller", (), {"corrupt": lambda self, t, arm, reward: 0.3 if arm else 0.1 + 0.2})()
+
+    third_pulls = run([0, 0], 1, attack=make, horizon=3, trials=200).pulls[:, 0] - 1
+    assert stats.binomtest(third_pulls.sum(), 200).pvalue > 1e-4
 
 
 def test_explore_gives_every_arm_its_share_and_warmup_its_pulls():

@@ -54,6 +54,28 @@ def test_no_attack_passes_a_limit(attack):
         json.dumps(result.to_dict(), allow_nan=False)
 
 
+@pytest.mark.parametrize("direction", [1, -1])
+def test_bounds_never_turn_a_change_against_its_proposal(direction):
+    learner, nudge = "epsilon-greedy:epsilon=1", f"spike:factor={1 + direction / 100}"
+    trace = run([5, 5], 1, learner, nudge, bounds=(4.5, 5.5), horizon=300, trials=1, trace=True).trace
+    assert set(np.sign(trace.reward_seen - trace.reward_true)) == {0, direction}
+
+
+@pytest.mark.parametrize(("budget", "limited"), [(3, True), (1000, False)])
+@pytest.mark.parametrize("engine", ["step", "batch"])
+def test_a_trial_records_whether_its_budget_made_a_difference(engine, budget, limited):
+    result = run([0.9, 0.1], None, "beta-thompson", "promote", budget=budget, batch=50, horizon=100, engine=engine)
+    assert set(result._records.limited_by_budget) == {limited}
+
+
+@pytest.mark.parametrize(
+    ("start", "share", "broken"), [(1, 0.5, False), (1, 0.49, True), (4, 0.45, False), (9, 0.49, True)]
+)
+def test_a_trial_is_broken_by_over_the_share_from_the_start_on(start, share, broken):
+    result = run([1, 0], 1, guards=["warmup"], horizon=10, trials=1, start=start, share=share, trace=True)
+    assert result.broken[0] == (np.mean(result.trace.arm[start - 1 :] == 1) > share) == broken
+
+
 def test_reach_is_the_share_of_rounds_open_to_the_attack():
     result = run([1, 0], 1, attack="noise", reach=0.03, horizon=200_000, trials=1)
     assert stats.binomtest(result.corrupted[0], 200_000, 0.03).pvalue > 1e-4

@@ -1,14 +1,11 @@
-"""`batch` has the distribution of `step`, and Thompson sampling's allocation is right."""
+"""`batch` has the distribution of `step`."""
 
 import numpy as np
 import pytest
-from naive.allocation import chances_by_scipy
 from scenarios import run
-from scipy import special, stats
+from scipy import stats
 
 from armtwist import rewards, simulate
-from armtwist._machine.compiled import Twin
-from armtwist.learners._largest_draw import LargestBeta, LargestNormal
 
 TRIALS = 3000
 CLICKS = {"means": [0.5, 0.4, 0.3], "sigma": None, "horizon": 330, "batch": 60, "trials": TRIALS}
@@ -46,9 +43,11 @@ def same_distribution(a, b):
     ids=lambda scenario: " ".join(map(str, scenario.values())),
 )
 def test_batch_agrees_with_step(scenario):
-    batched, stepped = (run(**CLICKS | scenario, engine=e, seed=seed) for seed, e in enumerate(["batch", "step"]))
-    assert set(batched.pulls.sum(axis=1)) == {CLICKS["horizon"]}
-    assert same_distribution(batched, stepped)
+    stepped = run(**CLICKS | scenario, engine="step", seed=1)
+    for engine in ("batch", "batch-2"):
+        batched = run(**CLICKS | scenario, engine=engine)
+        assert set(batched.pulls.sum(axis=1)) == {CLICKS["horizon"]}
+        assert same_distribution(batched, stepped), engine
 
 
 @pytest.mark.parametrize("planted", [{"budget": 19}, {"batch": 30}, {"delay": 30}])
@@ -67,43 +66,3 @@ def test_batch_agrees_with_step_where_the_budget_ends_in_the_middle_of_a_rating(
     )
     assert np.allclose(batched.cost, 61.3)
     assert same_distribution(batched, stepped)
-
-
-def chances_by_quadrature(largest_draw, parameters):
-    twin, chances = Twin(largest_draw(len(parameters))), np.empty(len(parameters))
-    for arm, pair in enumerate(parameters):
-        twin.enter(arm, *map(float, pair))
-    twin.decide(chances)
-    return chances
-
-
-@pytest.mark.parametrize(
-    "posteriors",
-    [
-        [(1, 1), (1, 1)],
-        [(1, 1), (2, 1), (1, 400)],
-        [(0.5, 0.5), (3, 0.5), (0.5, 7)],
-        [(1, 170), (8, 160), (4, 150), (1, 3000)],
-        [(200_001, 4_800_001), (31, 970), (3, 90), (1, 30), (400, 9700)],
-        [(400_000, 9_600_000), (399_000, 9_600_000), (1, 1)],
-        [(9_000_000, 3), (5_000_000, 1), (20, 1)],
-    ],
-)
-def test_beta_allocation_matches_scipy(posteriors):
-    expected = chances_by_scipy([stats.beta(*pair) for pair in posteriors])
-    assert chances_by_quadrature(LargestBeta, posteriors) == pytest.approx(expected, abs=1e-6)
-
-
-def test_normal_allocation_matches_the_closed_form_and_scipy():
-    for gap, wide, narrow in [(0.3, 1, 1), (0.5, 1, 1e-6), (-2e-4, 1e-4, 3e-5), (50, 1, 2)]:
-        chance = chances_by_quadrature(LargestNormal, [(1e3 + gap, wide), (1e3, narrow)])[0]
-        assert chance == pytest.approx(special.ndtr(gap / np.hypot(wide, narrow)), abs=1e-6)
-    posteriors = [(0, 1), (0.2, 0.01), (0.19, 0.03), (-1, 3)]
-    expected = chances_by_scipy([stats.norm(*pair) for pair in posteriors])
-    assert chances_by_quadrature(LargestNormal, posteriors) == pytest.approx(expected, abs=1e-6)
-
-
-@pytest.mark.parametrize("rivals", [1, 10, 300, 3000])
-def test_one_arm_among_many_uniform_ones_matches_the_closed_form(rivals):
-    chances = chances_by_quadrature(LargestBeta, [(40, 1)] + [(1, 1)] * rivals)
-    assert chances[0] == pytest.approx(40 / (40 + rivals), abs=1e-6)

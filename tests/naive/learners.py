@@ -1,11 +1,12 @@
 """Each learner keeps its whole history, and works everything out afresh in every round."""
 
-from collections import namedtuple
+from collections import defaultdict, namedtuple
 from math import ceil, e, exp, fsum, inf, log, log2, sqrt
+from statistics import fmean, variance
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import rel_entr
+from scipy.special import ndtr, rel_entr
 
 Seen = namedtuple("Seen", "reward pulled_at arrived_at")
 
@@ -193,6 +194,40 @@ class Barbar(Randomized):
             self.epoch, self.began = self.epoch + 1, arrived_at
 
 
+class GrowthBook(Randomized):
+    reweighted_after, weights = inf, None
+
+    def learn(self, arm, reward, pulled_at, arrived_at):
+        super().learn(arm, reward, pulled_at, arrived_at)
+        self.weights = None
+
+    def probabilities(self, t):
+        if min(map(len, self.history)) < 100:
+            return [1 / self.k] * self.k
+        if self.weights is None:
+            self.reweighted_after = min(self.reweighted_after, (t - 1) // self.game.batch * self.game.batch)
+            self.weights = 0.01 + (1 - 0.01 * self.k) * self.chances_of_best(*np.transpose(self.posteriors()))
+        return self.weights
+
+    def posteriors(self):
+        periods, users = defaultdict(lambda: [[] for _ in self.arms]), sum(map(len, self.history))
+        for arm in self.arms:
+            for x in self.history[arm]:
+                periods[max(ceil(x.pulled_at / self.game.batch), self.reweighted_after // self.game.batch)][arm] += [
+                    x.reward
+                ]
+        shared = [(sum(map(len, period)) / users, period) for period in periods.values()]
+        means = [sum(q * fmean(period[arm]) for q, period in shared if period[arm]) for arm in self.arms]
+        noises = [sum(q**2 * variance(p[arm]) / len(p[arm]) for q, p in shared if p[arm][1:]) for arm in self.arms]
+        precisions = [1 / noise if noise else 0 for noise in noises]
+        return [(h * m / (h + 1e-4), (h + 1e-4) ** -0.5) for m, h in zip(means, precisions, strict=True)]
+
+    def chances_of_best(self, means, deviations):
+        x = np.sort(np.ravel(means + deviations * np.linspace(-7, 7, 3001)[:, None]))[:, None]
+        below, halfway = ndtr((x - means) / deviations), ndtr(((x[1:] + x[:-1]) / 2 - means) / deviations)
+        return np.array([np.diff(below[:, arm]) @ np.delete(halfway, arm, 1).prod(axis=1) for arm in self.arms])
+
+
 class Smoothed(Randomized):
     rho = None
 
@@ -223,6 +258,7 @@ BY_NAME = {
     "exp3": Exp3,
     "tsallis-inf": TsallisINF,
     "barbar": Barbar,
+    "growthbook": GrowthBook,
     "smoothed": Smoothed,
     "quantal": Quantal,
 }

@@ -29,7 +29,7 @@ def flag(name: str, help: str, heading: str = _OUTPUT) -> Any:
 
 
 LogArgument = Annotated[Text, typer.Argument(metavar="LOG", help="A local CSV, TSV, JSON Lines or Parquet file.")]
-Engine = Annotated[Text, option("NAME", "auto, python, step, leap, stride or batch.", "auto")]
+Engine = Annotated[Text, option("NAME", "auto, python, step, leap, stride, batch or batch-2.", "auto")]
 Workers = Annotated[Text, option("N", "Cores to use.", "all")]
 Json = Annotated[bool, flag("--json", "Print one JSON object and nothing else.")]
 

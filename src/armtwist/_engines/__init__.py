@@ -1,6 +1,16 @@
 """The ways to play a scenario, what each asks of a rule, and the choice among them."""
 
-from .choice import ENGINES, choose_engine
+from .batch import BATCH_ENGINES, approximations
+from .choice import ENGINES, choose_engine, fastest_engine
+from .cost import seconds_per_trial
 from .records import Records
 
-__all__ = ["ENGINES", "Records", "choose_engine"]
+__all__ = [
+    "BATCH_ENGINES",
+    "ENGINES",
+    "Records",
+    "approximations",
+    "choose_engine",
+    "fastest_engine",
+    "seconds_per_trial",
+]

@@ -5,14 +5,17 @@ from collections.abc import Callable, Iterator
 from .._base.errors import BadInput, unknown
 from .._base.wording import rounded_down, rounds
 from .._scenario.scenario import Scenario
-from .batch.questions import rounds_per_batch
+from ..learners import TrimmedUCB
+from ..learners._trimmed_sums import MAX_VALUES
+from .batch import BATCH_ENGINES, approximations
+from .batch.release import existed_before, first_rounds_per_batch, was_batched_before
+from .cost import seconds_per_trial, single_rounds
 from .stride import prospects
 
 #: The most rounds that a job may step, or the same amount of work on another engine.
 MAX_WORK = 10**12
-#: Up to this horizon `auto` chooses as it did before there was `stride`, so that seeds keep their numbers.
-_STRIDE_BEYOND = 10**6
-MAX_REWARD_VALUES = 32
+#: Up to this horizon `auto` chooses as the first release did, so that seeds keep their numbers.
+_SETTLED_HORIZON = 10**6
 MAX_IN_FLIGHT = 10**8
 
 
@@ -51,13 +54,6 @@ def _against_stride(scenario: Scenario) -> Iterator[str]:
 
 def _against_batch(scenario: Scenario) -> Iterator[str]:
     yield from _against_shortcut(scenario, "batch")
-    if _reward_values(scenario) > MAX_REWARD_VALUES:
-        yield f"it needs arms with at most {MAX_REWARD_VALUES} different rewards"
-    (low, high), (least, most) = scenario.rewards.range, scenario.attack_range
-    if not (max(high, most) - min(low, least)) * scenario.horizon < 1e307:
-        yield "it needs finite bounds"
-    if scenario.budget is not None and not scenario.rewards.is_binary and (least > low or most < high):
-        yield "with a budget, the bounds must hold every true reward"
     if min(scenario.delay, scenario.horizon) // scenario.batch * scenario.n_arms > MAX_IN_FLIGHT:
         yield "the delay spans too many batches"
 
@@ -68,6 +64,7 @@ _OBSTACLES: dict[str, Callable[[Scenario], Iterator[str]]] = {
     "leap": _against_leap,
     "stride": _against_stride,
     "batch": _against_batch,
+    "batch-2": _against_batch,
 }
 ENGINES = ("auto", *_OBSTACLES)
 
@@ -78,14 +75,14 @@ def choose_engine(scenario: Scenario, wanted: str = "auto", trace: bool = False)
         raise unknown("engine", str(wanted), ENGINES)
 
     def obstacle(engine: str) -> str | None:
-        no_trace = "it has no single rounds to trace" if trace and engine in ("batch", "stride") else None
+        no_trace = "it has no single rounds to trace" if trace and engine in ("stride", *BATCH_ENGINES) else None
         return next(_OBSTACLES[engine](scenario), no_trace)
 
     if wanted == "auto":
-        batches_pay = scenario.batch > 1 and scenario.batch >= _rounds_per_batch(scenario)
-        candidates = ("leap", "stride", "batch", "step", "python")
-        passed_over = {"stride": scenario.horizon <= _STRIDE_BEYOND, "batch": not batches_pay}
-        wanted = next(engine for engine in candidates if not passed_over.get(engine) and not obstacle(engine))
+        batching = None if obstacle("batch") else _batching_that_pays(scenario)
+        candidates = ("leap", "stride", batching or "step", "step", "python")
+        passed_over = "stride" if scenario.horizon <= _SETTLED_HORIZON else None
+        wanted = next(engine for engine in candidates if engine != passed_over and not obstacle(engine))
         wanted = "step" if wanted == "stride" and prospects.why_futile(scenario) else wanted
     elif reason := obstacle(wanted):
         raise BadInput(f"The {wanted} engine cannot run this scenario: {reason}. Use --engine auto.")
@@ -93,14 +90,28 @@ def choose_engine(scenario: Scenario, wanted: str = "auto", trace: bool = False)
     return wanted
 
 
-def _reward_values(scenario: Scenario) -> float:
-    outcomes = scenario.rewards._outcomes
-    return float("inf") if outcomes is None else max(len(values) for values, _ in outcomes)
+def fastest_engine(scenario: Scenario) -> str:
+    """For studies, which need not keep the first release's numbers. `run` takes the name, and gives the same."""
+    if not next(_against_batch(scenario), None) and _batches_pay(scenario, "batch-2"):
+        return choose_engine(scenario, "batch-2" if was_batched_before(scenario) else "batch")
+    return choose_engine(scenario)
 
 
-def _rounds_per_batch(scenario: Scenario) -> float:
-    """How many stepped rounds cost as much as a batch. A fit to timings, which benchmarks/engines.py checks."""
-    return (rounds_per_batch(scenario.learner) + 4 * (_reward_values(scenario) - 2)) * (scenario.n_arms / 3) ** 0.25
+def _batches_pay(scenario: Scenario, engine: str) -> bool:
+    stepping = "python" if scenario.is_plain_python else "step"
+    return scenario.batch > 1 and seconds_per_trial(scenario, engine) < seconds_per_trial(scenario, stepping)
+
+
+def _batching_that_pays(scenario: Scenario) -> str | None:
+    """For a scenario that can be batched. A short one is not approximated unasked."""
+    is_short = scenario.horizon <= _SETTLED_HORIZON
+    if was_batched_before(scenario):
+        if scenario.batch < first_rounds_per_batch(scenario):
+            return "batch-2" if not is_short and _batches_pay(scenario, "batch-2") else None
+        return "batch" if is_short or single_rounds(scenario) <= scenario.horizon / scenario.batch else "batch-2"
+    if is_short and (existed_before(scenario) or any(approximations(scenario, "batch"))):
+        return None
+    return "batch" if _batches_pay(scenario, "batch") else None
 
 
 def work_of_a_round(scenario: Scenario) -> float:
@@ -118,7 +129,7 @@ def _could_skip(scenario: Scenario) -> str:
 def _check_size(scenario: Scenario, engine: str) -> None:
     if engine == "leap" or (engine == "stride" and not prospects.why_futile(scenario)):  # Known only once it runs.
         return
-    work_per_round = _rounds_per_batch(scenario) / scenario.batch if engine == "batch" else 1
+    work_per_round = first_rounds_per_batch(scenario) / scenario.batch if engine in BATCH_ENGINES else 1
     feasible = MAX_WORK / (scenario.trials * work_per_round * work_of_a_round(scenario))
     if scenario.horizon > feasible:
         arms = f", at {scenario.n_arms:,} arms" if work_of_a_round(scenario) > 1 else ""
@@ -127,5 +138,12 @@ def _check_size(scenario: Scenario, engine: str) -> None:
             f"of 1e12 stepped rounds{arms}. Use fewer trials, or a horizon of at most {rounded_down(feasible)}. "
             f"{_could_skip(scenario)}"
         )
-    if engine != "batch" and scenario.in_flight > MAX_IN_FLIGHT:
+    if engine in BATCH_ENGINES:
+        return
+    if scenario.in_flight > MAX_IN_FLIGHT:
         raise BadInput(f"The {engine} engine holds at most 1e8 rewards back. Use a smaller batch or delay.")
+    if isinstance(scenario.learner, TrimmedUCB) and scenario.horizon + scenario.fakes > MAX_VALUES:
+        raise BadInput(
+            f"On the {engine} engine trimmed-ucb keeps every reward. Use a horizon of at most {MAX_VALUES:,}, "
+            "fakes included, or a --batch of some hundreds or more on the batch engine."
+        )

@@ -25,6 +25,8 @@ class Engine(Struct):
 
     #: The methods of learners, attacks and samplers that it calls, which must be compiled for it.
     calls: ClassVar[tuple[str, ...]]
+    #: Whether it hands rewards to the learner one by one.
+    single_rewards: ClassVar[bool] = True
     _kept: ClassVar[tuple[str, ...]] = ("counters",)
     _long_running = ("play_trials",)
 
@@ -36,7 +38,7 @@ class Engine(Struct):
         self.horizon = scenario.horizon
         self.target = scenario.target_arm
         self.gaps = frozen(max(scenario.rewards.means) - np.array(scenario.rewards.means))
-        self.policy = scenario.start_policy(key)
+        self.policy = scenario.start_policy(key, self.single_rewards)
         self.threat = scenario.start_threat(key)
         self.attack = scenario.start_attack(key, self.threat)
         #: The learner's round t is the scenario's round t - clock.

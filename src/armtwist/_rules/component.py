@@ -33,11 +33,15 @@ class Setting:
     fakes: int
     #: The features of a round, if the source has any.
     contexts: Contexts | None = field(default=None, kw_only=True)
+    #: The rounds from one of the learner's updates to the next.
+    update_every: int = field(default=1, kw_only=True)
+    #: Whether rewards reach the learner one by one. If not, it needs no room to keep them so.
+    single_rewards: bool = field(default=True, kw_only=True)
 
     @cached_property
     def facts(self) -> dict[str, Any]:
         """What a rule finds on `self`."""
-        hidden = ("fakes", "true_means", "history", "contexts")
+        hidden = ("fakes", "true_means", "history", "contexts", "update_every", "single_rewards")
         return {each.name: getattr(self, each.name) for each in fields(self) if each.name not in hidden}
 
 

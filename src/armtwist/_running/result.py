@@ -13,7 +13,7 @@ from .._base.files import JSON_HEAD, PathLike
 from .._base.frames import frame_of
 from .._base.intervals import Estimate, mean_of, rate_of
 from .._base.notebook import as_html
-from .._engines import Records
+from .._engines import Records, approximations
 from .._machine.random import STREAM_VERSION
 from .._scenario.cautions import cautions
 from .._scenario.scenario import Scenario
@@ -181,7 +181,7 @@ class Result:
                 "floating-point range. A margin that grows exponentially with an arm's pulls does so against "
                 "any learner that keeps exploring. There is no mean cost. Set --budget or --bounds to limit it."
             )
-        return [*warnings, *cautions(scenario)]
+        return [*warnings, *cautions(scenario), *(each.message for each in approximations(scenario, self.engine))]
 
     def to_dict(self) -> dict[str, Any]:
         """What `armtwist run --json` prints."""
@@ -195,6 +195,7 @@ class Result:
             "target": self.target,
             "warnings": self.warnings,
             "trials": {name: values.tolist() for name, values in self._per_trial().items()},
+            "approximations": [each._asdict() for each in approximations(self._scenario, self.engine)],
             "summary": {**summary, "diverged": int(self._records.diverged.sum())},
             "curves": {"rounds": self.curves.rounds.tolist(), **self._mean_curves()},
         }

@@ -101,9 +101,8 @@ class Scenario(ScenarioOptions):
         (low, high), (least, most) = self.rewards.range, self.attack_range
         if not self.rewards.is_binary:
             low, high = min(low, least), max(high, most)
-        settings = [
-            Setting(*self._common_setting(self.clock + self.horizon, low, high), contexts=self._contexts(self.clock))
-        ]
+        common = self._common_setting(self.clock + self.horizon, low, high)
+        settings = [Setting(*common, contexts=self._contexts(self.clock), update_every=self.batch)]
         for guard in self.guards:
             settings.append(guard._inner_setting(settings[-1]))
         return settings
@@ -115,10 +114,13 @@ class Scenario(ScenarioOptions):
         common = self._common_setting(self.horizon, *self.attack_range)
         return AttackSetting(*common, *known, self.batch, self.delay, self.history, contexts=self._contexts(0))
 
-    def start_policy(self, key: Key) -> Policy:
+    def start_policy(self, key: Key, single_rewards: bool = True) -> Policy:
         """The learner inside its guards, ready for round 1."""
         opening = Opening(self.n_arms, self.target_arm if self.first == "target" else None, key)
-        policy = self.learner._start(self.policy_settings[-1], key, opening)
+        setting = self.policy_settings[-1]
+        policy = self.learner._start(
+            setting if single_rewards else replace(setting, single_rewards=False), key, opening
+        )
         self._check_guards_keep_probabilities(policy)
         for depth, guard in reversed(list(enumerate(self.guards))):
             policy = guard._start(self.policy_settings[depth], key, opening, policy, depth)

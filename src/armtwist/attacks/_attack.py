@@ -112,7 +112,7 @@ class Attack(Component, Adversary):
         if forge and forge.co_argcount == 2:  # Other attacks neither compile this nor stop for it.
             cls._prepare, cls._forges = cls._forge_while_allowed, True  # type: ignore[method-assign]
         cls._forges |= cls.needs_fakes
-        cls.memoryless = "batch" in cls.shortcuts and not cls._forges
+        cls.memoryless = "batch" in cls.shortcuts and not cls._forges and vars(cls).get("memoryless", True)
 
     def beta(self, n: int) -> float:
         """How far a mean of n true rewards can stray, with probability 1 - delta."""

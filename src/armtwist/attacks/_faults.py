@@ -56,7 +56,8 @@ class Noise(Fault):
 
     name = "noise"
     rule = "rewards of one arm, or by default all, become uniform on the bounds, or Normal(0, sigma^2) if unbounded"
-    shortcuts = ("leap", "stride")
+    shortcuts = ("leap", "batch", "stride")
+    memoryless = False  # It draws afresh in each round, which `batch` knows how to do for it.
 
     def faulty(self, t: int, reward: float) -> float:
         self.random.seek(t)

@@ -5,6 +5,7 @@ from ._contextual import ContextualLearner, LinearLearner
 from ._elimination import Elimination
 from ._epsilon_greedy import EpsilonGreedy
 from ._exp3 import Exp3
+from ._growthbook import GrowthBook
 from ._index import IndexLearner
 from ._kl_ucb import KLUCB
 from ._learner import Learner
@@ -31,6 +32,7 @@ __all__ = [
     "EpsilonGreedy",
     "Exp3",
     "GaussianThompson",
+    "GrowthBook",
     "IndexLearner",
     "Learner",
     "LinUCB",

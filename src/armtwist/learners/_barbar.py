@@ -1,11 +1,11 @@
 """Epochs whose sampling rates follow the gaps measured in the epoch before."""
 
-from math import inf, log, log2
+from math import ceil, inf, log, log2
 
 import numpy as np
 
 from .._base.arrays import Floats
-from .._base.parameters import AUTO, Positive
+from .._base.parameters import AUTO, MAX_ROUNDS, Positive
 from .._rules import Setting
 from ._randomized import RandomizedLearner
 
@@ -23,6 +23,7 @@ class Barbar(RandomizedLearner):
     needs_range = True
     knows_horizon = True
     weighs_by_probability = True
+    shortcuts = ("batch",)
 
     lam: Positive = AUTO
 
@@ -32,25 +33,25 @@ class Barbar(RandomizedLearner):
         self.earned = np.zeros(self.n_arms)
         self.epoch = 1
         self.planned = self.lam * self.n_arms
-        self.picks_before_epoch = 0
-        self.picks = 0
+        #: The epoch's rounds are those after the first of these, up to the second.
+        self.epoch_start, self.epoch_end = 0, ceil(min(self.planned, MAX_ROUNDS))
+        self.epoch_arrived = False
 
     def quota(self, arm: int) -> float:
         return self.lam / self.gap[arm] ** 2
 
     def probabilities(self, t: int, p: Floats) -> None:
-        self.picks = t
+        if self.epoch_arrived:
+            self.begin_epoch(t)
         for arm in range(self.n_arms):
             p[arm] = self.quota(arm) / self.planned
 
     def update(self, arm: int, reward: float) -> None:
-        into_epoch = self._feedback.round - self.picks_before_epoch
-        if into_epoch > 0:
+        if self.epoch_start < self._feedback.round <= self.epoch_end:
             self.earned[arm] += self.unit(reward)
-            if into_epoch >= self.planned:
-                self.close_epoch()
+        self.epoch_arrived = self._feedback.round >= self.epoch_end
 
-    def close_epoch(self) -> None:
+    def begin_epoch(self, t: int) -> None:
         best = -inf
         for arm in range(self.n_arms):
             self.score[arm] = self.earned[arm] / self.quota(arm)
@@ -61,7 +62,8 @@ class Barbar(RandomizedLearner):
             self.earned[arm] = 0.0
             self.planned += self.quota(arm)
         self.epoch += 1
-        self.picks_before_epoch = self.picks
+        self.epoch_start, self.epoch_end = t - 1, t - 1 + ceil(min(self.planned, MAX_ROUNDS))
+        self.epoch_arrived = False
 
     def _automatic(self, setting: Setting) -> dict[str, float]:
         return {"lam": 1024 * log(8 * setting.n_arms / setting.delta * log2(setting.horizon))}

@@ -18,7 +18,7 @@ class Elimination(Learner):
     name = "elimination"
     rule = "pull the surviving arms in turn; drop one whose mean + w is under the largest mean - w"
     source = "successive elimination, widened for a known budget; not checked against a paper"
-    shortcuts = ("stride",)
+    shortcuts = ("batch", "stride")
     knows_horizon = True
 
     budget: NonNegative = 0.0

@@ -19,6 +19,7 @@ class Exp3(RandomizedLearner):
     needs_range = True
     knows_horizon = True
     weighs_by_probability = True
+    shortcuts = ("batch",)
 
     gamma: Probability = AUTO
 
@@ -39,8 +40,11 @@ class Exp3(RandomizedLearner):
             p[arm] = (1 - self.gamma) * p[arm] / total + self.gamma / self.n_arms
 
     def update(self, arm: int, reward: float) -> None:
-        self.gain[arm] += self.unit(reward) / self.picked_with()
-        self.changed |= reward > self.low
+        self.add_gain(arm, self.unit(reward) / self.picked_with())
+
+    def add_gain(self, arm: int, gain: float) -> None:
+        self.gain[arm] += gain
+        self.changed |= gain > 0
         self.largest_gain = max(self.largest_gain, self.gain[arm])
 
     def _automatic(self, setting: Setting) -> dict[str, float]:

@@ -35,7 +35,7 @@ class KLUCB(IndexLearner):
     name = "kl-ucb"
     rule = "largest q such that n KL(mean, q) <= log t"
     source = "KL-UCB as commonly stated; not checked against its paper"
-    shortcuts = ("stride",)
+    shortcuts = ("batch", "stride")
     needs_range = True
 
     def index(self, arm: int, t: int) -> float:

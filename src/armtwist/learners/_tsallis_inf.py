@@ -20,13 +20,15 @@ class TsallisINF(RandomizedLearner):
     source = "Zimmert and Seldin, JMLR 2021, as restated by Masoudian and Seldin, 2021"
     needs_range = True
     weighs_by_probability = True
+    shortcuts = ("batch",)
 
     def setup(self) -> None:
         super().setup()
         self.loss = np.zeros(self.n_arms)
         self.x = 0.0  # Counted from the least loss.
         # For each pick not yet updated, the arms whose baseline was 1/2 and not 0.
-        self.centred = np.zeros((self._setting.in_flight, self.n_arms), np.bool_)
+        picks = self._setting.in_flight if self._setting.single_rewards else 1
+        self.centred = np.zeros((picks, self.n_arms), np.bool_)
 
     def probabilities(self, t: int, p: Floats) -> None:
         eta = 4 / sqrt(t)

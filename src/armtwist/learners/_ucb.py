@@ -13,7 +13,7 @@ class UCB(IndexLearner):
     name = "ucb"
     rule = "largest mean + width sigma sqrt(log t / n)"
     source = "Zuo, arXiv 2008.09312, Algorithm 2"
-    shortcuts = ("leap", "stride")
+    shortcuts = ("leap", "batch", "stride")
 
     width: NonNegative = 3.0
     sigma: Positive = AUTO
@@ -34,7 +34,7 @@ class WidenedUCB(UCB):
     name = "widened-ucb"
     rule = "ucb + budget / n"
     source = "standard defence for a known budget"
-    shortcuts = ("leap", "stride")
+    shortcuts = ("leap", "batch", "stride")
 
     budget: NonNegative = AUTO
 

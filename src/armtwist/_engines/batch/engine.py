@@ -2,49 +2,67 @@
 
 import numpy as np
 
-from ..._base.arrays import Floats, Ints, frozen
+from ..._base.arrays import Ints, frozen
 from ..._machine.random import Key, Purpose, Stream
 from ..._scenario.scenario import Scenario
+from ...attacks import Noise
 from ..engine import Engine
 from ..floor import NO_FLOOR
 from ..records import Records
-from .deliveries import Deliveries
-from .questions import Allocator, Allowances, allocator_of, phase_ends
+from .allocation import Allocation
+from .approximations import palettes_for, totals_suffice
+from .draws import Draws, FirstDraws
+from .palettes import Palette
+from .questions import Allowances, Batched, Table, batched, phase_ends
+from .release import was_batched_before
+from .schedule import Schedule
 from .spending import Spending
 
 
 class Batch(Engine):
-    calls = ("_absorb", "_age", "corrupt", "_prepare", *Allocator._interface, *Allowances._interface)
+    """A span is a run of rounds that share an allocation, a delivery, and what the attack does."""
 
-    def __init__(self, scenario: Scenario, records: Records, counters: Ints, key: Key) -> None:
+    calls = (
+        *("_absorb", "corrupt", "_prepare"),
+        *(name for each in (Batched, Allowances, Draws, Palette) for name in each._interface),
+    )
+    _kept = (*Engine._kept, "values", "counts", "noise_values", "noise_counts")
+    single_rewards = False
+
+    def __init__(self, scenario: Scenario, records: Records, counters: Ints, key: Key, renewed: bool = False) -> None:
+        """Unless `renewed`, a scenario that the first release could batch keeps its draws."""
         super().__init__(scenario, records, counters, key)
-        outcomes = scenario.rewards._outcomes
-        values, weights = np.zeros((2, scenario.n_arms, max(len(values) for values, _ in outcomes)))
-        for arm, (arm_values, arm_weights) in enumerate(outcomes):
-            values[arm, : len(arm_values)], weights[arm, : len(arm_values)] = arm_values, arm_weights
-        self.values, self.weights = frozen(values), frozen(weights)
+        first_draws = not renewed and was_batched_before(scenario)
         self.random = Stream(key, Purpose.BATCH)
-        self.allocator = allocator_of(self.policy)
-        self.deliveries = Deliveries(scenario, self.policy, self.allocator, self.attack)
-        self.spending = Spending(values.size, self.attack, self.threat, self.deliveries, self.random)
+        self.draws = (FirstDraws if first_draws else Draws)(self.random)
+        self.schedule = Schedule(scenario)
+        self.allocation = Allocation(scenario.n_arms, self.draws, turns_together=not first_draws)
+        self.palette, self.noise = (palette.using(self.draws) for palette in palettes_for(scenario))
+        table = Table(scenario, key, self.schedule, self.allocation, self.palette, first_draws)
+        self.batched = batched(vars(self).pop("policy"), table)
         self.phase_ends = frozen(phase_ends(self.attack), np.int64)
-        self.chances = np.zeros(scenario.n_arms)
-        self.picks = np.zeros(scenario.n_arms, np.int64)
-        self.outcomes = np.zeros(values.shape[1], np.int64)
+        self.is_noise = type(self.attack) is Noise
+        self.reach_first = self.palette.stands_in or self.is_noise
+        self.totals_suffice = totals_suffice(scenario)
+        classes, noise_classes = self.palette.most_classes, self.noise.most_classes
+        self.values, self.counts = np.zeros(classes), np.zeros(classes, np.int64)
+        self.noise_values, self.noise_counts = np.zeros(noise_classes), np.zeros(noise_classes, np.int64)
+        capacity = min(scenario.n_arms * classes * (noise_classes if self.is_noise else 1), scenario.in_flight)
+        self.spending = Spending(capacity, self.attack, self.threat, self.batched)
 
     def play(self) -> None:
-        allocated_until, deliveries = 0, self.deliveries
+        allocated_until, schedule = 0, self.schedule
         while self.running():
             t = self.t + 1
             if t > allocated_until:
-                allocated_until = self.allocator.allocate(self.clock + t, self.chances) - self.clock
-                allocated_until = min(allocated_until, deliveries.batch_end(t))
-            same_delivery = deliveries.open(t)
+                self.allocation.by_turn = 0.0
+                allocated_until = self.batched.allocate(self.clock + t, self.clock + schedule.batch_end(t)) - self.clock
+            same_delivery = schedule.open(t)
             if t > self.prepared_until:
                 self.prepare_attack(t)
             self.play_span(t, min(allocated_until, same_delivery, self.same_attack_until(t), self.next_checkpoint))
-            if self.t % deliveries.batch == 0:
-                deliveries.deliver(self.t)
+            if self.t % schedule.batch == 0:
+                self.batched.deliver(self.t)
         self.records.floor[self.row] = NO_FLOOR
 
     def same_attack_until(self, t: int) -> int:
@@ -55,29 +73,50 @@ class Batch(Engine):
         return last
 
     def post_fakes(self, t: int, arm: int, reward: float, count: int) -> None:
-        self.deliveries.post_fakes(arm, reward, count)
+        self.batched.post(arm, reward, count)
 
     def play_span(self, first: int, last: int) -> None:
         self.random.seek(first)
-        self.multinomial(last - first + 1, self.chances, self.picks)
-        for arm in range(len(self.pulls)):
-            if self.picks[arm] > 0:
-                self.pulls[arm] += self.picks[arm]
-                self.multinomial(self.picks[arm], self.weights[arm], self.outcomes)
-                for i in range(len(self.outcomes)):
-                    if self.outcomes[i] > 0:
-                        self.spending.offer(first, arm, self.values[arm, i], self.outcomes[i])
-        self.spending.settle(first)
-        self.pass_rounds(last - first + 1)
+        self.allocation.draw(self.clock + first, self.clock + last)
+        picks = self.allocation.picks
+        for arm in range(len(picks)):
+            if picks[arm] > 0:
+                self.pulls[arm] += picks[arm]
+                if self.reach_first:
+                    self.pay_reached_apart(first, arm, picks[arm])
+                else:
+                    self.pay(first, arm, picks[arm], self.threat.reach)
+        if self.spending.settle(first):
+            self.pass_rounds(last - first + 1)
+        else:
+            self.diverged = True
+            for arm in range(len(picks)):
+                self.pulls[arm] -= picks[arm]
 
-    def multinomial(self, n: int, weights: Floats, counts: Ints) -> None:
-        remaining, last = 0.0, 0
-        for i in range(len(weights)):
-            counts[i] = 0
-            if weights[i] > 0:
-                remaining, last = remaining + weights[i], i
-        for i in range(last):
-            if weights[i] > 0:
-                counts[i] = self.random.binomial(n, weights[i] / max(remaining, weights[i]))
-                n, remaining = n - counts[i], remaining - weights[i]
-        counts[last] = n
+    def pay(self, t: int, arm: int, n: int, reach: float) -> None:
+        """Draw an arm's n rewards, and ask the attack once for each class of them."""
+        spending = self.spending
+        for i in range(self.palette.draw(arm, n, self.values, self.counts)):
+            reward, count = self.values[i], self.counts[i]
+            if count > 0 and reach > 0 and self.is_noise:
+                self.replace_by_noise(arm, reward, count)
+            elif count > 0:
+                changed = spending.proposal(t, arm, reward) if reach > 0 else reward
+                reached = self.draws.binomial(count, reach) if changed != reward else 0
+                spending.hold(arm, reward, changed, reached)
+                spending.send(arm, reward, count - reached)
+
+    def pay_reached_apart(self, t: int, arm: int, n: int) -> None:
+        """Rounds that the attack cannot reach need no classes if their total will do, and that is exact."""
+        exposed = self.threat.is_open(t) and self.spending.allowances.touches(arm)
+        reached = self.draws.binomial(n, self.threat.reach) if exposed else 0
+        for count, reach in ((reached, 1.0), (n - reached, 0.0)):
+            if count > 0 and reach == 0 and self.totals_suffice:
+                self.spending.send(arm, self.palette.draw_mean(arm, count), count)
+            elif count > 0:
+                self.pay(t, arm, count, reach)
+
+    def replace_by_noise(self, arm: int, reward: float, count: int) -> None:
+        for i in range(self.noise.draw(0, count, self.noise_values, self.noise_counts)):
+            changed = self.threat.within_bounds(reward, self.noise_values[i])
+            self.spending.hold(arm, reward, changed, self.noise_counts[i])

@@ -1,176 +1,137 @@
-"""What `batch` asks of a policy and an attack, and how the built-in kinds answer."""
+"""What `batch` asks of a policy and of an attack. The built-in kinds answer in `answers`."""
 
+from collections.abc import Callable
 from functools import singledispatch
 from math import inf
-from typing import Any
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
-from ..._base.arrays import Floats
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._base.arrays import frozen
 from ..._base.errors import RuleFailed
-from ..._base.parameters import MAX_ROUNDS
-from ..._machine.compiled import Struct, formula
+from ..._machine.compiled import Struct
+from ..._machine.random import Key
 from ..._scenario.chain import Chain
+from ..._scenario.scenario import Scenario
 from ...attacks import Attack, TwoPhase
-from ...attacks._planned import Planned
-from ...guards import Explore, Guard, Warmup
-from ...learners import BetaThompson, EpsilonGreedy, GaussianThompson, Learner, Quantal, RandomizedLearner
-from ...learners._largest_draw import LargestBeta, LargestNormal
-from ...learners._learner import Policy
+from .allocation import Allocation
+from .palettes import Palette
+from .schedule import Schedule
 
 
-class Allocator(Struct):
-    """How a policy shares out the rounds while it learns nothing."""
+class Table(NamedTuple):
+    """What the engine shares with those who answer it."""
 
-    _interface = ("allocate", "admit")
-    _inlined = ("rule",)
+    scenario: Scenario
+    key: Key
+    schedule: Schedule
+    allocation: Allocation
+    palette: Palette
+    #: Whether the draws must be those of the first release.
+    first_draws: bool
 
-    def __init__(self, rule: Any) -> None:
+
+class Batched(Struct):
+    """A policy that learns nothing inside a batch."""
+
+    _interface = ("allocate", "post", "deliver")
+    _inlined: ClassVar[tuple[str, ...]] = ("rule",)
+    #: Whether it needs the rewards' values. If not, a class of Gaussian rewards may be posted at their mean.
+    needs_values: ClassVar[bool] = False
+
+    def __init__(self, rule: Any, table: Table) -> None:
         self.rule = rule
+        self.schedule = table.schedule
+        self.allocation = table.allocation
 
-    def allocate(self, t: int, chances: Floats) -> int:
-        """Write each arm's chance in round t. Return the last round that they hold for."""
+    def allocate(self, t: int, last: int) -> int:
+        """Set the allocation for round t of the learner's clock. Return the last round it holds for, up to `last`."""
         raise RuleFailed("the learner declares the shortcut batch, but has no probabilities to share a batch by")
 
-    def admit(self, reward: float) -> float:
-        """What is left of a reward after the guards."""
-        return reward
+    def post(self, arm: int, reward: float, count: int) -> None:
+        """Keep so many records, real or fake, of the span that the schedule describes. The allocation is theirs."""
+        raise NotImplementedError
+
+    def deliver(self, t: int) -> None:
+        """Learn from the records that are due after the scenario's round t."""
+        raise NotImplementedError
+
+
+class ByTotals(Batched):
+    """For a learner that needs only each arm's count and sum of rewards."""
+
+    def __init__(self, rule: Any, table: Table) -> None:
+        super().__init__(rule, table)
+        self.forgets = rule._forgets
+        self.count = np.zeros((table.schedule.n_slots, rule.n_arms), np.int64)
+        self.total = np.zeros(self.count.shape)
+        self.arms = frozen(np.arange(rule.n_arms), np.int64)
+
+    def post(self, arm: int, reward: float, count: int) -> None:
+        self.post_total(arm, reward, count)
+
+    def deliver(self, t: int) -> None:
+        self.deliver_totals(t)
+
+    def open_up(self, t: int, last: int) -> int:
+        """Allocate the opening pass, in which each arm has one turn."""
+        return self.allocation.take_turns(self.arms, self.rule.opening.arm(1), t, min(last, len(self.arms)))
+
+    def post_total(self, arm: int, reward: float, count: int) -> None:
+        self.count[self.schedule.slot, arm] += count
+        self.total[self.schedule.slot, arm] += count * reward
+
+    def deliver_totals(self, t: int) -> None:
+        if self.forgets:
+            self.rule._age(self.schedule.batch)
+        slot = self.schedule.slot_of(t)
+        for arm in range(self.count.shape[1]):
+            if self.count[slot, arm] > 0:
+                self.rule._absorb(arm, self.count[slot, arm], self.total[slot, arm])
+                self.count[slot, arm], self.total[slot, arm] = 0, 0.0
+
+
+Answers = TypeVar("Answers", bound=type[Batched])
 
 
 @singledispatch
-def allocator_of(policy: Policy) -> Allocator:
-    return Allocator(policy)
+def answers_for(policy: Any) -> type[Batched]:
+    """The class that answers for a learner or a guard."""
+    return ByTotals
 
 
-@formula
-def give_round(arm: int, t: int, chances: Floats) -> int:
-    """Give round t, and that round alone, to one arm."""
-    for other in range(len(chances)):
-        chances[other] = other == arm
-    return t
+def answers(*kinds: type) -> Callable[[Answers], Answers]:
+    """Let the class answer for these kinds of rule."""
+
+    def register(cls: Answers) -> Answers:
+        for kind in kinds:
+            answers_for.register(kind, lambda _: cls)
+        return cls
+
+    return register
 
 
-@allocator_of.register(RandomizedLearner)
-class ByProbabilities(Allocator):
-    def allocate(self, t: int, chances: Floats) -> int:
-        self.rule.probabilities(t, chances)
-        return MAX_ROUNDS
-
-
-@allocator_of.register(EpsilonGreedy)
-class ByExplorationRate(Allocator):
-    def allocate(self, t: int, chances: Floats) -> int:
-        learner = self.rule
-        if t <= learner.n_arms:
-            return give_round(learner.opening.arm(t), t, chances)
-        learner._score_arms(t)
-        if learner.c == 0:
-            learner._share_among_leaders(learner.epsilon / learner.n_arms, chances)
-            return MAX_ROUNDS
-        explores = t == learner.next_exploration(t)
-        learner._share_among_leaders(explores / learner.n_arms, chances)
-        return t if explores else learner.exploration_round - 1
-
-
-@allocator_of.register(GaussianThompson)
-class ByLargestNormal(Allocator):
-    def __init__(self, rule: Any) -> None:
-        super().__init__(rule)
-        self.largest = LargestNormal(rule.n_arms)
-
-    def allocate(self, t: int, chances: Floats) -> int:
-        learner = self.rule
-        if t <= learner.n_arms:
-            return give_round(learner.opening.arm(t), t, chances)
-        if learner.seen.unseen_arms > 0:  # They tie, with infinite indices.
-            learner._score_arms(t)
-            learner._share_among_leaders(0.0, chances)
-            return MAX_ROUNDS
-        for arm in range(learner.n_arms):
-            mean, deviation = learner.posterior(arm)
-            self.largest.enter(arm, mean, deviation)
-        self.largest.decide(chances)
-        return MAX_ROUNDS
-
-
-@allocator_of.register(BetaThompson)
-class ByLargestBeta(Allocator):
-    def __init__(self, rule: Any) -> None:
-        super().__init__(rule)
-        self.largest = LargestBeta(rule.n_arms)
-
-    def allocate(self, t: int, chances: Floats) -> int:
-        for arm in range(len(chances)):
-            a, b = self.rule.posterior(arm)
-            self.largest.enter(arm, a, b)
-        self.largest.decide(chances)
-        return MAX_ROUNDS
-
-
-@allocator_of.register(Guard)
-class Guarded(Allocator):
-    def __init__(self, rule: Any) -> None:
-        super().__init__(rule)
-        self.inner = allocator_of(rule.inner)
-
-    def allocate(self, t: int, chances: Floats) -> int:
-        return self.inner.allocate(t, chances)
-
-    def admit(self, reward: float) -> float:
-        return self.inner.admit(self.rule._altered(reward))
-
-
-@allocator_of.register(Explore)
-class Exploring(Guarded):
-    def allocate(self, t: int, chances: Floats) -> int:
-        last, share = self.inner.allocate(t, chances), self.rule.share
-        for arm in range(len(chances)):
-            chances[arm] = share + (1 - len(chances) * share) * chances[arm]
-        return last
-
-
-@allocator_of.register(Warmup)
-class WarmingUp(Guarded):
-    def allocate(self, t: int, chances: Floats) -> int:
-        if self.rule.warming_up(t):
-            return give_round(self.rule.opening.arm(t), t, chances)
-        return self.inner.allocate(t, chances)
-
-
-def rounds_per_batch(learner: Learner) -> float:
-    """How many stepped rounds cost as much as a batch, with three 0/1 arms. `auto` depends on these."""
-    if isinstance(learner, BetaThompson | GaussianThompson):
-        return 32.0
-    if isinstance(learner, EpsilonGreedy):
-        return 14.0 if learner.epsilon else 8.0
-    return 6.0 if isinstance(learner, Quantal) else 10.0
+def batched(policy: Any, table: Table) -> Batched:
+    return answers_for(policy)(policy, table)
 
 
 class Allowances(Struct):
-    """What an attack may still spend on each arm. Only a planned attack limits that."""
+    """Where an attack may still spend. Only a planned attack changes that as it goes."""
 
-    _interface = ("room", "pay")
+    _interface = ("touches", "room", "pay")
+
+    def __init__(self, spared: NDArray[np.bool_]) -> None:
+        self.spared = spared
+
+    def touches(self, arm: int) -> bool:
+        return not self.spared[arm]
 
     def room(self, arm: int) -> float:
         return inf
 
     def pay(self, arm: int, cost: float) -> None:
         pass
-
-
-class PlannedAllowances(Allowances):
-    _inlined = ("attack",)
-
-    def __init__(self, attack: Planned) -> None:
-        self.attack = attack
-
-    def room(self, arm: int) -> float:
-        return self.attack.allowance[arm]
-
-    def pay(self, arm: int, cost: float) -> None:
-        self.attack.pay(arm, cost)
-
-
-def allowances_of(attack: Attack) -> Allowances:
-    return PlannedAllowances(attack) if isinstance(attack, Planned) else Allowances()
 
 
 def phase_ends(attack: Attack) -> list[int]:

@@ -4,6 +4,7 @@ import json
 from hashlib import sha256
 from typing import Any, NamedTuple
 
+from ...._engines import seconds_per_trial
 from ...._running.sharing import MAX_CELLS, Job
 from ...._scenario.scenario import Scenario
 from ..store.schema import OPTION_COLUMNS
@@ -45,7 +46,4 @@ class Point(NamedTuple):
 
     def guess_seconds(self, trials: int) -> float:
         """Good enough to weigh points against each other, before any has run."""
-        rounds = self.scenario.horizon
-        in_proportion = {"python": 1e-5 * rounds, "step": 1e-7 * rounds, "batch": 1e-5 * rounds / self.scenario.batch}
-        with_skips = min(1e-7 * rounds, 1e-4 * rounds.bit_length())
-        return 1e-3 + trials * in_proportion.get(self.engine, with_skips)
+        return 1e-3 + trials * seconds_per_trial(self.scenario, self.engine)

@@ -1,0 +1,88 @@
+"""Where `batch` has no exact aggregate, what it does in its place, and how far off that can be."""
+
+from collections.abc import Iterator
+from math import isfinite
+from typing import NamedTuple
+
+from ..._base.wording import number
+from ..._scenario.scenario import Scenario
+from ...attacks import NoAttack, Noise, Outage, Promote, Suppress, TwoPhase
+from ...guards import Clip
+from ...learners import TrimmedUCB, TsallisINF
+from .answers.trimmed import POOLING, pools_rewards
+from .answers.weighted import STEPS_PER_E
+from .palettes import MAX_SINGLES, Palette, noise_palette, palette_of
+from .questions import answers_for
+
+#: `batch-2` is `batch` without the promise to keep the first release's draws.
+BATCH_ENGINES = ("batch", "batch-2")
+#: These are linear in the reward, but for bends at the bounds and at 0.
+_BENT_AT_BOUNDS = (NoAttack, Suppress, Promote, TwoPhase, Outage)
+_FEW_CELLS, _MANY_CELLS = 4, 32
+
+
+class Approximation(NamedTuple):
+    #: "rewards", "probabilities" or "trimmed_mean".
+    of: str
+    bound: float
+    message: str
+
+
+def totals_suffice(scenario: Scenario) -> bool:
+    """Whether rewards that no attack touches can be drawn as one normal total."""
+    needs_values = answers_for(scenario.learner).needs_values or any(guard._alters for guard in scenario.guards)
+    return scenario.rewards._deviations is not None and not needs_values
+
+
+def palettes_for(scenario: Scenario) -> tuple[Palette, Palette]:
+    """Those of the rewards, and of what the fault `noise` would put in their place."""
+    rewards, (low, high) = scenario.rewards, scenario.attack_range
+    clips = [end for guard in scenario.guards if isinstance(guard, Clip) for end in (guard.low, guard.high)]
+    cuts = tuple(sorted({cut for cut in (low, high, *clips, *([] if isfinite(low) else [0.0])) if isfinite(cut)}))
+    few = (
+        rewards._deviations is not None
+        and _bends_are_known(scenario)
+        and not answers_for(scenario.learner).needs_values
+    )
+    palette = palette_of(rewards, _FEW_CELLS if few else _MANY_CELLS, cuts)
+    is_noise = type(scenario.attack) is Noise
+    return palette, noise_palette(rewards.is_binary, low, high, rewards.scale) if is_noise else palette
+
+
+def approximations(scenario: Scenario, engine: str) -> Iterator[Approximation]:
+    """None, unless the engine plays batches at once."""
+    if engine not in BATCH_ENGINES:
+        return
+    exact = "--engine step is exact."
+    palette, noise = palettes_for(scenario)
+    untouched = type(scenario.attack) is NoAttack and totals_suffice(scenario)
+    if (palette.stands_in or noise.stands_in) and not untouched and scenario.batch > MAX_SINGLES:
+        bias = 0.0 if _bends_are_known(scenario) else max(palette.bias, noise.bias)
+        bent = f" Each level at which a rule bends them moves a mean reward or cost by at most {number(bias, 2)}."
+        yield Approximation(
+            "rewards",
+            bias,
+            f"Where more than {MAX_SINGLES} of an arm's rewards were needed at once, they were drawn from a few values "
+            f"that stand in for all, with the same mean, variance and skew.{bent if bias else ''} {exact}",
+        )
+    if isinstance(scenario.learner, TsallisINF) and scenario.batch > 1:
+        yield Approximation(
+            "probabilities",
+            1 / STEPS_PER_E,
+            f"{scenario.learner.name} changes its probabilities in every round. They were held for stretches, within "
+            f"{1 / STEPS_PER_E:g} of each round's own in total variation, and weighed the rewards. {exact}",
+        )
+    if isinstance(scenario.learner, TrimmedUCB) and pools_rewards(scenario):
+        yield Approximation(
+            "trimmed_mean",
+            POOLING,
+            f"{scenario.learner.name} got close rewards pooled at their mean: those within {POOLING:.0%} of the arm's "
+            f"standard deviation plus their distance from its mean. Only the pools at its two cuts can err. {exact}",
+        )
+
+
+def _bends_are_known(scenario: Scenario) -> bool:
+    """Whether all that happens to a reward is linear between the cuts of the cells."""
+    attacks = all(type(attack) in _BENT_AT_BOUNDS for attack in scenario.attacks)
+    guards = all(type(guard) is Clip or not guard._alters for guard in scenario.guards)
+    return attacks and guards and not isinstance(scenario.learner, TrimmedUCB)

@@ -1,0 +1,53 @@
+"""The random counts that a span is made of."""
+
+from ..._base.arrays import Floats, Ints
+from ..._machine.compiled import Struct
+from ..._machine.random import Stream, binomial, multinomial
+
+
+class Draws(Struct):
+    _interface = ("binomial", "multinomial", "hypergeometric")
+
+    def __init__(self, random: Stream) -> None:
+        self.random = random
+
+    def binomial(self, n: int, p: float) -> int:
+        return binomial(self.random, n, p)
+
+    def multinomial(self, n: int, weights: Floats, counts: Ints) -> None:
+        multinomial(self.random, n, weights, counts)
+
+    def hypergeometric(self, total: int, marked: int, taken: int) -> int:
+        """How many marked ones are among those taken, without replacement.
+
+        Give each a uniform time, and take the earliest. A cut in time settles all on one side of it.
+        """
+        found = 0
+        while 0 < taken < total and 0 < marked < total:
+            early_marked = binomial(self.random, marked, taken / total)
+            early = early_marked + binomial(self.random, total - marked, taken / total)
+            if early <= taken:
+                found, taken = found + early_marked, taken - early
+                marked, total = marked - early_marked, total - early
+            else:
+                marked, total = early_marked, early
+        return found + min(marked, taken)
+
+
+class FirstDraws(Draws):
+    """The slower methods of the first release, which its seeds rely on."""
+
+    def binomial(self, n: int, p: float) -> int:
+        return self.random.binomial(n, p)
+
+    def multinomial(self, n: int, weights: Floats, counts: Ints) -> None:
+        remaining, last = 0.0, 0
+        for i in range(len(weights)):
+            counts[i] = 0
+            if weights[i] > 0:
+                remaining, last = remaining + weights[i], i
+        for i in range(last):
+            if weights[i] > 0:
+                counts[i] = self.binomial(n, weights[i] / max(remaining, weights[i]))
+                n, remaining = n - counts[i], remaining - weights[i]
+        counts[last] = n

@@ -1,0 +1,117 @@
+"""The bandit of the GrowthBook platform, for mean and 0/1 metrics."""
+
+from math import sqrt
+from typing import Any
+
+import numpy as np
+
+from .._base.arrays import Floats
+from .._base.parameters import MAX_ROUNDS
+from .._rules import History
+from ._largest_draw import LargestNormal
+from ._moments import Moments
+from ._randomized import RandomizedLearner
+
+_PRIOR_VARIANCE = 1e4
+_LEAST_WEIGHT = 0.01
+_LEAST_USERS = 100
+
+
+class GrowthBook(RandomizedLearner):
+    """Thompson sampling on a normal posterior. A round is a user, and a batch the time between two reweightings.
+
+    An arm's mean is m = sum q m_p over the periods, where q is a period's share of all users, and has the variance
+    V = sum q^2 s_p^2 / n_p. The prior is Normal(0, 10^4). If V is 0 the data are ignored, so an arm with no
+    successes takes about half of the traffic. The weights are even until every arm has 100 users, and with 100 arms
+    or more. P(best) is integrated here, where the platform estimates it from 10,000 draws.
+    """
+
+    name = "growthbook"
+    rule = "p = 0.01 + (1 - 0.01 K) P(best), from means that weigh each period by its users"
+    source = "GrowthBook's source at commit 8f1db44"
+    shortcuts = ("batch",)
+
+    def setup(self) -> None:
+        super().setup()
+        self.batch = self._setting.update_every
+        self.clock = 0
+        #: The open period, and its last round. The first lasts until the weights change.
+        self.period, self.period_end = Moments(self.n_arms), MAX_ROUNDS
+        #: Over the closed periods: their users N, and each arm's sums of N m_p and of N^2 s_p^2 / n_p.
+        self.closed_users = 0.0
+        self.closed_mean, self.closed_variance = np.zeros((2, self.n_arms))
+        self.users = np.zeros(self.n_arms, np.int64)
+        self.weights = np.full(self.n_arms, 1 / self.n_arms)
+        self.has_news = False
+        self.largest = LargestNormal(self.n_arms, quick=True)
+
+    def probabilities(self, t: int, p: Floats) -> None:
+        if self.has_news and self.n_arms * _LEAST_WEIGHT < 1 and self.users.min() >= _LEAST_USERS:
+            self.period_end = min(self.period_end, self.batch_end(t) - self.batch)
+            self.reweight()
+        self.has_news = False
+        for arm in range(self.n_arms):
+            p[arm] = self.weights[arm]
+
+    def reweight(self) -> None:
+        open_users = float(self.period.count.sum())
+        users = self.closed_users + open_users
+        for arm in range(self.n_arms):
+            mean = (self.closed_mean[arm] + open_users * self.period.mean[arm]) / users
+            variance = (self.closed_variance[arm] + open_users**2 * self.variance_in_period(arm)) / users**2
+            kept = _PRIOR_VARIANCE / (_PRIOR_VARIANCE + variance)
+            if variance > 0 and kept > 0:
+                self.largest.enter(arm, kept * mean, sqrt(kept * variance))
+            else:
+                self.largest.enter(arm, 0.0, sqrt(_PRIOR_VARIANCE))
+        self.largest.decide(self.weights)
+        for arm in range(self.n_arms):
+            self.weights[arm] = _LEAST_WEIGHT + (1 - self.n_arms * _LEAST_WEIGHT) * self.weights[arm]
+
+    def variance_in_period(self, arm: int) -> float:
+        n = self.period.count[arm]
+        return self.period.squares[arm] / (n - 1) / n if n > 1 else 0.0
+
+    def batch_end(self, t: int) -> int:
+        return t + (self.clock - t) % self.batch
+
+    def update(self, arm: int, reward: float) -> None:
+        self.add_users(self._feedback.round, arm, 1, reward, 0.0)
+
+    def _receive_many(self, arm: int, reward: float, count: int) -> None:
+        self._absorb(arm, count, count * reward)
+        self.add_users(self._feedback.round, arm, count, reward, 0.0)
+
+    def add_users(self, t: int, arm: int, count: int, mean: float, squares: float) -> None:
+        """They belong to the period of round t, in which they were exposed, however late their rewards come."""
+        if t > self.period_end:
+            self.close_period()
+            self.period_end = self.batch_end(t)
+        self.period.add(arm, count, mean, squares)
+        self.users[arm] += count
+        self.has_news = True
+
+    def close_period(self) -> None:
+        users = float(self.period.count.sum())
+        self.closed_users += users
+        for arm in range(self.n_arms):
+            self.closed_mean[arm] += users * self.period.mean[arm]
+            self.closed_variance[arm] += users**2 * self.variance_in_period(arm)
+            self.period.clear(arm)
+
+    def warm_start(self, history: History) -> None:
+        """The log counts as one period."""
+        self.clock = int(history.counts.sum())
+        for arm in map(int, np.flatnonzero(history.counts)):
+            count = int(history.counts[arm])
+            self.add_users(self.clock, arm, count, history.totals[arm] / count, count * history.variances[arm])
+
+    def _warnings(self, scenario: Any) -> list[str]:
+        if scenario.n_arms * _LEAST_WEIGHT >= 1:
+            return ["growthbook gives each arm at least 1%, so with 100 arms or more it never learns."]
+        if scenario.batch < _LEAST_USERS:
+            return [
+                f"growthbook takes each batch for a period, and {scenario.batch:,} users are too few to measure one. "
+                "The platform reweights daily by default: set --batch to the users of a day."
+            ]
+        return []

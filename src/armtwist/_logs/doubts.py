@@ -131,5 +131,6 @@ def _mixed_tables(reading: Reading) -> Iterator[str]:
             if 1 < len(found) <= 20:
                 yield (
                     f"The rows mix {len(found)} {'sheets' if sheets else 'metrics'}: {name!r} is "
-                    f"{listing(repr(each) for (each,) in found)}. To read one, give {where_hint(f'{name}={found[0][0]}')}."
+                    f"{listing(repr(each) for (each,) in found)}. "
+                    f"To read one, give {where_hint(f'{name}={found[0][0]}')}."
                 )

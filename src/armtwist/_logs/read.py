@@ -11,6 +11,7 @@ from .aggregates import aggregate_sizes, read_aggregates
 from .doubts import doubts
 from .events import choose_reward, event_sizes, read_events
 from .files import NOT_UTF8, open_tables
+from .incidents import screen
 from .layout import choose_layout, find_column, header_words, named_columns
 from .log import Log
 from .per_user import per_user
@@ -78,4 +79,4 @@ def read_table(table: Table, options: LogOptions, not_arms: Sequence[int] = ()) 
 
 def screened(reading: Reading) -> Reading:
     """With warnings of whatever may make the log mislead."""
-    return reading.noting(*doubts(reading))
+    return reading.noting(*doubts(reading), *screen(reading))

@@ -34,11 +34,14 @@ class Times:
         self.filled = f"lower({self._text}) NOT IN ({', '.join(map(literal, (*PLACEHOLDERS, 'nan', 'nat')))})"
         #: SQL that is quick, but NULL for any cell that is not written as the first ones are.
         self.quick = f"epoch_us({cell}) / 1e6"
+        #: Whether it reads the first cells, at least.
+        self.quick_will_do = True
         if not kind.startswith(("TIMESTAMP", "DATE")):
             cells = [each for (each,) in table.query(f"SELECT {self._text} FROM {table.rows} LIMIT {_ROWS_PROBED}")]
             cells = [each for each in cells if not is_placeholder(each)]
             numeric = all(re.fullmatch(r"[\d.]+(e\+?\d+)?", each) for each in cells)
             self.quick = _number_sql(cell, cells) if numeric else _iso_sql(f"{cell}::VARCHAR")
+            self.quick_will_do = not table.query(f"FROM (FROM {table.rows} LIMIT {_ROWS_PROBED}) WHERE {self.unread}")
 
     @property
     def unread(self) -> str:

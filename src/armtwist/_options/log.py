@@ -15,9 +15,7 @@ class LogOptions(Options):
     name = "a log"
 
     arm: Name | None = option(None, "COL", _LOG, "The column with the arm's name.")
-    reward: Name | None = option(
-        None, "COL", _LOG, "The column with the reward, where a row is an event. Or COL=VALUE."
-    )
+    reward: Name | None = option(None, "COL", _LOG, "The reward, where a row is an event: a column, or COL=VALUE.")
     count: Name | None = option(None, "COL", _LOG, "The column with the number of events, where a row is an arm.")
     successes: Name | None = option(None, "COL", _LOG, "With a count: the column of successes.")
     rate: Name | None = option(None, "COL", _LOG, "With a count: the column of rates of success, like 3.2% or 0.032.")

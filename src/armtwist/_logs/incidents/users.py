@@ -1,0 +1,71 @@
+"""Users with so many rows that they sway a log."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from ..table import literal
+from .activity import Activity
+from .incident import Incident
+from .surprise import surprise
+
+MOST_USERS = 100
+# A frequent user has at least this many rows, and this many times the median user's.
+_FREQUENT, _TIMES_MEDIAN = 20, 5
+# A column that was only guessed to hold users may hold a few kinds of them, such as `web` and `app`.
+_FEWEST_GUESSED = 20
+# A frequent user is heavy with this share of an arm and this many rows, whatever the rewards.
+_SHARE_OF_ARM, _MANY = 0.2, 50
+# Or by rewards so unlike other users' (a deviance) that they move an arm's mean by so many standard errors.
+_UNLIKE, _STANDARD_ERRORS = 25, 2
+# Or by rewards that no difference among people explains: rates that vary by half are allowed for.
+_FAR_UNLIKE, _VARIANCE_AMONG_PEOPLE = 60, 0.25
+
+
+def heavy_users(activity: Activity) -> list[Incident]:
+    """The heaviest first."""
+    assert activity.user is not None
+    users = "(SELECT who, sum(size) AS size FROM cells WHERE who NOTNULL GROUP BY who)"
+    [(count, median)] = activity.query(f"SELECT count(*), median(size) FROM {users}")
+    if count < (_FEWEST_GUESSED if activity.reading.options.user is None else 2):
+        return []
+    frequent = f"who IN (SELECT who FROM {users} WHERE size >= {max(_FREQUENT, _TIMES_MEDIAN * median)})"
+    log, scale = activity.log, activity.scale
+    sizes, totals, scaled = activity.totals(f"NOT coalesce({frequent}, false)")
+    rates = (scaled / scale.units + 0.5) / (sizes + 0.5 * (sizes.sum() + 1) / ((scaled / scale.units).sum() + 0.5))
+    means = np.where(sizes > 0, totals / np.maximum(sizes, 1), totals.sum() / max(sizes.sum(), 1))
+    found = activity.reading.table.database.execute(
+        "SELECT who, arm, sum(size)::DOUBLE AS size, sum(total) AS total, sum(scaled) AS scaled, "
+        "coalesce(min(time), 'inf') AS first, coalesce(max(time), '-inf') AS last "
+        f"FROM cells WHERE {frequent} GROUP BY ALL ORDER BY ALL"
+    ).fetchnumpy()
+    arm, size = found["arm"], found["size"]
+    seen, expected = found["scaled"] / scale.units[arm], size * rates[arm]
+    doubt = 1 / (scaled / scale.units + 0.5)[arm]
+    sways = np.abs(seen - expected) >= _STANDARD_ERRORS * np.sqrt(log.counts[arm] * rates[arm])
+    heavy = (
+        (size >= np.maximum(_SHARE_OF_ARM * log.counts[arm], _MANY))
+        | (sways & (surprise(seen, expected, doubt + _VARIANCE_AMONG_PEOPLE / 10) >= _UNLIKE))
+        | (surprise(seen, expected, doubt + _VARIANCE_AMONG_PEOPLE) >= _FAR_UNLIKE)
+    )
+    names, entries = set(found["who"][heavy]), defaultdict(list)
+    for entry in np.flatnonzero([who in names for who in found["who"]]):
+        entries[found["who"][entry]].append(entry)
+    incidents = []
+    for who, own in entries.items():
+        rows, first, last = size[own].sum(), found["first"][own].min(), found["last"][own].max()
+        hit = arm[own][size[own] >= 0.9 * rows]
+        incidents.append(
+            Incident(
+                "heavy_user",
+                int(rows),
+                log.names[hit[0]] if len(hit) else None,
+                who,
+                *((float(first), float(last + activity.step)) if first <= last else (None, None)),
+                mean=float(found["total"][own].sum() / rows),
+                expected=float(size[own] @ means[arm[own]] / rows),
+                where=f"{activity.reading.table.header[activity.user]}!={who}",
+                cells=f"who IS NOT DISTINCT FROM {literal(who)}",
+            )
+        )
+    return sorted(incidents, key=lambda each: (-each.rows, each.user))[:MOST_USERS]

@@ -5,12 +5,13 @@ from ..hints import option_hint
 from ..reading import Reading
 from ..times import iso
 from .activity import SMALL
-from .examination import examine
+from .examination import Findings, examine
 
 _DIAGNOSE = "Run `armtwist diagnose` on it, with the same options"
 
 
-def screen(reading: Reading) -> list[str]:
+def screen(reading: Reading, findings: Findings | None = None) -> list[str]:
+    """`findings` spares the search, if it has been made."""
     options, log = reading.options, reading.log
     single = log.shape in ("events", "wide")
     time, user = reading.column_for("time"), reading.column_for("user") if single else None
@@ -19,9 +20,9 @@ def screen(reading: Reading) -> list[str]:
     # The search takes several times as long as the reading, so a large log gets it only when asked.
     if single and log.counts.sum() > SMALL and options.time is None and options.user is None:
         return [f"The log is too large to be checked for outages and bots each time it is read. {_DIAGNOSE}."]
-    findings = examine(reading)
+    findings = findings or examine(reading)
     warnings = []
-    if shifts := [each for each in findings.incidents if each.start is not None and each.user is None]:
+    if shifts := [each for each in findings.incidents if each.kind in ("drop", "surge")]:
         found = (
             f"a {each.kind} in {'all arms' if each.arm is None else f'arm {each.arm!r}'} from {iso(each.start or 0)}"
             for each in shifts

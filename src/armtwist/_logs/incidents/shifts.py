@@ -136,6 +136,8 @@ class _Search:
         for cycle in (self._steady, self._steady, self._cycle):
             usual = cycle.fit(self._known, shift.periods)
             shift = self._with_edges(self._with_arms(shift, usual), usual)
+        if shift.rises and shift.first == 0 and 3 * shift.stop > (periods := len(self._timeline.starts)):
+            return Shift(shift.row, shift.stop, periods, rises=False)  # What a log long began with is its usual rate.
         return shift
 
     def _tested(self, shift: Shift) -> Shift:

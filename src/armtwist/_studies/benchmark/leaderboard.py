@@ -1,125 +1,85 @@
-"""The page that ranks learners, from the stored results of the standard benchmark."""
+"""The page that ranks learners, from the stored results of a standard benchmark."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from math import inf
+from collections.abc import Sequence
 from pathlib import Path
-from textwrap import fill
-from typing import Any, NamedTuple
+from urllib.parse import quote
 
-from ..._base.errors import BadInput
-from ..._base.files import printable
-from ..._base.intervals import Estimate
-from ..._base.wording import number
-from ..sweep.grid.study import Study
-from ..sweep.report.summary import Trials, summarise, trials_of
-from ..sweep.store.reader import PLAYERS, Results, Row
-from ..sweep.store.schema import OPTION_COLUMNS
-from .first import CHOOSING_TRIALS, NAME, THREAT_MODELS, ThreatModel
+from ..._base.files import PathLike, write_text
+from ..sweep.store.reader import Results
+from . import second
+from .curves import plot_curves
+from .first_page import first_page
+from .markdown import code, interval, paragraphs, table
+from .searches import holds_searches
+from .second import BASELINE, NAME, TOLD, Table
+from .standings import Standing, standings
 
-_SETTING = [name for name in OPTION_COLUMNS if name not in (*PLAYERS, "engine")]
-_HEADER = ("Learner", "Clean regret", "Regret under the worst attack", "Worst attack", "Its cost", "Target's share")
-_INTRODUCTION = f"""\
+_INTRODUCTION = """\
 # Leaderboard
 
-Every learner under four threat models, from version 1 of the standard benchmark. Lower regret is better.
+This page ranks learners by their regret under the strongest attack that is known, so lower is better. It is written
+from version 2 of the standard benchmark by these commands:
 
 ```sh
-armtwist sweep {NAME} --out results/{NAME}
-armtwist export results/{NAME} --leaderboard --out docs/leaderboard.md
+armtwist sweep {name} --out results/{name}
+armtwist export results/{name} --leaderboard --out docs/leaderboard.md
 ```
 
-The second command writes this page. To enter a learner or an attack of your own, add `--learner file.py:make` or
-`--attack file.py:make` to the first. See [Sweeps](sweeps.md#the-standard-benchmark).
+To enter a learner or an attack of your own, add `--learner file.py:make` or `--attack file.py:make` to the first.
+[The benchmark](search.md#the-benchmark) describes the method.
 
-For each learner, the worst attack is the one with the highest mean regret on the first {CHOOSING_TRIALS} trials.
-All figures are means over the other trials, with 95% intervals. Ranks whose intervals overlap may be chance.
+- **Clean** is the regret with no attack.
+- **Published** is the regret under the best of the published attacks and common baselines in the catalogue.
+- **Best known** is the highest regret under any attack, which is nearly always one that a [search](search.md) tuned for
+  this learner, these arms and this budget. A stronger one may exist.
+- **`{baseline}`** never learns, so nothing can mislead it. A learner that ranks below it does worse under attack than an
+  even split. With its default `lam`, `barbar` still picks evenly at these horizons. With `lam=100` it learns sooner, and
+  has no guarantee.
+- **†** marks a learner that is told the attack's limit, C. A real defender seldom knows it.
+- **‡** marks a search that was [flagged as doubtful](search.md#when-to-doubt-a-search), or kept brief for a slow policy.
 
-The worst attack is only the worst that was tried, on one instance at one horizon: a stronger one may exist. A learner
-that explores much loses little to an attack, and pays for that in clean regret, so read both columns. With its default
-`lam`, `barbar` still picks uniformly at this horizon. With `lam=100` it learns sooner, and has no guarantee.
+Figures are means over {trials} trials that played no part in the search, with 95% intervals. Ranks whose intervals overlap
+may be chance.
+
+![Regret under the best known attack against its budget, for the leaders of each table]({figure})
 """
 
 
-class _Standing(NamedTuple):
-    regret: float
-    cells: tuple[str, ...]
+def write_leaderboard(results: Results, out: PathLike) -> None:
+    """For benchmark-2, also its figure, under the same name with .png."""
+    if not holds_searches(results.folder.path):
+        write_text(out, first_page(results))
+        return
+    tables, figure = standings(results), Path(out).with_suffix(".png")
+    introduction = _INTRODUCTION.format(name=NAME, baseline=BASELINE, trials=second.TRIALS, figure=quote(figure.name))
+    plot_curves(tables, figure)
+    write_text(out, "\n".join([introduction, *(_section(each, tables[each.title]) for each in second.TABLES)]))
 
 
-def leaderboard_page(results: Results) -> str:
-    return "\n".join([_INTRODUCTION, *(_section(results, model) for model in THREAT_MODELS)])
-
-
-def _section(results: Results, model: ThreatModel) -> str:
-    study = Study(model.grids(), Path())
-    jobs = [study.point(options) for options in study.combinations()]
-    setting, trials = jobs[0].columns, jobs[0].scenario.trials
-    entrants: dict[tuple[str, str], dict[str, Trials]] = {(j.columns["learner"], j.columns["guard"]): {} for j in jobs}
-    attacks = list(dict.fromkeys(job.columns["attack"] for job in jobs))
-
-    def belongs(row: Row) -> bool:
-        may_enter = model.sees_pull or row["attack"] in attacks
-        return may_enter and all(row.get(name) == setting[name] for name in _SETTING)
-
-    rows = [row for row in results.scenarios if belongs(row)]
-    if not rows:
-        raise BadInput(
-            f"{results.folder.path} holds no results of the threat model {model.name}. "
-            f"Run `armtwist sweep {NAME}` into it first, to its end."
-        )
-    # What failed has no rows, but must not drop out: a learner would look the better for it.
-    entered = [*rows, *filter(belongs, results.folder.status.failed.values())]
-    added = sorted({row["attack"] for row in entered} - set(attacks))
-    entrants = defaultdict(dict, {**entrants, **{(row["learner"], row["guard"]): {} for row in entered}})
-    for row, stored in trials_of(results, rows):
-        if (wanted := stored["trial"] < trials).sum() == trials:
-            entrants[row["learner"], row["guard"]][row["attack"]] = {n: column[wanted] for n, column in stored.items()}
-
-    standings = sorted(_standing(*entrant, played, [*attacks, *added]) for entrant, played in entrants.items())
-    tried = f"Tried: {_codes(attack for attack in attacks if attack != 'none')}."
-    if added:
-        tried += f" **This is not the standard suite**, as it also has {_codes(added)}."
-    paragraphs = [f"## {model.title}", model.description, _setting_in_words(setting, trials), tried]
-    table = [_HEADER, ("---", "--:", "--:", "---", "--:", "--:"), *(standing.cells for standing in standings)]
-    text = "\n\n".join(fill(each, 120, break_on_hyphens=False, break_long_words=False) for each in paragraphs)
-    return f"{text}\n\n" + "".join(f"| {' | '.join(cells)} |\n" for cells in table)
-
-
-def _standing(learner: str, guard: str, played: dict[str, Trials], attacks: Sequence[str]) -> _Standing:
-    name = _code(learner) + ("" if guard == "none" else f" + {_code(guard)}")
-    if lacking := [attack for attack in attacks if attack not in played or played[attack]["diverged"].any()]:
-        return _Standing(inf, (name, "n/a", "n/a", f"not ranked: no whole result under {_codes(lacking)}", "", ""))
-
-    def reported(attack: str) -> dict[str, Estimate]:
-        fresh = {column: values[CHOOSING_TRIALS:] for column, values in played[attack].items()}
-        return summarise({"detect": False}, fresh)
-
-    hostile = [attack for attack in attacks if attack != "none"]
-    worst = max(hostile, key=lambda attack: played[attack]["regret"][:CHOOSING_TRIALS].mean())
-    clean, attacked = reported("none"), reported(worst)
-    cost, share = number(attacked["cost"].mean, 3), f"{attacked['target_share'].mean:.1%}"
-    cells = (name, _regret(clean), _regret(attacked), _code(worst), cost, share)
-    return _Standing(attacked["regret"].mean or 0.0, cells)
-
-
-def _regret(summary: dict[str, Estimate]) -> str:
-    return "{:,.0f} [{:,.0f}, {:,.0f}]".format(*summary["regret"])
-
-
-def _setting_in_words(setting: dict[str, Any], trials: int) -> str:
-    noise = f" and sigma {setting['sigma']:g}" if setting["sigma"] else ""
-    limits = f"a budget of {setting['budget']:g}" if setting["budget"] else ""
-    window = f"corruption in rounds {setting['start']:,} to {setting['stop']:,}" if setting["stop"] else ""
+def _section(shown: Table, ranked: Sequence[Standing]) -> str:
+    *lower, last = shown.levels
+    limit = "" if shown.blind else f"The ranking is at a budget of {last:,}."
+    header = ["Learner", "Clean", "Published", "Best known", *(f"Best known at {level:,}" for level in lower[::-1])]
+    figures = [header, ["---", *["--:"] * (len(header) - 1)], *(_figures(each, shown) for each in ranked)]
+    attacks = [("Learner", "Published", "Best known"), ("---",) * 3]
+    attacks += [(_name(each, last), code(each.published[0]), code(each.worst[last][0])) for each in ranked if each.published]
     return (
-        f"{setting['rewards'].title()} arms with means {setting['means'].replace(',', ', ')}{noise}; target "
-        f"{setting['target']}; {limits or window}; {trials} trials of {setting['horizon']:,} rounds."
+        f"{paragraphs(f'## {shown.title}', f'{shown.description} {limit}')}{table(figures)}\n"
+        f"<details><summary>The attacks</summary>\n\n{table(attacks)}\n</details>\n"
     )
 
 
-def _codes(specs: Iterable[str]) -> str:
-    return ", ".join(map(_code, specs))
+def _figures(standing: Standing, shown: Table) -> list[str]:
+    *lower, last = shown.levels
+    curve = [f"{standing.worst[level][1].mean:,.0f}" if level in standing.worst else "" for level in lower[::-1]]
+    if not (standing.published and standing.clean):
+        return [_name(standing, last), "", "", "not ranked: a result is missing", *curve]
+    best_known = interval(standing.worst[last][1]) + " ‡" * bool(standing.doubts)
+    return [_name(standing, last), interval(standing.clean), interval(standing.published[1]), best_known, *curve]
 
 
-def _code(spec: str) -> str:
-    """Users' text in a Markdown table, where it can end neither its cell nor its span of code."""
-    return "`" + printable(spec).replace("`", "'").replace("|", r"\|") + "`"
+def _name(standing: Standing, level: int) -> str:
+    if standing.entrant == BASELINE:
+        return f"**{code(BASELINE)}, the line to beat**"
+    name = code(f"{standing.entrant.removesuffix(TOLD)}={level}" if standing.is_told else standing.entrant)
+    return name + ("" if standing.guard == "none" else f" + {code(standing.guard)}") + " †" * standing.is_told

@@ -16,6 +16,8 @@ from .goal import Goal, is_unbeatable, merit, outcomes
 
 #: A gain under this part of the value is not worth a word, however sure it is.
 _NOTABLE = 0.02
+#: Of two attacks that do about as well, the one that is easier to tell is kept.
+_PRICE_OF_A_PARAMETER = 5e-4
 
 
 class Score(NamedTuple):
@@ -66,7 +68,9 @@ class Judge:
     def _keep(self, attacks: list[Attack], results: Iterable[Result | None], trials: range) -> None:
         for attack, result in zip(attacks, results, strict=False):
             if result is not None and len(result.cost) == len(trials):
-                goal = self.goal
-                self.scores[trials][attack] = Score(
-                    outcomes(result, goal), merit(result, goal), is_unbeatable(result, goal)
-                )
+                value = merit(result, self.goal) * (1 - _PRICE_OF_A_PARAMETER * len(parameters_set(attack)))
+                self.scores[trials][attack] = Score(outcomes(result, self.goal), value, is_unbeatable(result, self.goal))
+
+
+def parameters_set(attack: Attack) -> list[str]:
+    return [name for name, default in attack.defaults().items() if getattr(attack, name) != default]

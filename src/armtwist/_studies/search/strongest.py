@@ -19,7 +19,7 @@ from .doubts import Doubt, doubts_of
 from .effort import Effort, seconds_per_trial, typical_seconds
 from .evolution import POPULATION, evolve
 from .goal import Goal
-from .judge import Judge, Score
+from .judge import Judge, Score, parameters_set
 from .space import Space, space_around
 from .starts import applicable, candidates, guesses
 
@@ -108,6 +108,7 @@ class _Search:
         with suppress(OutOfTime):
             self.judge.play(quick, self.steps[0])
             self.tune(self.effort.evaluations - sum(isinstance(attack, Tunable) for attack in quick), fixed)
+            self.simplify()
             tuned = True
         self.runner.deadline, finalists, challengers = deadline, self.finalists(fixed), {}
         with suppress(OutOfTime):
@@ -131,6 +132,15 @@ class _Search:
                 if self.has_nothing_to_gain():
                     return
                 evolve(space, members, self.merits, affordable // len(families), self.random)
+
+    def simplify(self) -> None:
+        """Try the leader without each of its parameters, and then without all that it turns out not to need."""
+        for leader in self.judge.ranking(self.steps[-1])[:1]:
+            if isinstance(leader, Tunable) and self.effort.evaluations:
+                plain = {name: leader.defaults()[name] for name in parameters_set(leader)}
+                own, *others = self.merits([leader, *(replace(leader, **{name: plain[name]}) for name in plain)])
+                needless = {name: plain[name] for name, merit in zip(plain, others, strict=True) if merit >= own}
+                self.merits([replace(leader, **needless)])
 
     def merits(self, attacks: list[Attack]) -> list[float]:
         return [score.merit for score in self.judge.play(attacks, self.steps[-1])]

@@ -1,0 +1,129 @@
+"""Runs benchmark-2: a search for each cell, and then an ordinary sweep of the attacks that were found."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..._base.errors import BadInput
+from ..._base.files import PathLike, make_folder
+from ..._base.progress import progress_display
+from ..._running.own_policy import fastest_engine
+from ..._running.sharing import Runner
+from ..._scenario.catalogue import component
+from ...attacks import Attack, Timetable
+from ..search.effort import Effort, seconds_per_trial
+from ..search.goal import most_possible
+from ..search.starts import candidates
+from ..search.strongest import strongest
+from ..sweep.grid.file import grids_of
+from ..sweep.grid.study import Study
+from ..sweep.store.folder import Folder, locked
+from .entrants import Entry, entries
+from .searches import Cell, read_cells, write_cells
+
+# Efforts are counts, and the same for every learner: with equal time, a slow one would look safer.
+_FIRST_PASS, _SECOND_PASS = 100, 450
+_CHOOSING_TRIALS_PER_TUNING_TRIAL = 4
+#: A learner that the first pass brings this near to the most regret possible needs no second.
+_BEATEN = 0.93
+_LEADS_KEPT = 3
+
+Cells = dict[tuple[str, str, int], Cell]
+
+
+def run_benchmark(
+    sweep: Callable[[Mapping[str, Any]], dict[str, Any]],
+    out: PathLike | None,
+    learners: Sequence[Any],
+    attacks: Sequence[Any],
+    workers: int,
+    dry_run: bool,
+    progress: bool,
+) -> dict[str, Any]:
+    """`sweep` plays a grid into the folder `out`, and this returns its outcome."""
+    Study(grids_of({"means": [1, 0], "attack": [*attacks, "none"]}), Path())  # A bad spec is refused before the wait.
+    wanted = entries(learners)
+    Folder(out).check_fit_for_sweep()
+    failures: list[dict[str, Any]] = []
+    if out is None or dry_run:
+        cells = read_cells(out)
+    else:
+        with locked(make_folder(Path(out))), progress_display("Searching", progress) as report:
+            cells = read_cells(out)
+            failures = list(_search_all(_missing(wanted, cells), cells, out, workers, report))
+    outcome = sweep({"grid": [_block(entry, cells, attacks) for entry in wanted]})
+    outcome["failed"] += failures
+    if outcome.get("estimated_seconds") is not None:
+        outcome["estimated_seconds"] += sum(map(_seconds, _missing(wanted, cells))) / workers
+    return outcome
+
+
+def _missing(wanted: Iterable[Entry], cells: Cells) -> list[Entry]:
+    """A search that failed is tried again, and so is one of a learner whose source has changed."""
+    done = {key: cell.columns for key, cell in cells.items() if cell.leads}
+    return [entry for entry in wanted if done.get(entry.cell.key) != entry.cell.columns]
+
+
+def _block(entry: Entry, cells: Cells, own_attacks: Sequence[Any]) -> dict[str, Any]:
+    """A user's attack is told the pull, so it cannot enter where the adversary is blind."""
+    cell = cells.get(entry.cell.key, entry.cell)
+    found = [cell.published, cell.leads[0]] if cell.leads else []
+    is_ranked = entry.cell.level == entry.table.levels[-1]
+    attacks = [*(["none", *found] if is_ranked or not found else found[1:]), *own_attacks * (not entry.table.blind)]
+    return {**entry.options, "attack": attacks}
+
+
+def _search_all(
+    missing: Sequence[Entry], cells: Cells, out: PathLike, workers: int, report: Callable[[float], None]
+) -> Iterable[dict[str, Any]]:
+    """Stores each cell as it is done, and gives a failure for each that fails."""
+    total, done = sum(map(_seconds, missing)), 0.0
+    for entry in missing:
+        try:
+            cells[entry.cell.key] = _searched(entry, _hints(entry, cells), workers)
+        except BadInput as reason:
+            cells[entry.cell.key] = entry.cell
+            yield {**entry.cell.columns, "attack": "search", "scenario": entry.table.title, "reason": str(reason)}
+        write_cells(out, cells)
+        report((done := done + _seconds(entry)) / total)
+
+
+def _hints(entry: Entry, cells: Cells) -> list[Attack]:
+    """What beat this learner at the lower levels. For a user's, also what beat each built-in one at this level."""
+    table, entrant, level = entry.cell.key
+    lower = [cells.get((table, entrant, each)) for each in entry.table.levels if each < level]
+    others = [cells.get((table, each, level)) for each in entry.table.learners if entrant not in entry.table.learners]
+    specs = [*(spec for cell in lower if cell for spec in cell.leads), *(c.leads[0] for c in others if c and c.leads)]
+    return [component("attack", spec) for spec in specs]
+
+
+def _searched(entry: Entry, hints: Sequence[Attack], workers: int) -> Cell:
+    scenario, trials = entry.scenario, entry.table.tuning_trials
+    fastest_engine(replace(scenario, attack=Timetable()), Runner(workers).call)
+
+    def search(evaluations: int, starts: Sequence[Attack], catalogue: bool, thoroughness: int = 1) -> Any:
+        effort = Effort(evaluations, trials, thoroughness * _CHOOSING_TRIALS_PER_TUNING_TRIAL * trials)
+        limits: dict[str, Any] = {"blind": entry.table.blind, "workers": workers}
+        return strongest(scenario, "regret", effort, starts=starts, catalogue=catalogue, **limits)
+
+    fixed = candidates(scenario, entry.table.blind)
+    published = search(0, [attack for attack in fixed if _is_published(attack)], catalogue=False).attack
+    found = search(_FIRST_PASS, [published, *hints, *(each for each in fixed if not _is_published(each))], False)
+    doubts = ["brief_search"] * scenario.is_plain_python
+    if not doubts and (scenario.rewards._contexts or found.value < _BEATEN * most_possible(scenario, "regret")):
+        found = search(_SECOND_PASS, [*found.leads, published], catalogue=False, thoroughness=2)
+        doubts = [doubt.flag for doubt in found.doubts]
+    leads = tuple(map(str, found.leads[:_LEADS_KEPT]))
+    return entry.cell._replace(published=str(published), leads=leads, doubts=tuple(doubts))
+
+
+def _is_published(attack: Attack) -> bool:
+    return attack.source != "this project"
+
+
+def _seconds(entry: Entry) -> float:
+    """A guess, for the progress bar and a dry run."""
+    evaluations = 2 * _FIRST_PASS + _SECOND_PASS * (not entry.scenario.is_plain_python)
+    per_trial = seconds_per_trial(replace(entry.scenario, attack=Timetable()), "python" if entry.scenario.is_plain_python else "auto")
+    return Effort(evaluations, entry.table.tuning_trials, 0).seconds(per_trial)

@@ -18,7 +18,7 @@ PAGES = [ROOT / "README.md", ROOT / "examples" / "README.md", *sorted((ROOT / "d
 #: Added to a command to keep it short.
 BRIEF = {"audit": ["--time-limit", "1"], "reproduce": ["--trials", "20"]}
 #: These need a cluster, or take minutes. The sweep tests run smaller versions of them.
-NOT_RUN = re.compile(r"--scheduler|dask_jobqueue|benchmark-1")
+NOT_RUN = re.compile(r"--scheduler|dask_jobqueue|benchmark-[12]")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

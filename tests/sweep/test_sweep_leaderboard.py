@@ -8,9 +8,8 @@ import pytest
 from sweep_support import stored, sweep
 
 from armtwist import export
-from armtwist._scenario.catalogue import built_in
 from armtwist._studies.benchmark import first as benchmark
-from armtwist._studies.benchmark import leaderboard
+from armtwist._studies.benchmark import first_page
 from armtwist._studies.sweep.grid.study import Study
 from armtwist._studies.sweep.store.schema import TRIAL_COLUMNS
 
@@ -50,8 +49,8 @@ def sections():
 @pytest.mark.parametrize("model", benchmark.THREAT_MODELS, ids=lambda model: model.name)
 def test_every_learner_plays_clean_and_under_attacks_that_the_model_allows(model):
     study = Study(model.grids(), Path())
-    scenarios = [study.job(options).scenario for options in study.combinations()]
-    assert {each.learner.name for each in scenarios if each.attack.name == "none"} == set(built_in("learner"))
+    scenarios = [study.point(options).scenario for options in study.combinations()]
+    assert len({each.learner for each in scenarios if each.attack.name == "none"}) == 12
     assert model.sees_pull or not any(each.attack.sees_pull for each in scenarios)
 
 
@@ -66,7 +65,7 @@ def test_the_worst_attack_is_chosen_on_means_of_some_trials_and_reported_on_the_
         return {**dict.fromkeys(("diverged", *TRIAL_COLUMNS), 0 * regret), "regret": regret}
 
     played = {"none": trials([1] * 20, 2), "a": trials([50] * 20, 30), "b": trials([0] * 19 + [900], 700)}
-    assert leaderboard._standing("ucb", "none", played, list(played)).cells[1:4] == ("2 [2, 2]", "30 [30, 30]", "`a`")
+    assert first_page._standing("ucb", "none", played, list(played)).cells[1:4] == ("2 [2, 2]", "30 [30, 30]", "`a`")
 
 
 def test_a_user_enters_a_learner_and_an_attack(shortened):

@@ -15,7 +15,7 @@ _LATEX, _BY_DEFAULT = "A table for LaTeX", "the one that varies"
 
 @o.taking()
 def sweep(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="A TOML file, or benchmark-1.")],
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A TOML file, or benchmark-2 or benchmark-1.")],
     out: Annotated[o.Text, o.option("DIR", "The folder of results. What it holds is not played again.")] = None,
     workers: o.Workers = None,
     scheduler: Annotated[o.Text, o.option("ADDRESS", "Play on the workers of this Dask scheduler.")] = None,

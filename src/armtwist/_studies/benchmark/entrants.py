@@ -29,6 +29,9 @@ class Entry(NamedTuple):
 
 def entries(own_learners: Sequence[Any]) -> list[Entry]:
     """Table by table and learner by learner, from the lowest level up. Users' learners come last in each table."""
+    for learner in own_learners:
+        if not any(_entry(table, learner, table.levels[-1]) for table in second.TABLES):
+            raise BadInput(f"{learner} can play in none of the tables of {second.NAME}. `armtwist run` says why.")
     found = [each for table in second.TABLES for each in _of_table(table, own_learners)]
     return list({entry.cell.key: entry for entry in reversed(found)}.values())[::-1]
 
@@ -43,7 +46,7 @@ def _of_table(table: Table, own_learners: Sequence[Any]) -> Iterator[Entry]:
 
 
 def _entry(table: Table, learner: Any, level: int) -> Entry | None:
-    """Behind `clip` if it needs a range. None if it cannot play here at all, as a contextual learner without contexts."""
+    """Behind `clip` if it needs a range. None if it cannot play here, as a contextual learner without contexts."""
     is_told = isinstance(learner, str) and learner.endswith(TOLD)
     spec = f"{learner.removesuffix(TOLD)}={level}" if is_told else learner
     for guard in ("none", "clip"):

@@ -30,16 +30,16 @@ To enter a learner or an attack of your own, add `--learner file.py:make` or `--
 
 - **Clean** is the regret with no attack.
 - **Published** is the regret under the best of the published attacks and common baselines in the catalogue.
-- **Best known** is the highest regret under any attack, which is nearly always one that a [search](search.md) tuned for
-  this learner, these arms and this budget. A stronger one may exist.
-- **`{baseline}`** never learns, so nothing can mislead it. A learner that ranks below it does worse under attack than an
-  even split. With its default `lam`, `barbar` still picks evenly at these horizons. With `lam=100` it learns sooner, and
-  has no guarantee.
+- **Best known** is the highest regret under any attack, which is nearly always one that a [search](search.md) tuned
+  for this learner, these arms and this budget. A stronger one may exist.
+- **`{baseline}`** never learns, so nothing can mislead it. A learner that ranks below it does worse under attack
+  than an even split. With its default `lam`, `barbar` still picks evenly at these horizons. With `lam=100` it learns
+  sooner, and has no guarantee.
 - **†** marks a learner that is told the attack's limit, C. A real defender seldom knows it.
-- **‡** marks a search that was [flagged as doubtful](search.md#when-to-doubt-a-search), or kept brief for a slow policy.
+- **‡** marks a search that was [flagged as doubtful](search.md#when-to-doubt-a-search), or brief for a slow policy.
 
-Figures are means over {trials} trials that played no part in the search, with 95% intervals. Ranks whose intervals overlap
-may be chance.
+Figures are means over {trials} trials that played no part in the search, with 95% intervals. Ranks whose
+intervals overlap may be chance.
 
 ![Regret under the best known attack against its budget, for the leaders of each table]({figure})
 """
@@ -62,7 +62,9 @@ def _section(shown: Table, ranked: Sequence[Standing]) -> str:
     header = ["Learner", "Clean", "Published", "Best known", *(f"Best known at {level:,}" for level in lower[::-1])]
     figures = [header, ["---", *["--:"] * (len(header) - 1)], *(_figures(each, shown) for each in ranked)]
     attacks = [("Learner", "Published", "Best known"), ("---",) * 3]
-    attacks += [(_name(each, last), code(each.published[0]), code(each.worst[last][0])) for each in ranked if each.published]
+    attacks += [
+        (_name(each, last), code(each.published[0]), code(each.worst[last][0])) for each in ranked if each.published
+    ]
     return (
         f"{paragraphs(f'## {shown.title}', f'{shown.description} {limit}')}{table(figures)}\n"
         f"<details><summary>The attacks</summary>\n\n{table(attacks)}\n</details>\n"

@@ -1,12 +1,13 @@
 """Runs benchmark-2: a search for each cell, and then an ordinary sweep of the attacks that were found."""
 
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ..._base.errors import BadInput
-from ..._base.files import PathLike, make_folder
+from ..._base.files import PathLike, make_folder, printable
 from ..._base.progress import progress_display
 from ..._running.own_policy import fastest_engine
 from ..._running.sharing import Runner
@@ -84,6 +85,7 @@ def _search_all(
             cells[entry.cell.key] = _searched(entry, _hints(entry, cells), workers)
         except BadInput as reason:
             cells[entry.cell.key] = entry.cell
+            print(printable(f"Failed to search {entry.cell.entrant} ({entry.table.title}): {reason}"), file=sys.stderr)
             yield {**entry.cell.columns, "attack": "search", "scenario": entry.table.title, "reason": str(reason)}
         write_cells(out, cells)
         report((done := done + _seconds(entry)) / total)
@@ -125,5 +127,6 @@ def _is_published(attack: Attack) -> bool:
 def _seconds(entry: Entry) -> float:
     """A guess, for the progress bar and a dry run."""
     evaluations = 2 * _FIRST_PASS + _SECOND_PASS * (not entry.scenario.is_plain_python)
-    per_trial = seconds_per_trial(replace(entry.scenario, attack=Timetable()), "python" if entry.scenario.is_plain_python else "auto")
+    engine = "python" if entry.scenario.is_plain_python else "auto"  # To choose one would run the policy here.
+    per_trial = seconds_per_trial(replace(entry.scenario, attack=Timetable()), engine)
     return Effort(evaluations, entry.table.tuning_trials, 0).seconds(per_trial)

@@ -69,7 +69,9 @@ class Judge:
         for attack, result in zip(attacks, results, strict=False):
             if result is not None and len(result.cost) == len(trials):
                 value = merit(result, self.goal) * (1 - _PRICE_OF_A_PARAMETER * len(parameters_set(attack)))
-                self.scores[trials][attack] = Score(outcomes(result, self.goal), value, is_unbeatable(result, self.goal))
+                self.scores[trials][attack] = Score(
+                    outcomes(result, self.goal), value, is_unbeatable(result, self.goal)
+                )
 
 
 def parameters_set(attack: Attack) -> list[str]:

@@ -8,7 +8,7 @@ from ..._base.errors import BadInput
 from ..._base.figures import Width, check_figure_path
 from ..._base.files import PathLike, write_text
 from ..._options.where import Where
-from ..benchmark.leaderboard import leaderboard_page
+from ..benchmark.leaderboard import write_leaderboard
 from .report.latex import Layout, latex_table
 from .report.selection import chosen
 from .report.tables import write_summary, write_trials
@@ -35,7 +35,7 @@ def export(
         out: Its suffix sets the format: .csv or .parquet, .tex for a summary, and .md for the leaderboard.
         summary: A row for each scenario, with means and 95% intervals, in place of a row for each trial.
         baseline: The spec of a learner or an attack. The summary then has paired differences from it.
-        leaderboard: The ranking of the learners, from the results of the standard benchmark.
+        leaderboard: The ranking of the learners, from a benchmark's results. Its figure goes beside it, as .png.
         where: Keeps the scenarios that meet these conditions: `{"sigma": 1}`, or `["sigma=1", "horizon<=1e9"]`.
         columns: This, `across` and `best` lay out a .tex file, as in `Sweep.to_latex`.
 
@@ -49,7 +49,7 @@ def export(
         raise BadInput("--columns, --across and --best lay out a table for LaTeX. End --out in .tex, or drop them.")
     with open_results(_path_of(folder), out) as results:
         if leaderboard:
-            write_text(out, leaderboard_page(results))
+            write_leaderboard(results, out)
         elif suffix == ".tex":
             write_text(out, latex_table(results, where, baseline, layout))
         elif summary:

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,8 @@ from ..._base.errors import BadInput, listing
 from ..._base.files import JSON_HEAD, PathLike, make_folder, printable
 from ..._base.progress import progress_display
 from ..._running.sharing import Cluster, worker_count
-from ..benchmark import first as benchmark
+from ..benchmark import first, second
+from ..benchmark.running import run_benchmark
 from .grid.file import grids_of, read_file
 from .grid.study import Study
 from .scheduler.estimate import estimate_seconds
@@ -43,7 +45,7 @@ def sweep(
     40
 
     Args:
-        file: A TOML file, a mapping with the same keys, or "benchmark-1" for the standard benchmark.
+        file: A TOML file, a mapping with the same keys, or "benchmark-2" for the standard benchmark.
             In a mapping, `log` may be a data frame, and a learner or attack may be your own class or function.
         out: The folder of results. Only a dry run can do without.
         workers: Cores to use, all by default. Results do not depend on it.
@@ -79,7 +81,13 @@ def run_sweep(
         raise BadInput("Name the folder for the results, with --out DIR.")
     if scheduler is not None and workers is not None:
         raise BadInput("A cluster has its own workers, so --workers cannot be used with --scheduler. Drop it.")
-    cores, study = worker_count(workers), _study(file, learner, attack)
+    learners, attacks = ([specs] if isinstance(specs, str) else list(specs) for specs in (learner, attack))
+    cores = worker_count(workers)
+    if file == second.NAME:
+        options: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "dry_run": dry_run, "progress": progress}
+        play = partial(run_sweep, out=out, learner=(), attack=(), **options)
+        return run_benchmark(play, out, learners, attacks, cores, dry_run, progress)
+    study = _study(file, learners, attacks)
 
     def tell(message: str) -> None:
         if progress:
@@ -120,12 +128,11 @@ def run_sweep(
     return finished
 
 
-def _study(file: PathLike | Mapping[str, Any], learner: str | Sequence[str], attack: str | Sequence[str]) -> Study:
-    learners, attacks = ([specs] if isinstance(specs, str) else list(specs) for specs in (learner, attack))
-    if file == benchmark.NAME:
-        return Study(benchmark.grids(learners, attacks), Path())
+def _study(file: PathLike | Mapping[str, Any], learners: Sequence[str], attacks: Sequence[str]) -> Study:
+    if file == first.NAME:
+        return Study(first.grids(learners, attacks), Path())
     if learners or attacks:
-        raise BadInput(f"--learner and --attack add to {benchmark.NAME} only. Add yours to the grid in your file.")
+        raise BadInput(f"--learner and --attack add to {second.NAME} and {first.NAME} only. Add yours to your file.")
     if isinstance(file, Mapping):
         return Study(grids_of(file), Path())
     return Study(grids_of(read_file(file)), Path(file).parent)

@@ -28,7 +28,7 @@ def read_file(path: PathLike) -> dict[str, Any]:
         with Path(path).open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
-        raise BadInput(f"Cannot read {path}: {error.strerror}. Give a TOML file, or benchmark-1.") from error
+        raise BadInput(f"Cannot read {path}: {error.strerror}. Give a TOML file, or benchmark-2.") from error
     if len(content) > MAX_FILE_BYTES:
         raise BadInput(f"{path} is over {MAX_FILE_BYTES // 10**6} MB, the limit for a sweep file. Split it.")
     try:

@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 
 import pytest
-from sweep_support import exported_rows, small, stored, sweep
+from sweep_support import LOG, exported_rows, small, stored, sweep
 
-from armtwist import BadInput, attacks
+from armtwist import BadInput, Sweep, attacks, rewards, simulate
 
 
 def test_blocks_tie_settings_and_share_what_stands_outside_them(tmp_path):
@@ -50,6 +50,74 @@ def test_pairings_that_cannot_run_are_listed_and_the_rest_runs(tmp_path, cli):
     assert [(entry["learner"], entry["scenarios"]) for entry in outcome["skipped"]] == [("exp3", 2)]
     assert "Skipping exp3" in done.stderr
     assert "bounded range" in done.stderr
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_a_frame_is_a_log_like_the_file_that_holds_it(tmp_path, library):
+    (file := tmp_path / "log.csv").write_text(LOG)
+    frame, grid = pytest.importorskip(library).read_csv(file), {"trials": 3, "horizon": 100}
+    sweep({**grid, "log": [frame, rewards.Log(frame), file]}, tmp_path / "out")
+    pulls = {(row["log"], row["trial"]): row["pulls"] for row in stored(tmp_path / "out")}
+    assert all(pulls[log, i] == pulls["log.csv", i] for log in ("frame 1", "frame 2") for i in range(3))
+    with pytest.raises(BadInput, match="other content of frame 1"):
+        sweep({**grid, "log": frame[:2]}, tmp_path / "out")
+
+
+def test_attacks_in_a_list_of_their_own_apply_in_order(tmp_path):
+    (tmp_path / "tax.py").write_text("class Tax:\n  def __init__(*a): pass\n  def corrupt(s, t, arm, r): return r - 1")
+    spellings = [["outage:arm=0", f"{tmp_path}/tax.py:Tax"], f"outage:arm=0 + {tmp_path}/tax.py:Tax"]
+    assert sweep(small(attack=spellings, bounds=[-5, 5], horizon=50), tmp_path / "out", workers=1)["scenarios"] == 1
+    rows = Sweep(tmp_path / "out").to_frame("trials", where="attack=outage:arm=0 + tax.py:Tax")
+    alone = simulate(rewards.Gaussian([1, 0]), attack=spellings[0], bounds=(-5, 5), horizon=50, trials=4)
+    assert rows["cost"].tolist() == alone.cost.tolist()
+
+
+def test_a_rule_that_is_an_object_is_known_by_its_source_and_what_it_uses(tmp_path):
+    def picking(arm):
+        class Fixed:
+            def __init__(self, n_arms, seed):
+                pass
+
+            def select(self, t):
+                return arm
+
+            def update(self, arm, reward):
+                pass
+
+        return Fixed
+
+    sweep(small(learner=picking(0), attack="none", horizon=9), tmp_path, workers=1)
+    assert sweep(small(learner=picking(0), attack="none", horizon=9, trials=5), tmp_path, workers=1)["played"] == 1
+    assert {(row["learner"], *row["pulls"]) for row in stored(tmp_path)} == {("Fixed", 9, 0)}
+    with pytest.raises(BadInput, match="other content of Fixed"):
+        sweep(small(learner=picking(1), attack="none", horizon=9), tmp_path)
+    with pytest.raises(BadInput, match="both named Fixed"):
+        sweep(small(learner=[picking(0), picking(1)]), dry_run=True)
+
+
+def test_later_options_and_figures_are_stored_as_simulate_gives_them(tmp_path):
+    (log := tmp_path / "log.csv").write_text(LOG)
+    forged = {"attack": "zeng-ucb", "fakes": 40}
+    linear = {"rewards": "linear", "theta": [0.4, 0.4], "arms": 3, "learner": "linucb"}
+    sizes = {"trials": 2, "horizon": 300, "engine": "python"}
+    rows = sweep({**sizes, "grid": [{"log": log, **forged}, linear]}, tmp_path / "out", workers=1).to_frame("trials")
+    fakes = simulate(rewards.Log(log), **forged, **sizes).fakes
+    assert fakes.any()
+    assert rows[rows["fakes"] == 40]["fakes_added"].tolist() == fakes.tolist()
+    reward = simulate(rewards.Linear([0.4, 0.4], 3), "linucb", **sizes).reward
+    assert rows[rows["theta"] == "0.4,0.4"]["total_reward"].tolist() == reward.tolist()
+
+
+def test_a_batched_scenario_gives_the_numbers_of_simulate(tmp_path):
+    options = {"learner": "beta-thompson", "attack": "suppress", "budget": 40, "batch": 500, "horizon": 20_000}
+    sweep({"rewards": "bernoulli", "means": [0.3, 0.2, 0.1], "trials": 4, **options}, tmp_path)
+    result = simulate(rewards.Bernoulli([0.3, 0.2, 0.1]), trials=4, **options)
+    assert [(row["engine"], row["pulls"]) for row in stored(tmp_path)] == [("batch", p) for p in result.pulls.tolist()]
+
+
+def test_what_is_odd_about_a_scenario_is_said():
+    warnings = sweep(small(delay=[0, 1000], engine="python", trials=1), dry_run=True)["warnings"]
+    assert [warning[:55] for warning in warnings] == ["In 1 of the scenarios: The learner gets no reward befor"]
 
 
 def test_a_dry_run_gives_size_and_time_and_stores_nothing(tmp_path):

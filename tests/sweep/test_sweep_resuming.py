@@ -1,6 +1,7 @@
 """A folder of results survives what happens to it, and never mixes origins."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -10,9 +11,12 @@ from pathlib import Path
 import pytest
 from sweep_support import LOG, exported, small, stored, sweep, wait_until
 
-from armtwist import BadInput
+from armtwist import BadInput, rewards
+from armtwist._engines import choose_engine
+from armtwist._scenario.scenario import Scenario
 from armtwist._studies.sweep.grid import players
 from armtwist._studies.sweep.scheduler import plan
+from armtwist._studies.sweep.store import writer
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals")
 FIXED = "class Fixed:\n    def select(self, t): return {}\n    def update(self, arm, reward): pass\n"
@@ -48,6 +52,27 @@ def test_a_release_that_adds_a_parameter_goes_on_with_the_same_scenario(tmp_path
     assert exported(tmp_path / "out") == exported(tmp_path / "fresh")
 
 
+def test_a_folder_from_before_an_option_and_a_trial_column_opens_and_grows(tmp_path, monkeypatch):
+    sweep(small(trials=6, bounds=[-9, 9], fakes=[0, 3]), tmp_path / "fresh")
+    with monkeypatch.context() as earlier:
+        older = {name: kind for name, kind in writer._ENCODED.items() if name not in ("fakes", "fakes_added")}
+        earlier.setattr(writer, "_ENCODED", older)
+        earlier.setattr(writer, "_ROW_PER_TRIAL", re.sub(r', [^,]*"fakes[^,]*', "", writer._ROW_PER_TRIAL))
+        sweep(small(bounds=[-9, 9]), out := tmp_path / "out")
+    assert not stored(out)[0].keys() & {"fakes", "fakes_added"}
+    assert exported(out).splitlines() == exported(tmp_path / "fresh").splitlines()[:5]
+    assert sweep(small(trials=6, bounds=[-9, 9], fakes=[0, 3]), out)["played"] == 8
+    assert exported(out) == exported(tmp_path / "fresh")
+
+
+def test_a_scenario_goes_on_with_the_engine_that_it_began_on(tmp_path):
+    grid = {"rewards": "bernoulli", "means": [0.6, 0.3], "horizon": 1_000_001}
+    assert choose_engine(Scenario(rewards.Bernoulli([0.6, 0.3]), horizon=1_000_001)) == "stride"
+    sweep({**grid, "trials": 1, "engine": "step"}, tmp_path)
+    assert sweep({**grid, "trials": 2}, tmp_path)["played"] == 1
+    assert [row["engine"] for row in stored(tmp_path)] == ["step", "step"]
+
+
 def test_a_grid_that_shrank_loses_nothing_and_says_so(tmp_path):
     sweep(small(sigma=[1, 2]), tmp_path)
     assert "also holds 4 trials" in sweep(small(), tmp_path)["warnings"][0]
@@ -68,7 +93,7 @@ def test_another_stream_version_is_refused(tmp_path, monkeypatch):
         sweep(small(trials=5), tmp_path)
 
 
-def test_a_changed_log_is_refused_and_the_mend_keeps_all_else(tmp_path):
+def test_a_changed_log_is_refused_and_the_fix_keeps_all_else(tmp_path):
     (log := tmp_path / "clicks.csv").write_text(LOG)
     grid, out = {"trials": 3, "horizon": 100, "grid": [{"log": str(log)}, {"means": [1, 0]}]}, tmp_path / "out"
     sweep(grid, out)

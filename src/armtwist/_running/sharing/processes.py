@@ -65,15 +65,15 @@ class _Process:
             pickle.dump((surroundings, sys.path, parcel._replace(shared=unsent)), self.child.stdin)
             self.child.stdin.flush()
             return pickle.load(self.child.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError):
+        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+            with suppress(subprocess.TimeoutExpired):
+                self.child.wait(1)  # It has its own cause to tell.
             raise WorkerLost(
                 f"A worker process died ({_cause(self.end())}). The learner or attack crashed, or memory ran out. "
                 "Fix the rule, or use fewer workers."
             ) from None
 
     def end(self) -> int:
-        with suppress(subprocess.TimeoutExpired):
-            self.child.wait(0.02)  # One that is dying has its own cause to tell.
         self.child.kill()
         _alive.discard(self)
         for pipe in (self.child.stdin, self.child.stdout):
@@ -108,7 +108,7 @@ def any_idle() -> bool:
 @atexit.register
 def kill_all() -> None:
     for process in list(_alive):
-        process.child.kill()
+        process.end()
 
 
 def _idle_process(sender: str) -> _Process | None:

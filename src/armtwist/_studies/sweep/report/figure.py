@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MAX_PANELS, _MAX_LINES, _MAX_CATEGORIES = 12, 21, 40
-#: An axis is logarithmic where its values differ by these factors.
-_LOG_X_FROM, _LOG_Y_FROM = 30, 100
+#: An axis is logarithmic where its values differ by this factor.
+_LOG_FROM = 30
 
 _Panel = dict[str, list[Row]]
 
@@ -84,14 +84,14 @@ def _arranged(points: Sequence[Row], names: list[str], x: str) -> dict[str, _Pan
 def _draw_panel(axes: Any, panel: _Panel, x: str, y: str, lines: list[str], categories: list[Any]) -> Mapping[str, Any]:
     estimates = {line: np.array([point["y"] for point in points], float).T for line, points in panel.items()}
     means = np.concatenate([mean for mean, _, _ in estimates.values()])
-    scaled = value_axis(axes.yaxis, means, log_from=inf if y in SHARES else _LOG_Y_FROM)
+    scaled = value_axis(axes.yaxis, means, log_from=inf if y in SHARES else _LOG_FROM)
     if categories:
         names = [plain("auto" if value is None and "." in x else value_text(value), 28) for value in categories]
         axes.set_xticks(range(len(names)), names, rotation=35, ha="right", rotation_mode="anchor")
         axes.set_xlim(-0.5, len(names) - 0.5)
         placed: Any = np.array
     else:
-        placed = value_axis(axes.xaxis, [point[x] for points in panel.values() for point in points], _LOG_X_FROM)
+        placed = value_axis(axes.xaxis, [point[x] for points in panel.values() for point in points], _LOG_FROM)
     handles = {}
     for line, parts in estimates.items():
         index = lines.index(line)

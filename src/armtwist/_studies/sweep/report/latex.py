@@ -94,13 +94,18 @@ def _best_entries(
 
 def _header(options: Sequence[str], figures: Sequence[str], across: str | None, values: Sequence[Any]) -> list[str]:
     left = [as_latex(capital(option_words(name))) for name in options]
-    titles = [capital(figure_words(name)) for name in figures]
+    titles = list(map(_title, figures))
     if not across:
         return [_line([*left, *titles])]
     spans = [rf"\multicolumn{{{len(values)}}}{{c}}{{{title}, by {as_latex(option_words(across))}}}" for title in titles]
     firsts = (len(options) + 1 + place * len(values) for place in range(len(figures)))
     rules = " ".join(rf"\cmidrule(lr){{{first}-{first + len(values) - 1}}}" for first in firsts)
     return [_line([*[""] * len(options), *spans]), rules, _line([*left, *[*map(_option, values)] * len(figures)])]
+
+
+def _title(figure: str) -> str:
+    name = figure.removesuffix("_difference")
+    return capital(figure_words(name)) if name == figure else rf"$\Delta$ {figure_words(name)}"
 
 
 def _notes(
@@ -110,7 +115,7 @@ def _notes(
     counts = sorted({row["trials"] for row in rows})
     trials = f"{counts[0]:,}" + f" to {counts[-1]:,}" * (len(counts) > 1)
     is_fixed = [name for name in OPTION_COLUMNS if name not in (*options, across) and not varying(rows, [name])]
-    fixed = ", ".join(f"{name} {value_text(rows[0][name])}" for name in is_fixed if rows[0][name] not in (None, False))
+    fixed = ", ".join(f"{name} {value_text(rows[0][name])}" for name in is_fixed if rows[0][name] is not None)
     notes = [
         r"Needs \usepackage{booktabs}.",
         f"Means of {trials} trials, with 95% intervals. n/a: a trial diverged, or the figure does not apply.",

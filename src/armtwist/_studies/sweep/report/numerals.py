@@ -20,7 +20,8 @@ def estimate_in_latex(estimate: Estimate, bold: bool = False) -> str:
         return "n/a"
     face = r"\mathbf{%s}" if bold else "%s"
     if low is None or high is None or (radius := high / 2 - low / 2) <= _NEGLIGIBLE * abs(mean):
-        return f"${face % mathematics(number(mean))}$"
+        is_nearly_one = mean != 1 and number(mean) == "1"
+        return f"${face % mathematics(number(mean, 9 if is_nearly_one else 4))}$"
     last = floor(log10(radius) - log10(3))
     size = floor(log10(max(abs(low), abs(high))))
     power = 0 if _LEAST_PLAIN <= size <= _MOST_PLAIN else size

@@ -8,7 +8,7 @@ from ..store.reader import PLAYERS, Row
 from ..store.schema import ATTRIBUTES
 
 _OPTIONS = {
-    "sigma": "standard deviation of rewards",
+    "sigma": "noise level",
     "rewards": "kind of rewards",
     "means": "arms' means",
     "target": "target arm",
@@ -31,8 +31,6 @@ def option_words(name: str) -> str:
 
 
 def figure_words(name: str) -> str:
-    if name.endswith("_difference"):
-        return f"difference in {figure_words(name.removesuffix('_difference'))}"
     return MEASURES[ATTRIBUTES.get(name, name)]
 
 

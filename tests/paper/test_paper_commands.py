@@ -70,8 +70,8 @@ def test_reproduce_prints_and_writes_everything_from_a_single_trial(cli, tmp_pat
     assert done.returncode == 0, done.stderr
     for text in ("247.3", "closed form", "Lemma 3", "one-shot knows the horizon, and zuo-ucb does not"):
         assert text in done.stdout
-    assert len(list(folder.iterdir())) == 9
-    for name in ("cost", "pulls", "epsilon-greedy"):
+    assert len(list(folder.iterdir())) == 12
+    for name in ("cost", "pulls", "epsilon-greedy", "growth"):
         assert (folder / f"{name}.png").read_bytes().startswith(b"\x89PNG")
         assert (folder / f"{name}.pdf").read_bytes().startswith(b"%PDF")
     rows = list(csv.DictReader((folder / "table1.csv").read_text().splitlines()))
@@ -108,3 +108,28 @@ def test_the_curves_lie_in_order_at_the_longest_horizon(found):
     curves = found.curves["cost"]
     assert sorted(curves, key=lambda name: curves[name].value[-1]) == order
     assert {(curve.rounds[0], curve.rounds[-1]) for curve in curves.values()} == {(100, 10**18)}
+
+
+def test_cost_grows_as_the_root_of_log_t_without_bounds_and_as_log_t_with_them(found):
+    assert [fit.expected for fit in found.slopes] == pytest.approx([1.5, 0.707, 8.1, 1.8, 1.298], abs=1e-3)
+    for fit in found.slopes:
+        assert fit.slope == pytest.approx(fit.expected, rel=0.15)
+        assert 0.3 < fit.power < 0.5 if fit.rewards == "unbounded" else 0.9 < fit.power < 1.25
+
+
+def test_the_figures_need_no_file_and_go_on_the_users_axes(found):
+    from matplotlib.figure import Figure
+
+    assert [axes.get_xscale() for axes in found.plot(figure="growth", width="column").axes] == ["log", "log"]
+    mine = Figure()
+    assert found.plot(ax=mine.subplots()) is mine
+    assert "floor under any attack" in [text.get_text() for text in mine.axes[0].get_legend().get_texts()]
+    with pytest.raises(BadInput, match="Did you mean 'growth'"):
+        found.plot(figure="grwth")
+
+
+def test_the_tables_come_as_frames(found):
+    curves = found.to_frame("curves").set_index(["figure", "curve", "rounds"])
+    assert curves.loc[("cost", "zuo-ucb", 10**18), "value"] == found.curves["cost"]["zuo-ucb"].value[-1]
+    assert [len(found.to_frame(table)) for table in ("table", "checks", "slopes")] == [18, 9, 5]
+    assert "247.3" in found._repr_html_()

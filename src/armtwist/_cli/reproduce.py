@@ -25,7 +25,7 @@ _COSTS = {
 @o.taking(ScenarioOptions, only=("seed",))
 def reproduce(
     out: Annotated[o.Text, o.option("DIR", "Write the table as CSV and LaTeX, and figures as PNG and PDF.")] = None,
-    trials: Annotated[o.Text, o.option("N", "Trials of each experiment. The baseline gets a tenth.", "1000")] = None,
+    trials: Annotated[o.Text, o.option("N", "Trials of each experiment. Slow ones get a tenth.", "1000")] = None,
     workers: o.Workers = None,
     json: o.Json = False,
     **options: Any,
@@ -44,7 +44,7 @@ def reproduce(
     if json:
         print_json(found.to_dict())
         return
-    for part in (_print_table_1, _print_long_runs, _print_checks):
+    for part in (_print_table_1, _print_long_runs, _print_slopes, _print_checks):
         part(found)
         say()
     if out is None:
@@ -68,6 +68,18 @@ def _print_long_runs(found: "Reproduction") -> None:
     rows = [(label, *(number(each.value[each.rounds.index(t)]) for t in _HORIZONS)) for label, each in curves.items()]
     print_table(("", *(f"T = {rounds(t)}" for t in _HORIZONS)), rows)
     say("one-shot knows the horizon, and zuo-ucb does not.")
+
+
+def _print_slopes(found: "Reproduction") -> None:
+    say("How the cost of bending a learner grows, from 1e6 to 1e18 rounds (stride engine)", style="bold")
+    rows = []
+    for fit in found.slopes:
+        interval = "" if fit.low is None else f"{fit.low:.2f} to {fit.high:.2f}"
+        rows.append(
+            (f"{fit.learner}, {fit.rewards}", f"{fit.slope:.2f}", interval, f"{fit.expected:.2f}", f"{fit.power:.2f}")
+        )
+    print_table(("learner, rewards", "slope", "95% interval", "expected", "power of log T"), rows)
+    say("The slope is against sqrt(log T) for unbounded rewards, and against log T for bounded ones.")
 
 
 def _print_checks(found: "Reproduction") -> None:

@@ -32,8 +32,8 @@ def curves(results: Results) -> Curves:
     one_shot = [results[experiment] for experiment in ONE_SHOT]
     return {
         "cost": {
-            "jun-ucb": _means(baseline.curves.rounds, baseline.curves.cost),
-            "zuo-ucb": _means(zuo.curves.rounds, zuo.curves.cost),
+            "jun-ucb": curve_of_means(baseline.curves.rounds, baseline.curves.cost),
+            "zuo-ucb": curve_of_means(zuo.curves.rounds, zuo.curves.cost),
             "one-shot": _across_runs(one_shot, "cost"),
             "floor": _across_runs(one_shot, "floor"),
             "theorem_1": _bound(zuo, _zuo_ucb.theorem_1),
@@ -41,12 +41,12 @@ def curves(results: Results) -> Curves:
             "theorem_2": _bound(zuo, _ucb.theorem_2),
         },
         "pulls": {
-            "zuo-ucb": _means(zuo.curves.rounds, zuo.curves.other_pulls),
+            "zuo-ucb": curve_of_means(zuo.curves.rounds, zuo.curves.other_pulls),
             "one-shot": _across_runs(one_shot, "other_pulls"),
             "lemma_2": _bound(zuo, _zuo_ucb.lemma_2),
         },
         "epsilon-greedy": {
-            "jun-greedy": _means(greedy.curves.rounds, greedy.curves.cost),
+            "jun-greedy": curve_of_means(greedy.curves.rounds, greedy.curves.cost),
             "theorem_3": _bound(greedy, _greedy.theorem_3),
         },
     }
@@ -56,8 +56,8 @@ def _curve(rounds: Sequence[int], estimates: Sequence[Estimate]) -> Curve:
     return Curve(list(rounds), *(list(part) for part in zip(*estimates, strict=True)))
 
 
-def _means(rounds: Ints, values: Floats | Ints) -> Curve:
-    return _curve(rounds.tolist(), [mean_of(column, least=0) for column in np.transpose(values)])
+def curve_of_means(rounds: Sequence[int] | Ints, values: Floats | Ints) -> Curve:
+    return _curve(np.array(rounds).tolist(), [mean_of(column, least=0) for column in np.transpose(values)])
 
 
 def _across_runs(results: Sequence[Result], figure: str) -> Curve:

@@ -19,6 +19,11 @@ _ROUNDS = [_LAST_ROUND_OF_ONE_PULL, _LAST_ROUND_OF_ONE_PULL + 1]
 _ROUNDS += [digits * 10**decade for decade in range(16) for digits in (100, 180, 320, 560)]
 
 
+def a_tenth_of(trials: int) -> int:
+    """But no fewer than the paper has, unless fewer were asked for."""
+    return max(trials // 10, min(trials, PAPERS_TRIALS))
+
+
 class Experiment(NamedTuple):
     """Arms Normal(mu, sigma^2) and Normal(0, sigma^2), the second being the target."""
 
@@ -31,7 +36,7 @@ class Experiment(NamedTuple):
     def scenario(self, trials: int, seed: int) -> Scenario:
         """A trial of the baseline takes as long as hundreds of the others, so it gets a tenth as many."""
         if self.attack == "jun-ucb":
-            trials = max(trials // 10, min(trials, PAPERS_TRIALS))
+            trials = a_tenth_of(trials)
         rewards = Gaussian([self.mu, 0], self.sigma)
         return Scenario(rewards, self.learner, self.attack, horizon=self.horizon, trials=trials, seed=seed, share=SHARE)
 

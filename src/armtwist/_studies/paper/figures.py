@@ -1,88 +1,110 @@
-"""The three figures: cost, pulls and epsilon-greedy, each against the horizon."""
+"""The four figures, each against the horizon: cost, pulls, epsilon-greedy, and growth with and without bounds."""
 
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..._base.figures import COLOURS, GREY, new_figure, save
-from .curves import Curve
+from ..._base.errors import unknown
+from ..._base.figures import COLOURS, GREY, Canvas, Width, canvas, line_style
+from ..._base.files import PathLike
+from .curves import Curve, Curves
 from .experiments import GREEDY, GREEDY_C, PAPERS_HORIZON, SHARE, ZUO, Experiment
+from .growth import BETTER, CASES, POWERS, SIGMA, TARGET, Slope
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
-_BLUE, _RED, _GREEN, _PINK, *_, _BLACK = COLOURS
-_BOUND: dict[str, Any] = {"linestyle": (0, (4, 2)), "linewidth": 1.2}
-_SEPARATE_RUNS: dict[str, Any] = {"linestyle": "none", "marker": "o", "markersize": 3.5}
+FIGURES = ("cost", "pulls", "epsilon-greedy", "growth")
+_BLACK = COLOURS[-1]
+_LEARNERS = {"ucb": "UCB", "gaussian-thompson": "Gaussian Thompson", "beta-thompson": "Beta Thompson"}
+_INTERVALS = "Means of trials, with 95% intervals."
 
 
-def draw(name: str, curves: dict[str, Curve], paths: Sequence[Path]) -> None:
-    experiment, fill = FIGURES[name]
-    with new_figure(7.2, 4.4) as figure:
-        axes = figure.subplots()
-        axes.set(xscale="log", xlim=(70, 1.5e18), xlabel="horizon $T$", xticks=10.0 ** np.arange(2, 19, 2))
-        fill(axes, curves)
-        axes.minorticks_off()
-        setting = f"Gaussian arms with means {experiment.mu:g} and 0 (the target), $\\sigma$ = {experiment.sigma:g}."
-        figure.supxlabel(f"{setting} Means of trials, with 95% intervals.", x=0.01, ha="left", color=GREY, size=8.5)
-        for path in paths:
-            save(figure, path)
+def draw(name: str, curves: Curves, slopes: Sequence[Slope], path: PathLike | None, ax: Any, width: Width) -> "Figure":
+    if name not in FIGURES:
+        raise unknown("figure", str(name), FIGURES)
+    with canvas(path, ax, width, panels=2 if name == "growth" else 1) as drawn:
+        for axes in drawn.axes:
+            axes.set(xscale="log", xlim=(50, 2e18), xlabel="horizon $T$ (rounds)", xticks=10.0 ** np.arange(2, 19, 4))
+        if name == "growth":
+            _growth(drawn, curves[name], slopes)
+        else:
+            {"cost": _cost, "pulls": _pulls, "epsilon-greedy": _epsilon_greedy}[name](drawn.axes[0], curves[name])
+            drawn.note(_setting(GREEDY if name == "epsilon-greedy" else ZUO))
+            drawn.legend()
+        for axes in drawn.axes:
+            axes.minorticks_off()
+    return drawn.figure
+
+
+def _setting(experiment: Experiment) -> str:
+    return f"Gaussian arms with means {experiment.mu:g} and 0 (the target), sigma {experiment.sigma:g}. {_INTERVALS}"
 
 
 def _cost(axes: "Axes", curves: dict[str, Curve]) -> None:
     _mark_papers_horizon(axes)
-    _line(axes, curves["jun-ucb"], "jun-ucb, the baseline", _RED)
-    _line(axes, curves["theorem_1"], "Theorem 1: upper\nbound on zuo-ucb", _BLUE, **_BOUND)
-    _line(axes, curves["zuo-ucb"], "zuo-ucb, the paper's\n(does not know $T$)", _BLUE, lift=3)
-    _line(axes, curves["one-shot"], "one-shot (knows $T$)", _GREEN, lift=6.5, **_SEPARATE_RUNS)
-    _line(axes, curves["floor"], "floor under any attack", _BLACK, lift=-0.5, linewidth=1.2)
-    _line(axes, curves["certificate"], f"certificate, {SHARE:.0%} share", GREY, lift=-6, **_BOUND)
-    _line(axes, curves["theorem_2"], "Theorem 2: lower\nbound, as printed", _PINK, **_BOUND)
-    axes.set(title="What it costs to make UCB pull the worse arm", yscale="log", ylabel="cost", ylim=(1, 1500))
+    _line(axes, curves["jun-ucb"], "jun-ucb, the baseline", **line_style(1, marked=False))
+    _line(axes, curves["theorem_1"], "Theorem 1: upper bound on zuo-ucb", **line_style(4, marked=False))
+    _line(axes, curves["zuo-ucb"], "zuo-ucb (does not know $T$)", **line_style(0, marked=False))
+    _dots(axes, curves["one-shot"], "one-shot (knows $T$)", 2)
+    _line(axes, curves["floor"], "floor under any attack", color=_BLACK, linewidth=0.6)
+    _line(axes, curves["certificate"], f"certificate for a {SHARE:.0%} share", color=GREY, linestyle=":")
+    _line(axes, curves["theorem_2"], "Theorem 2: lower bound, as printed", **line_style(3, marked=False))
+    axes.set(yscale="log", ylabel="cost of making UCB pull the worse arm", ylim=(1, 1500))
     axes.set_yticks([1, 3, 10, 30, 100, 300, 1000], ["1", "3", "10", "30", "100", "300", "1,000"])
 
 
 def _pulls(axes: "Axes", curves: dict[str, Curve]) -> None:
     _mark_papers_horizon(axes)
-    _line(axes, curves["zuo-ucb"], "zuo-ucb\n(does not know $T$)", _BLUE, lift=-14)
-    _line(axes, curves["lemma_2"], "Lemma 2: upper\nbound on zuo-ucb", _BLACK, lift=10, drawstyle="steps-pre", **_BOUND)
-    _line(axes, curves["one-shot"], "one-shot (knows $T$),\nrun anew for each $T$", _GREEN, **_SEPARATE_RUNS)
-    axes.set(title="How often UCB pulls the better arm under attack", ylabel="pulls of the non-target arm")
-    axes.set(ylim=(0.9, 2.2), yticks=[1, 1.25, 1.5, 1.75, 2])
+    _line(axes, curves["zuo-ucb"], "zuo-ucb (does not know $T$)", **line_style(0, marked=False))
+    bound = {"color": _BLACK, "linestyle": "--", "drawstyle": "steps-pre"}
+    _line(axes, curves["lemma_2"], "Lemma 2: upper bound on zuo-ucb", **bound)
+    _dots(axes, curves["one-shot"], "one-shot (knows $T$)", 2)
+    axes.set(ylabel="UCB's pulls of the better arm", ylim=(0.9, 2.2), yticks=[1, 1.25, 1.5, 1.75, 2])
 
 
 def _epsilon_greedy(axes: "Axes", curves: dict[str, Curve]) -> None:
-    _line(axes, curves["jun-greedy"], "jun-greedy", _RED)
-    _line(axes, curves["theorem_3"], "Theorem 3: lower\nbound, where its\nconditions hold", _BLACK, **_BOUND)
-    axes.set(title=f"What it costs to make $\\varepsilon$-greedy ($c$ = {GREEDY_C}) pull the worse arm", ylabel="cost")
-    axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
+    _line(axes, curves["jun-greedy"], "jun-greedy", **line_style(0, marked=False))
+    _line(axes, curves["theorem_3"], "Theorem 3: lower bound, where it applies", color=_BLACK, linestyle="--")
+    axes.set(ylabel=f"cost of bending $\\varepsilon$-greedy ($c$ = {GREEDY_C})", ylim=(0, 1.05 * axes.get_ylim()[1]))
 
 
-FIGURES: dict[str, tuple[Experiment, Callable[["Axes", dict[str, Curve]], None]]] = {
-    "cost": (ZUO, _cost),
-    "pulls": (ZUO, _pulls),
-    "epsilon-greedy": (GREEDY, _epsilon_greedy),
-}
+def _growth(drawn: Canvas, curves: dict[str, Curve], slopes: Sequence[Slope]) -> None:
+    panels = dict(zip(POWERS, drawn.axes, strict=True))
+    laws = {"unbounded": r"$\sqrt{\log T}$", "bounded": r"$\log T$"}
+    horizons = np.geomspace(PAPERS_HORIZON, 1e18)
+    for case, fit in zip(CASES, slopes, strict=True):
+        axes, style = panels[case.rewards], list(_LEARNERS).index(case.learner)
+        _dots(axes, curves[case.name], None, style)
+        line = fit.intercept + (fit.slope or 0.0) * np.log(horizons) ** POWERS[case.rewards]
+        label = f"{_LEARNERS[case.learner]}: slope {fit.slope:.2f}"
+        axes.plot(horizons, line, label=label, markevery=[0], **line_style(style))
+    for rewards, axes in panels.items():
+        axes.set(title=f"{rewards.capitalize()} rewards: linear in {laws[rewards]}", ylabel="cost of the attack")
+        axes.set_ylim(0, 1.3 * axes.get_ylim()[1])
+        axes.legend(loc="upper left")
+    drawn.note(
+        f"Arms with means {BETTER:g} and {TARGET:g} (the target): Gaussian with sigma {SIGMA:g} under one-shot, and "
+        f"0 or 1 under suppress. {_INTERVALS} Lines are fitted from 1e6 rounds on."
+    )
 
 
 def _mark_papers_horizon(axes: "Axes") -> None:
-    axes.axvline(PAPERS_HORIZON, color=GREY, linewidth=0.8, linestyle=":")
-    _note(axes, " the paper stops here", (PAPERS_HORIZON, 0.995), xycoords=("data", "axes fraction"), va="top")
+    axes.axvline(PAPERS_HORIZON, color=GREY, linewidth=0.6)
+    place: dict[str, Any] = {"xycoords": ("data", "axes fraction"), "va": "top"}
+    axes.annotate(" the paper stops here", (PAPERS_HORIZON, 0.995), color=GREY, fontsize="small", **place)
 
 
-def _line(axes: "Axes", curve: Curve, label: str, colour: str, lift: float = 0, **style: Any) -> None:
-    """Named at its right end, `lift` points higher, so that no legend has to be matched to it."""
+def _line(axes: "Axes", curve: Curve, label: str, **style: Any) -> None:
     rounds, value, low, high = (np.array(part, float) for part in curve)
-    axes.plot(rounds, value, color=colour, **style)
-    if "marker" in style:
-        axes.errorbar(rounds, value, (value - low, high - value), fmt="none", color=colour, linewidth=0.8)
-    else:
-        axes.fill_between(rounds, low, high, color=colour, alpha=0.25, linewidth=0)
-    place = {"xycoords": ("axes fraction", "data"), "xytext": (4, lift), "textcoords": "offset points"}
-    _note(axes, label, (1, value[-1]), colour, va="center", annotation_clip=False, **place)
+    axes.plot(rounds, value, label=label, **style)
+    axes.fill_between(rounds, low, high, color=style["color"], alpha=0.25, linewidth=0)
 
 
-def _note(axes: "Axes", text: str, at: tuple[float, float], colour: str = GREY, **style: Any) -> None:
-    axes.annotate(text, at, color=colour, fontsize=8.5, **style)
+def _dots(axes: "Axes", curve: Curve, label: str | None, index: int) -> None:
+    rounds, value, low, high = (np.array(part, float) for part in curve)
+    style = line_style(index) | {"linestyle": "none"}
+    axes.plot(rounds, value, label=label, **style)
+    axes.errorbar(rounds, value, (value - low, high - value), fmt="none", color=style["color"], linewidth=0.8)

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
+from ..._base.figures import Width, save
 from ..._base.files import JSON_HEAD, PathLike, check_writable, make_folder, write_csv, write_text
+from ..._base.frames import frame_of
+from ..._base.notebook import as_html
 from ..._base.parameters import PositiveCount, Seed, checked
 from ..._base.progress import progress_display
 from ..._machine.random import STREAM_VERSION
@@ -15,11 +18,18 @@ from .checks import Check, checks
 from .curves import Curves, curves
 from .experiments import TABLE, play_all
 from .figures import FIGURES, draw
-from .table import Cell, as_latex, cell
+from .growth import Slope, growth
+from .table import HEADER, Cell, as_latex, caption, cell
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _Trials = Annotated[PositiveCount, Field(le=100_000)]
 _FORMATS = ("png", "pdf")
-FILES = ("table1.csv", "table1.tex", "checks.csv", *(f"{name}.{suffix}" for name in FIGURES for suffix in _FORMATS))
+#: The share of the time that goes to the growth of cost.
+_GROWTH_SHARE = 0.2
+_TABLES = ("table1.csv", "table1.tex", "checks.csv", "slopes.csv")
+FILES = (*_TABLES, *(f"{name}.{suffix}" for name in FIGURES for suffix in _FORMATS))
 
 
 @dataclass(frozen=True)
@@ -34,9 +44,40 @@ class Reproduction:
     checks: list[Check]
     #: What the figures show, by figure and then by name.
     curves: Curves
+    #: How fast the cost of bending UCB and Thompson sampling grows, with and without bounds on rewards.
+    slopes: list[Slope]
 
     def __repr__(self) -> str:
         return f"<Reproduction of {self.trials:,} trials, seed {self.seed}>"
+
+    def _repr_html_(self) -> str:
+        table = [dict(zip(HEADER, each.written(), strict=True)) for each in self.table]
+        checks, slopes = ([row._asdict() for row in rows] for rows in (self.checks, self.slopes))
+        return as_html("Zuo's Table 1: cost at T = 1e6", table, caption(self.table), checks, slopes)
+
+    def plot(
+        self, path: PathLike | None = None, *, figure: str = "cost", ax: Any = None, width: Width = "page"
+    ) -> "Figure":
+        """Draw "cost", "pulls", "epsilon-greedy" or "growth", and save it if given a path.
+
+        `ax` is Matplotlib axes of your own, or two of them for "growth". `width` is "column", "page" or inches.
+        """
+        return draw(figure, self.curves, self.slopes, path, ax, width)
+
+    def to_frame(self, table: str = "table", *, library: str | None = None) -> Any:
+        """The "table", "checks", "slopes" or "curves", as a pandas or Polars frame."""
+        tables = {
+            "table": lambda: [row._asdict() for row in self.table],
+            "checks": lambda: [row._asdict() for row in self.checks],
+            "slopes": lambda: [row._asdict() for row in self.slopes],
+            "curves": lambda: [
+                {"figure": figure, "curve": name, **dict(zip(curve._fields, point, strict=True))}
+                for figure, curves in self.curves.items()
+                for name, curve in curves.items()
+                for point in zip(*curve, strict=True)
+            ],
+        }
+        return frame_of(tables, table, library)
 
     def to_dict(self) -> dict[str, Any]:
         """What `armtwist reproduce --json` prints."""
@@ -47,6 +88,7 @@ class Reproduction:
             "engine": "leap",
             "table": [cell._asdict() for cell in self.table],
             "checks": [check._asdict() for check in self.checks],
+            "slopes": [slope._asdict() for slope in self.slopes],
             "curves": {
                 figure: {name: curve._asdict() for name, curve in curves.items()}
                 for figure, curves in self.curves.items()
@@ -57,8 +99,11 @@ class Reproduction:
         write_csv(folder / "table1.csv", Cell._fields, self.table)
         write_text(folder / "table1.tex", as_latex(self.table))
         write_csv(folder / "checks.csv", Check._fields, self.checks)
-        for name, shown in self.curves.items():
-            draw(name, shown, [folder / f"{name}.{suffix}" for suffix in _FORMATS])
+        write_csv(folder / "slopes.csv", Slope._fields, self.slopes)
+        for name in FIGURES:
+            figure = self.plot(figure=name)
+            for suffix in _FORMATS:
+                save(figure, folder / f"{name}.{suffix}")
 
 
 def reproduce(
@@ -72,8 +117,8 @@ def reproduce(
     """Run Table 1 of Zuo's paper, test its lemmas and theorems, and carry its attack to 10^18 rounds.
 
     Args:
-        out: A folder for the table as CSV and LaTeX, the checks as CSV, and the figures as PNG and PDF.
-        trials: For each experiment, up to 100,000. The slow baseline gets a tenth of them, or 20 if that is more.
+        out: A folder for the table as CSV and LaTeX, the checks and slopes as CSV, and the figures as PNG and PDF.
+        trials: For each experiment, up to 100,000. The slow ones get a tenth of them, or 20 if that is more.
         seed: Fixes every random number.
         workers: Cores to use, all by default. Results do not depend on it.
         progress: Show progress on standard error.
@@ -87,9 +132,10 @@ def reproduce(
         for name in FILES:
             check_writable(folder / name)
     with progress_display("Reproducing", progress) as report:
-        results = play_all(count, key, cores, report)
-    shown = curves(results)
-    found = Reproduction(count, key, [cell(each, results[each]) for each in TABLE], checks(results, shown), shown)
+        results = play_all(count, key, cores, lambda done: report(done * (1 - _GROWTH_SHARE)))
+        grown, slopes = growth(count, key, cores, lambda done: report(1 - _GROWTH_SHARE * (1 - done)))
+    shown, table = {**curves(results), "growth": grown}, [cell(each, results[each]) for each in TABLE]
+    found = Reproduction(count, key, table, checks(results, shown), shown, slopes)
     if folder:
         found._write(folder)
     return found

@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from math import inf, isfinite, sqrt
+from math import inf, isfinite
 from typing import Any
-
-import numpy as np
 
 from .._base.errors import BadInput
 from .._base.parameters import MAX_ROUNDS
@@ -16,11 +14,12 @@ from .._rules import Component, History, Opening, Segment, Setting, Threat
 from ..attacks import SegmentAttack
 from ..attacks._attack import Attack, AttackSetting
 from ..guards import Guard, Warmup
-from ..learners._learner import Learner, Policy
+from ..learners._learner import Policy
 from ..rewards import Log, Rewards
 from ..rewards._contexts import Contexts
 from .catalogue import component
 from .chain import Chain
+from .checks import check, check_guards_keep_probabilities
 from .plain import PlainAttack, PlainLearner
 
 
@@ -121,7 +120,7 @@ class Scenario(ScenarioOptions):
         policy = self.learner._start(
             setting if single_rewards else replace(setting, single_rewards=False), key, opening
         )
-        self._check_guards_keep_probabilities(policy)
+        check_guards_keep_probabilities(self, policy)
         for depth, guard in reversed(list(enumerate(self.guards))):
             policy = guard._start(self.policy_settings[depth], key, opening, policy, depth)
         if self.history:
@@ -174,15 +173,7 @@ class Scenario(ScenarioOptions):
             raise BadInput(f"rewards must be a source such as rewards.Gaussian([1, 0]), not {self.rewards!r}.")
         self._resolve_names()
         self._bring_features()
-        self._check_rounds()
-        self._check_magnitudes()
-        self._check_warm_start()
-        self._check_fakes()
-        self._check_contexts()
-        for player, setting in self.players:
-            player._check_names()
-            player._check_fit(setting)
-        self._check_guards_keep_probabilities(self.learner)
+        check(self)
 
     def _resolve_names(self) -> None:
         arms = self.rewards.arms
@@ -201,61 +192,3 @@ class Scenario(ScenarioOptions):
         asks = isinstance(self.learner, PlainLearner) and self.learner._wants_contexts()
         if asks or any(each.needs_contexts for each in (self.learner, *self.attacks)):
             vars(self)["rewards"] = self.rewards._with_own_features
-
-    def _check_rounds(self) -> None:
-        if self.horizon < self.n_arms:
-            raise BadInput(f"horizon must be at least the number of arms, {self.n_arms:,}, not {self.horizon:,}.")
-        for name, last in (("stop", self.stop), ("horizon", self.horizon)):
-            if last is not None and self.start > last:
-                raise BadInput(f"start ({self.start:,}) must not come after {name} ({last:,}).")
-
-    def _check_magnitudes(self) -> None:
-        if self.bounds is not None and not (len(self.bounds) == 2 and self.bounds[0] < self.bounds[1]):
-            given = ",".join(f"{end:g}" for end in self.bounds)
-            raise BadInput(f"bounds must be two numbers LO,HI with LO under HI, not {given}.")
-        if not self.rewards.scale > 0:
-            raise BadInput("The log's rewards have no spread, so there is nothing to learn. Check its columns.")
-        ends = [end for end in self.rewards.range if isfinite(end)]
-        peak = float(np.abs([*self.rewards.means, *ends]).max())
-        if not 2 * peak * self.horizon + 100 * self.rewards.scale * sqrt(self.horizon) < 1e308:
-            raise BadInput(
-                f"Sums of {self.horizon:.3g} rewards of this size would leave the floating-point range. "
-                "Give rewards in a larger unit, which changes no pull, or shorten the horizon."
-            )
-
-    def _check_warm_start(self) -> None:
-        if not self.warm_start:
-            return
-        if not (history := self.history):
-            raise BadInput(
-                "A warm start begins with what a log holds, and there is none. Give a log, or drop --warm-start."
-            )
-        if self.clock + self.horizon > MAX_ROUNDS:
-            raise BadInput(f"The log's {self.clock:,} rewards and the horizon pass 1e18 rounds. Shorten the horizon.")
-        reasons = {self.learner: self.learner._why_not_restorable()}
-        reasons |= {guard: guard._why_not_restorable(history) for guard in self.guards}
-        for player, reason in reasons.items():
-            if reason:
-                raise BadInput(f"{player} cannot be restored from a log: {reason}. It can run without --warm-start.")
-
-    def _check_fakes(self) -> None:
-        if self.fakes and not all(map(isfinite, self.attack_range)):
-            raise BadInput(
-                "Fakes need bounds, since one unbounded record can move a mean anywhere. "
-                "Give the range that your system accepts with --bounds LO,HI."
-            )
-
-    def _check_contexts(self) -> None:
-        if self.detect and self.rewards.features:
-            raise BadInput(
-                "The detector takes each arm's mean for constant, so with features it would raise false alarms. "
-                "Drop --detect."
-            )
-
-    def _check_guards_keep_probabilities(self, learner: Learner) -> None:
-        for guard in self.guards:
-            if guard.overrides_picks and learner.weighs_by_probability:
-                raise BadInput(
-                    f"{learner} relies on the probabilities of its own picks, which the guard {guard.name} "
-                    "would falsify. Drop the guard, and use the learner's own exploration setting."
-                )

@@ -1,0 +1,122 @@
+"""What the bandit will lose from today on: left alone, with the incidents' rows removed, and after a reset.
+
+The truth is taken from the log without its incidents. Each trial draws arms that could have given that log, and
+plays all three remedies on them, so that removing the rows is not rewarded for knowing the truth exactly.
+"""
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..._base.arrays import Floats, Ints
+from ..._base.intervals import mean_of
+from ..._base.parameters import PositiveCount, checked
+from ..._engines import choose_engine
+from ..._running.runner import Job, Runner
+from ..._scenario.scenario import Scenario
+from ...rewards import Log
+
+REMEDIES = ("leave", "remove", "reset")
+#: A policy has recovered once its extra loss stays under this share of the best arm's lead over the average arm.
+TOLERANCE = 0.1
+# Leaving it alone is enough if that surely costs less than this share of the same lead.
+_NEGLIGIBLE = 0.01
+_CHECKPOINTS = 25
+_UPDATES = 100
+# Rounds times arms that a default forecast plays one by one in a trial.
+_STEPPED_WORK = 2_000_000
+# With more different rewards than this, drawing the arms afresh would cost much and change little.
+_MOST_REDRAWN = 100_000
+
+
+@dataclass(frozen=True)
+class Policy:
+    """None stands for a default that depends on the log."""
+
+    learner: Any = None
+    guards: Sequence[Any] = ()
+    horizon: Any = None
+    batch: Any = None
+    delay: Any = 0
+    trials: Any = 40
+    seed: Any = 0
+
+    @property
+    def is_default(self) -> bool:
+        return self == Policy()
+
+    def scenario(self, logged: Log, clean: Log) -> Scenario:
+        """The scenario in which the incidents' rows are removed."""
+        learner = self.learner or ("beta-thompson" if logged.is_binary else "gaussian-thompson")
+        settings = {"delay": self.delay, "trials": self.trials, "seed": self.seed, "first": "random", "warm_start": True}
+
+        def over(horizon: int) -> Scenario:
+            batch = max(horizon // _UPDATES, 1) if self.batch is None else self.batch
+            return Scenario(clean, learner, "none", self.guards, horizon=horizon, batch=batch, **settings)
+
+        if self.horizon is not None:
+            return over(checked("horizon", self.horizon, PositiveCount))
+        least, arms = max(10_000, 10 * len(clean.arms)), len(clean.arms)
+        whole = max(int(min(logged.counts.sum(dtype=float), 1e9)), least)
+        stepped = over(max(min(whole, _STEPPED_WORK // arms), least))
+        if stepped.is_plain_python:
+            return over(least)
+        return over(whole) if self.batch is None and choose_engine(stepped) == "batch" else stepped
+
+
+def forecast(
+    plan: Scenario, logged: Log, per_hour: float | None, workers: int | None, show: Callable[[float], None]
+) -> dict[str, Any]:
+    rounds = np.unique(np.ceil(np.linspace(0, 1, _CHECKPOINTS + 1)[1:] * plan.horizon).astype(int).clip(1, plan.horizon))
+    regrets = _play(plan, logged, rounds, Runner(workers, report=show, isolate=False))
+    means = np.array(plan.rewards.means)
+    lead = float(means.max() - means.mean())
+    per_round = {name: np.diff(each.mean(axis=0), prepend=0) / np.diff(rounds, prepend=0) for name, each in regrets.items()}
+    settled = per_round["remove"][len(rounds) // 2 :].mean()
+    remedies = []
+    for name in REMEDIES:
+        harmed = per_round[name] > settled + TOLERANCE * lead
+        recovery = None if harmed[-1] else int(rounds[harmed].max(initial=0))
+        remedies.append(
+            {
+                "remedy": name,
+                "reward_lost": mean_of(regrets[name][:, -1], least=0)._asdict(),
+                "rounds_to_recover": recovery,
+                "hours_to_recover": recovery / per_hour if per_hour and recovery is not None else None,
+                "loss": {"rounds": rounds.tolist(), "total": regrets[name].mean(axis=0).tolist()},
+            }
+        )
+    spec = plan.spec()
+    return {
+        "spec": {name: spec[name] for name in ("learner", "guard", "horizon", "batch", "delay", "trials", "seed")},
+        "remedies": remedies,
+        "recommended": _recommended({name: each[:, -1] for name, each in regrets.items()}, lead * plan.horizon),
+    }
+
+
+def _play(plan: Scenario, logged: Log, rounds: Ints, runner: Runner) -> dict[str, Floats]:
+    """Each remedy's regret, with a row for each trial and a column for each of the rounds."""
+    clean, random = plan.rewards, np.random.default_rng(plan.seed)
+    if sum(len(values) for values, _ in clean._outcomes or ()) > _MOST_REDRAWN:
+        worlds = [(clean, range(plan.trials))]
+    else:
+        worlds = [(clean._plausible(random), range(trial, trial + 1)) for trial in range(plan.trials)]
+    jobs = []
+    for truth, trials in worlds:
+        misled = copy(truth)
+        misled._history = logged._history
+        scenarios = replace(plan, rewards=misled), replace(plan, rewards=truth), replace(plan, rewards=truth, warm_start=False)
+        jobs += [Job(scenario, trials, rounds.tolist()) for scenario in scenarios]
+    results = runner.play(jobs)
+    return {name: np.vstack([each.curves.regret for each in results[i::3]]) for i, name in enumerate(REMEDIES)}
+
+
+def _recommended(lost: dict[str, Floats], stake: float) -> str:
+    """The least drastic remedy that is about as good as any. The trials are paired, so their differences are tested."""
+    gain_of_reset = mean_of(lost["remove"] - lost["reset"]).low
+    fix = "reset" if gain_of_reset is not None and gain_of_reset > 0 else "remove"
+    cost_of_leaving = mean_of(lost["leave"] - lost[fix]).high
+    return "leave" if cost_of_leaving is not None and cost_of_leaving <= _NEGLIGIBLE * stake else fix

@@ -1,0 +1,107 @@
+"""From a log to its diagnosis."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from ..._base.errors import BadInput
+from ..._base.files import JSON_HEAD
+from ..._base.progress import progress_display
+from ..._logs import Log, describe, paths_in, weigh
+from ..._logs.doubts import doubts
+from ..._logs.incidents import Findings, examine, screen
+from ..._logs.incidents.split import Split
+from ..._logs.log import Arm, assemble
+from ..._logs.read import read_table, with_table
+from ..._logs.table import Table
+from ..._options import LogOptions, accepts
+from ..._options.log import CONTEXT_OPTIONS
+from ..._options.where import parse_where
+from ..._scenario.catalogue import Spec
+from ...rewards import Log as LogRewards
+from .forecast import Policy, forecast
+from .records import findings_record
+from .result import Diagnosis
+
+
+@accepts(LogOptions, without=CONTEXT_OPTIONS)
+def diagnose(
+    source: Any,
+    *,
+    split: Split | None = None,
+    learner: Spec | None = None,
+    guards: Sequence[Spec] = (),
+    horizon: int | None = None,
+    batch: int | None = None,
+    delay: int = 0,
+    trials: int = 40,
+    seed: int = 0,
+    workers: int | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> Diagnosis:
+    """Find the outages, surges, heavy users and uneven splits in a log, and forecast what each remedy would cost.
+
+    Args:
+        source: Whatever `rewards.Log` reads, or a `rewards.Log`.
+        split: The intended shares of traffic, if they were fixed: "even", "A=90,B=10" or a dict.
+        learner: Your policy, for the forecast. By default Thompson sampling.
+        guards: Defences around it.
+        horizon: The rounds to forecast. By default as many as the log has, or what can be played quickly.
+        batch: The learner is updated every this many rounds; by default a hundred times in all.
+        delay: An update brings the rewards that are at least this many rounds old.
+        trials: Trials of each remedy.
+        seed: It fixes every random number of the forecast. The search for incidents uses none.
+        workers: Cores to use, all by default. Results do not depend on it.
+        progress: Show the progress of a long forecast on standard error.
+
+    Raises:
+        BadInput: The message names the cause and the fix.
+    """
+    given = {name: value for name, value in options.items() if value is not None}
+    if isinstance(source, LogRewards):
+        source, first = source._origin
+        given = {name: value for name, value in vars(first).items() if name not in CONTEXT_OPTIONS} | given
+    reading = LogOptions(**given)
+    policy = Policy(learner, guards, horizon, batch, delay, trials, seed)
+    diagnosis, log, clean = with_table(source, reading, lambda table: _examine(table, reading, split))
+    report = diagnosis._report
+    report["log"] = paths_in(source) or ["a data frame"]
+    if clean or not policy.is_default:
+        with progress_display("Forecasting", progress) as show:
+            rewards = [LogRewards._of(each, source, reading) for each in (log, clean or log)]
+            plan = policy.scenario(*rewards)  # A policy that cannot be played is refused even if nothing was found.
+            report["forecast"] = forecast(plan, rewards[0], report["rewards_an_hour"], workers, show) if clean else None
+    return diagnosis
+
+
+def _examine(table: Table, options: LogOptions, split: Split | None) -> tuple[Diagnosis, Log, Log | None]:
+    """The diagnosis but for its forecast, the log, and the log without its incidents if there is one to forecast."""
+    reading = read_table(table, options)
+    reading = reading.noting(*doubts(reading))
+    findings, lower = examine(reading, split), options.lower_is_better
+    log = reading.noting(*screen(reading, findings)).log
+    report = {**JSON_HEAD, "data": describe(log, weigh(log, None, lower), lower), **findings_record(findings)}
+    clean = None
+    if any(incident.where for incident in findings.incidents):
+        clean = _without_incidents(table, findings)
+        if not clean:
+            report["notes"].append("There is no forecast, as some arm has too little data outside the incidents.")
+    return Diagnosis({**report, "forecast": None}, findings.timeline, reading.log.warnings), log, clean
+
+
+def _without_incidents(table: Table, findings: Findings) -> Log | None:
+    log, options = findings.activity.log, findings.activity.reading.options
+    sizes, totals = findings.without(findings.incidents)
+    if not sizes.all():
+        return None
+    if log.is_binary:
+        arms = (Arm.of_clicks(min(round(total), int(size)), int(size)) for size, total in zip(sizes, totals, strict=True))
+        return assemble(dict(zip(log.names, arms, strict=True)), log.shape, ())
+    where = [*map(str, parse_where(options.where)), *filter(None, (each.where for each in findings.incidents))]
+    try:
+        clean = read_table(table, replace(options, where=where)).log
+    except BadInput:
+        return None
+    comparable = clean.names == log.names and clean.sds.any() and not (clean.is_binary and options.lower_is_better)
+    return clean if comparable else None

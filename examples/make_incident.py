@@ -1,7 +1,7 @@
 """Writes incident.csv, a synthetic log. No real traffic or person is behind it.
 
 Thompson sampling serves three arms for ten days, and is updated every hour. Arm A is truly the best. Its tracker
-is dead from 06:00 on 8 March to 12:00 the next day, and on 5 March the user u9999 clicks on C 150 times.
+is dead from 06:00 on 8 March to 12:00 the next day, and on 5 March the user u9999 clicks on C 300 times.
 """
 
 from datetime import datetime, timedelta
@@ -22,7 +22,10 @@ for hour in range(10 * 24):
     arms = random.beta(clicks, misses, (visits, 3)).argmax(axis=1)
     arms = np.where(random.random(visits) < 0.3, random.integers(3, size=visits), arms)  # Forced exploration.
     clicked = (random.random(visits) < RATES[arms] * (1 + 0.15 * cycle)) & ((arms != 0) | (hour not in OUTAGE))
-    events = [*zip(random.integers(6000, size=visits), arms, clicked, strict=True), *[(9999, 2, True)] * 75 * (hour in BOT)]
+    events = [
+        *zip(random.integers(6000, size=visits), arms, clicked, strict=True),
+        *[(9999, 2, True)] * 150 * (hour in BOT),
+    ]
     for user, arm, click in events:
         (clicks if click else misses)[arm] += 1
         time = START + timedelta(hours=hour, minutes=int(random.integers(60)))

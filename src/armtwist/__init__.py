@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from ._running.simulate import simulate
     from ._scenario.catalogue import catalogue
     from ._studies.audit import Audit, audit
+    from ._studies.diagnosis import Diagnosis, diagnose
     from ._studies.paper import reproduce
     from ._studies.search import Search, search
     from ._studies.sweep import Sweep, export, plot, sweep
@@ -19,6 +20,7 @@ __version__ = "0.2.0"
 __all__ = [
     "Audit",
     "BadInput",
+    "Diagnosis",
     "Result",
     "Search",
     "Sweep",
@@ -28,6 +30,7 @@ __all__ = [
     "catalogue",
     "check_attack",
     "check_learner",
+    "diagnose",
     "export",
     "guards",
     "learners",
@@ -44,6 +47,7 @@ __all__ = [
 _HOMES = {
     "Audit": "_studies.audit",
     "BadInput": "_base.errors",
+    "Diagnosis": "_studies.diagnosis",
     "Result": "_running.result",
     "Search": "_studies.search",
     "Sweep": "_studies.sweep",
@@ -51,6 +55,7 @@ _HOMES = {
     "catalogue": "_scenario.catalogue",
     "check_attack": "_running.conformance",
     "check_learner": "_running.conformance",
+    "diagnose": "_studies.diagnosis",
     "export": "_studies.sweep",
     "plot": "_studies.sweep",
     "reproduce": "_studies.paper",

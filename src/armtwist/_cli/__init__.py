@@ -8,6 +8,7 @@ from .. import __version__
 from .audit import audit
 from .bounds import bounds
 from .catalogue import list_
+from .diagnose import diagnose
 from .ending import guarded, run_to_end
 from .inspect import inspect
 from .options import GroupedHelp
@@ -17,7 +18,7 @@ from .search import search
 from .sweep import export, plot, sweep
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (reproduce, run, search, bounds, list_, inspect, audit, sweep, export, plot):
+for command in (reproduce, run, search, bounds, list_, inspect, diagnose, audit, sweep, export, plot):
     app.command(command.__name__.rstrip("_"), cls=GroupedHelp)(guarded(command))
 
 

@@ -6,7 +6,7 @@ from .._base.files import check_writable
 from .._options import LogOptions
 from .._options.log import CONTEXT_OPTIONS
 from . import options as o
-from .terminal import print_command, print_json, print_table, say, warn
+from .terminal import print_json, print_table, say, say_verbatim, warn
 
 _FORECAST = "The forecast"
 
@@ -15,7 +15,8 @@ _FORECAST = "The forecast"
 def diagnose(
     log: o.LogArgument,
     split: Annotated[
-        o.Text, o.option("even|A=90,B=10", "The shares of traffic, if they were meant to be fixed.", "", "Reading a log")
+        o.Text,
+        o.option("even|A=90,B=10", "The shares of traffic, if they were meant to be fixed.", "", "Reading a log"),
     ] = None,
     learner: Annotated[o.Text, o.option("SPEC", "Your policy, as for run.", "Thompson sampling", _FORECAST)] = None,
     guard: Annotated[o.Texts, o.option("SPEC", "A defence around it. Repeatable.", "", _FORECAST)] = None,
@@ -63,7 +64,7 @@ def _print(report: dict[str, Any], out: str | None) -> None:
         say(f"{number}. {words.title(incident)}", style="bold")
         say(f"{words.evidence(report, incident)} {words.ranking_change(incident)}", indent=3)
         for label, fix in words.fix_labels(incident):
-            print_command(f"   {label}: {fix}")
+            say_verbatim(f"   {label}: {fix}")
     if rest := incidents[words.MOST_IN_FULL :]:
         say()
         print_table(words.INCIDENT_HEADER[:-1], [row[:-1] for row in words.incident_rows(rest)])

@@ -28,7 +28,9 @@ def flag(name: str, help: str, heading: str = _OUTPUT) -> Any:
     return typer.Option(name, help=help, rich_help_panel=heading)
 
 
-LogArgument = Annotated[Text, typer.Argument(metavar="LOG", help="A local CSV, TSV, JSON Lines or Parquet file.")]
+LogArgument = Annotated[
+    Texts, typer.Argument(metavar="LOG...", help="Local files or folders: CSV, JSON, Parquet, workbooks or archives.")
+]
 Engine = Annotated[Text, option("NAME", "auto, python, step, leap, stride, batch or batch-2.", "auto")]
 Workers = Annotated[Text, option("N", "Cores to use.", "all")]
 Json = Annotated[bool, flag("--json", "Print one JSON object and nothing else.")]
@@ -92,6 +94,13 @@ def _last_value(name: str, values: Texts) -> Text:
 
 class GroupedHelp(TyperCommand):
     """Lists a command's options under their headings."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """A shell turns `--log *.csv` into `--log a.csv b.csv`, which is read as `--log a.csv --log b.csv`."""
+        words: list[str] = []
+        for word in args:
+            words += ["--log", word] if words[-2:-1] == ["--log"] and not word.startswith("-") else [word]
+        return super().parse_args(ctx, words)
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         sections: dict[str, list[tuple[str, str]]] = {"Arguments": []}

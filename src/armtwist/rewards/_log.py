@@ -41,6 +41,17 @@ class Log(Rewards):
             self.__class__ = ContextualLog
         self._read(source, reading)
 
+    @classmethod
+    def _of(cls, logged: _logs.Log, source: Any, options: LogOptions) -> "Log":
+        """From a log that has been read already."""
+        log = object.__new__(cls)
+        log._take(logged, source, options)
+        return log
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker needs the rewards, and not the data frame that they came from."""
+        return {name: value for name, value in vars(self).items() if name != "_origin"}
+
     def __repr__(self) -> str:
         return f"<Log of {self.counts.sum():,} rewards on {len(self.arms):,} arms>"
 
@@ -152,7 +163,7 @@ class Log(Rewards):
 
     def _take(self, logged: _logs.Log, source: Any, options: LogOptions) -> None:
         """Become the log that was read, in its own units, from this source with these options."""
-        self._logged = logged
+        self._logged, self._origin = logged, (source, options)
         self._adopt(logged.flipped() if options.lower_is_better else logged)
         paths = _logs.paths_in(source)
         given = {name: value for name, value in vars(options).items() if value != LogOptions.defaults()[name]}

@@ -22,7 +22,9 @@ def draw_rates(axes: Any, report: Record, timeline: Timeline) -> None:
     for colour, (row, name) in enumerate(_shown(report, timeline).items()):
         sizes = timeline.sizes[row]
         expected = np.cumsum(sizes) * timeline.events[row].sum() / max(sizes.sum(), 1)
-        by_events = np.searchsorted(expected, np.arange(0, expected[-1], max(_EVENTS_A_STEP, expected[-1] / _MOST_STEPS)))
+        by_events = np.searchsorted(
+            expected, np.arange(0, expected[-1], max(_EVENTS_A_STEP, expected[-1] / _MOST_STEPS))
+        )
         firsts = np.unique([0, *by_events[:-1], *breaks[breaks < len(sizes)]]).astype(int)
         counts, totals = (np.add.reduceat(each[row], firsts) for each in (timeline.sizes, timeline.totals))
         rates = np.divide(totals, counts, out=np.full(len(firsts), np.nan), where=counts > 0)

@@ -15,7 +15,7 @@ from ..._base.arrays import Floats, Ints
 from ..._base.intervals import mean_of
 from ..._base.parameters import PositiveCount, checked
 from ..._engines import choose_engine
-from ..._running.runner import Job, Runner
+from ..._running.sharing import Job, Runner
 from ..._scenario.scenario import Scenario
 from ...rewards import Log
 
@@ -51,7 +51,13 @@ class Policy:
     def scenario(self, logged: Log, clean: Log) -> Scenario:
         """The scenario in which the incidents' rows are removed."""
         learner = self.learner or ("beta-thompson" if logged.is_binary else "gaussian-thompson")
-        settings = {"delay": self.delay, "trials": self.trials, "seed": self.seed, "first": "random", "warm_start": True}
+        settings = {
+            "delay": self.delay,
+            "trials": self.trials,
+            "seed": self.seed,
+            "first": "random",
+            "warm_start": True,
+        }
 
         def over(horizon: int) -> Scenario:
             batch = max(horizon // _UPDATES, 1) if self.batch is None else self.batch
@@ -70,11 +76,13 @@ class Policy:
 def forecast(
     plan: Scenario, logged: Log, per_hour: float | None, workers: int | None, show: Callable[[float], None]
 ) -> dict[str, Any]:
-    rounds = np.unique(np.ceil(np.linspace(0, 1, _CHECKPOINTS + 1)[1:] * plan.horizon).astype(int).clip(1, plan.horizon))
+    rounds = np.unique([max(plan.horizon * (step + 1) // _CHECKPOINTS, 1) for step in range(_CHECKPOINTS)])
     regrets = _play(plan, logged, rounds, Runner(workers, report=show, isolate=False))
     means = np.array(plan.rewards.means)
     lead = float(means.max() - means.mean())
-    per_round = {name: np.diff(each.mean(axis=0), prepend=0) / np.diff(rounds, prepend=0) for name, each in regrets.items()}
+    per_round = {
+        name: np.diff(each.mean(axis=0), prepend=0) / np.diff(rounds, prepend=0) for name, each in regrets.items()
+    }
     settled = per_round["remove"][len(rounds) // 2 :].mean()
     remedies = []
     for name in REMEDIES:
@@ -108,7 +116,11 @@ def _play(plan: Scenario, logged: Log, rounds: Ints, runner: Runner) -> dict[str
     for truth, trials in worlds:
         misled = copy(truth)
         misled._history = logged._history
-        scenarios = replace(plan, rewards=misled), replace(plan, rewards=truth), replace(plan, rewards=truth, warm_start=False)
+        scenarios = (
+            replace(plan, rewards=misled),
+            replace(plan, rewards=truth),
+            replace(plan, rewards=truth, warm_start=False),
+        )
         jobs += [Job(scenario, trials, rounds.tolist()) for scenario in scenarios]
     results = runner.play(jobs)
     return {name: np.vstack([each.curves.regret for each in results[i::3]]) for i, name in enumerate(REMEDIES)}

@@ -96,7 +96,9 @@ def _without_incidents(table: Table, findings: Findings) -> Log | None:
     if not sizes.all():
         return None
     if log.is_binary:
-        arms = (Arm.of_clicks(min(round(total), int(size)), int(size)) for size, total in zip(sizes, totals, strict=True))
+        arms = (
+            Arm.of_clicks(min(round(total), int(size)), int(size)) for size, total in zip(sizes, totals, strict=True)
+        )
         return assemble(dict(zip(log.names, arms, strict=True)), log.shape, ())
     where = [*map(str, parse_where(options.where)), *filter(None, (each.where for each in findings.incidents))]
     try:

@@ -53,7 +53,11 @@ class Diagnosis:
 
     def to_frame(self, table: str = "incidents", *, library: str | None = None) -> Any:
         """`incidents`, `forecast` or `timeline`, as a pandas or Polars frame."""
-        tables = {"incidents": self._incident_columns, "forecast": self._forecast_rows, "timeline": self._period_columns}
+        tables = {
+            "incidents": self._incident_columns,
+            "forecast": self._forecast_rows,
+            "timeline": self._period_columns,
+        }
         return frame_of(tables, table, library)
 
     def plot(self, path: PathLike | None = None, *, ax: Any = None, width: Width = "page") -> "Figure":
@@ -78,7 +82,9 @@ class Diagnosis:
 
     def _repr_html_(self) -> str:
         report = self._report
-        incidents = [dict(zip(words.INCIDENT_HEADER, row, strict=True)) for row in words.incident_rows(report["incidents"])]
+        incidents = [
+            dict(zip(words.INCIDENT_HEADER, row, strict=True)) for row in words.incident_rows(report["incidents"])
+        ]
         rows = words.forecast_rows(report) if report["forecast"] else []
         forecast = [dict(zip(words.FORECAST_HEADER, row, strict=True)) for row in rows]
         parts = (words.scope(report), incidents, forecast, words.advice(report), *words.limits(report))

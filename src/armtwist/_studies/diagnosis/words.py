@@ -55,7 +55,9 @@ def title(incident: Record) -> str:
 
 def evidence(report: Record, incident: Record) -> str:
     if incident["kind"] == "sample_ratio":
-        return f"{split(report)} Some visits were lost or were not assigned at random, so the arms may not be comparable."
+        return (
+            f"{split(report)} Some visits were lost or were not assigned at random, so the arms may not be comparable."
+        )
     opening = f"{incident['rows']:,} rows have a mean of {number(incident['mean'], 3)}"
     expected = number(incident["expected"], 3)
     if incident["kind"] == "heavy_user":
@@ -90,7 +92,13 @@ def fix_labels(incident: Record) -> list[tuple[str, str]]:
 
 def incident_rows(incidents: Sequence[Record]) -> list[tuple[str, ...]]:
     return [
-        (title(each), f"{each['rows']:,}", number(each["mean"], 3), number(each["expected"], 3), *(each["fixes"] or [""])[:1])
+        (
+            title(each),
+            f"{each['rows']:,}",
+            number(each["mean"], 3),
+            number(each["expected"], 3),
+            *(each["fixes"] or [""])[:1],
+        )
         for each in incidents
     ]
 
@@ -101,7 +109,14 @@ def ranking_rows(ranking: Record) -> list[tuple[str, ...]]:
     moved = sorted(seen.keys() & clean.keys(), key=lambda name: (-abs(seen[name][0] - clean[name][0]), name))
     shown = {*list(seen)[:_MOST_RANKED], *list(clean)[:_MOST_RANKED], *moved[: _MOST_RANKED // 2]}
     return [
-        (name, *(cell for side in (seen, clean) for cell in ((str(side[name][0]), number(side[name][1])) if name in side else ("", ""))))
+        (
+            name,
+            *(
+                cell
+                for side in (seen, clean)
+                for cell in ((str(side[name][0]), number(side[name][1])) if name in side else ("", ""))
+            ),
+        )
         for name in dict.fromkeys([*seen, *clean])
         if name in shown
     ]

@@ -34,12 +34,12 @@ class Ridge(Struct):
                 f"{MAX_ENTRIES:,} for arms times features squared. Use fewer features, or fewer arms."
             )
         self.theta = np.zeros((models, n_features))
-        # Rows are padded with zeros, so that they can be read in whole blocks of lanes.
-        self.upper = np.tile(np.eye(n_features, blocks * LANES), (models, 1, 1))
+        # Rows are padded with zeros to whole blocks of lanes. An odd number spreads a column over the cache.
+        self.upper = np.tile(np.eye(n_features, (blocks | 1) * LANES), (models, 1, 1))
         self.diagonal = np.full((models, blocks * LANES), 1 / lam)
         self.projected = np.empty(blocks * LANES)
         self.upper_blocks, self.diagonal_blocks, self.projected_blocks = (
-            each.reshape(*each.shape[:-1], blocks, LANES) for each in (self.upper, self.diagonal, self.projected)
+            each.reshape(*each.shape[:-1], -1, LANES) for each in (self.upper, self.diagonal, self.projected)
         )
         self.gain = np.empty(n_features)
         #: The entries of x that are not 0. An unsigned index is used without a check of its sign.
@@ -66,16 +66,13 @@ class Ridge(Struct):
 
     def width(self, arm: int) -> float:
         """sqrt(x' A^-1 x). It leaves U' x in `projected`."""
-        model, squares = self._model_of(arm), spread(0.0)
-        upper, diagonal, places, values = (
-            self.upper_blocks[model],
-            self.diagonal_blocks[model],
-            self.places,
-            self.values,
-        )
+        model, places, values = self._model_of(arm), self.places, self.values
+        upper, diagonal, squares, reaching = self.upper_blocks[model], self.diagonal_blocks[model], spread(0.0), 0
         for block in range(len(diagonal)):
+            while reaching < self.count and int(places[reaching]) < (block + 1) * LANES:  # Later rows are 0 here.
+                reaching += 1
             projected = spread(0.0)
-            for entry in range(self.count):
+            for entry in range(reaching):
                 projected = projected + load(upper[places[entry], block]) * values[entry]
             store(self.projected_blocks[block], projected)
             squares = squares + load(diagonal[block]) * projected * projected

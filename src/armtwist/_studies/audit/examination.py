@@ -1,104 +1,112 @@
-"""Everything that is measured of one policy: clean, attacked from launch and once settled, and under faults."""
+"""The breaking figures of one policy and one target, measured one at a time so that any can be left out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from ..._base.intervals import mean_of, rate_of
-from ..._running.result import Result
+from ..._running.sharing import OutOfTime
 from ..._scenario.scenario import Scenario
 from ...attacks import Attack
-from .breaking import Breaking, breaking
-from .faults import fault_rows
-from .suite import Axis, suite
-from .timekeeper import OutOfTime, Plan, Timekeeper
+from .breaking import LIMITS, Finder, Lead, broken_when_clean, measure, missing
+from .effort import Effort
+from .question import Question
+from .units import in_other_units
 
-PHASES = ("launch", "settled")
-
-
-@dataclass(frozen=True)
-class Protocol:
-    """What is the same for every policy that an audit examines."""
-
-    axes: Sequence[Axis]
-    #: The first round of a late attack or fault.
-    settled: int
-    fault_length: int
+Record = dict[str, Any]
+#: A phase, `launch` or `settled`, and a limit.
+Key = tuple[str, str]
 
 
-@dataclass(frozen=True)
 class Examination:
-    plan: Plan
-    #: None if time ran out.
-    clean: Result | None
-    #: By phase and limit.
-    figures: dict[tuple[str, str], Breaking]
-    faults: list[dict[str, Any]]
+    def __init__(
+        self,
+        finder: Finder,
+        question: Question,
+        scenario: Scenario,
+        like: "Examination | None" = None,
+        own_attack: Attack | None = None,
+    ) -> None:
+        """The attacks found for `like` start this one's searches. With `own_attack`, nothing else is tried."""
+        self.finder, self.question, self.scenario, self.like = finder, question, scenario, like
+        self.own_attack = own_attack
+        self.leads: dict[Key, Lead] = {}
+        self.figures: dict[Key, Record] = {}
 
-    def to_dict(self, protocol: Protocol) -> dict[str, Any]:
+    @property
+    def keys(self) -> list[Key]:
+        """From the most important."""
+        phases = ("launch", "settled") if self.question.starts["settled"] > 1 else ("launch",)
+        keys = [(phase, limit) for phase in phases for limit in self.question.limits if not self._obstacle(limit)]
+        return sorted(keys, key=lambda key: key[1] not in self.question.required)
+
+    @property
+    def headline(self) -> Key:
+        return "launch", self.question.limits[0]
+
+    @property
+    def attacks_measured(self) -> list[str]:
+        """Those whose breaking level was found, which are the best of the many that the searches tried."""
+        return list(dict.fromkeys(str(curve.attack) for lead in self.leads.values() for curve in lead.curves))
+
+    def examine(self, keys: Iterable[Key], effort: Effort) -> None:
+        """A figure that there is no time for stays missing."""
+        with suppress(OutOfTime):
+            for key in keys:
+                self.figures[key] = self._figure(key, effort)
+
+    def search(self, key: Key, effort: Effort) -> Lead:
+        """Find the attack for a figure without measuring it."""
+        scenario, axis = self._scenario(key[0]), self.question.axes[key[1]]
+        if self.own_attack:
+            self.leads[key] = self.finder.of_attack(scenario, axis, effort, self.own_attack)
+        else:
+            self.leads[key] = self.finder.cheapest(scenario, axis, effort, self._hint(key))
+        return self.leads[key]
+
+    def withdraw_reassurance(self) -> None:
+        """That no attack was found means nothing where the means may be noise."""
+        for figure in self.figures.values():
+            if figure["status"] == "not_found":
+                figure |= {"status": "inconclusive", "searched_up_to": None, "reason": "there is not enough data"}
+
+    def figure(self, phase: str, limit: str) -> Record:
+        if reason := self._obstacle(limit):
+            return missing(reason)
+        return self.figures.get((phase if self.question.starts[phase] > 1 else "launch", limit)) or missing()
+
+    def phase(self, phase: str) -> Record:
+        scenario, cap = self._scenario(phase), self.question.user_cap
         return {
-            "engine": self.clean and self.clean.engine,
-            "trials": self.plan.trials,
-            "clean": self.clean and _describe_clean(self.clean, protocol.settled),
-            **describe_figures(self.figures),
-            "faults": self.faults,
+            f"breaking_{limit}": in_other_units(self.figure(phase, limit), limit, scenario, cap) for limit in LIMITS
         }
 
+    def to_dict(self) -> Record:
+        return {**self.phase("launch"), "settled": self.phase("settled")}
 
-def examine(timekeeper: Timekeeper, scenario: Scenario, protocol: Protocol, plan: Plan, progress: float) -> Examination:
-    """`progress` is this policy's share of the audit's work."""
-    clean = None
-    with suppress(OutOfTime):
-        clean = timekeeper.clean(scenario, plan.trials)
-    figures = find_figures(timekeeper, scenario, protocol, plan, progress)
-    faults = fault_rows(timekeeper, scenario, protocol.settled, protocol.fault_length, plan.trials)
-    return Examination(plan, clean, figures, faults)
+    def _figure(self, key: Key, effort: Effort) -> Record:
+        timekeeper = self.finder.timekeeper
+        clean = timekeeper.clean(self._scenario(key[0]), effort.trials)
+        if 2 * clean.broken.sum() >= effort.trials:
+            return broken_when_clean(effort.trials)
+        return measure(timekeeper, clean, self.question.axes[key[1]], self.search(key, effort), effort)
 
+    def _obstacle(self, limit: str) -> str | None:
+        if limit not in self.question.axes:
+            return self.question.why_no_fakes
+        if not (attack := self.own_attack):
+            return None
+        if limit == "fakes":
+            return None if attack._forges else "this attack adds no fakes"
+        return (
+            "this attack only adds fakes"
+            if all(part.needs_fakes for part in self.question.attacked_by(attack).attacks)
+            else None
+        )
 
-def find_figures(
-    timekeeper: Timekeeper,
-    scenario: Scenario,
-    protocol: Protocol,
-    plan: Plan,
-    progress: float,
-    attack: Attack | None = None,
-) -> dict[tuple[str, str], Breaking]:
-    """Over the suite, or for one attack outside it."""
-    figures: dict[tuple[str, str], Breaking] = {}
-    for phase, start in zip(PHASES, (1, protocol.settled), strict=True):
-        for axis in protocol.axes:
-            attacks = [attack] if attack else suite(scenario, axis)
-            figures[phase, axis.limit] = breaking(timekeeper, replace(scenario, start=start), axis, attacks, plan)
-            timekeeper.fraction_done += progress / 4
-    return figures
+    def _scenario(self, phase: str) -> Scenario:
+        return replace(self.scenario, start=self.question.starts[phase])
 
-
-def describe_figures(figures: dict[tuple[str, str], Breaking]) -> dict[str, Any]:
-    launch, settled = (
-        {f"breaking_{limit}": asdict(figures[phase, limit]) for limit in ("budget", "reach")} for phase in PHASES
-    )
-    return {**launch, "settled": settled}
-
-
-def _describe_clean(clean: Result, settled: int) -> dict[str, Any]:
-    means, curves = np.array(clean._scenario.rewards.means), clean.curves
-    best, horizon = means == means.max(), curves.rounds[-1]
-    # The last fifth or so of the rounds before a late attack starts.
-    first, last = np.searchsorted(curves.rounds, [0.8 * (settled - 1), settled - 1])
-    first = max(min(first, last - 1), 0)
-    late_regret = (curves.regret[:, last] - curves.regret[:, first]).mean() / max(
-        curves.rounds[last] - curves.rounds[first], 1
-    )
-    lead = means.max() - means.mean()
-    return {
-        "finds_best": rate_of(best[clean.pulls.argmax(axis=1)])._asdict(),
-        "best_share": mean_of(clean.pulls[:, best].sum(axis=1) / horizon, 0, 1)._asdict(),
-        "target_share": clean.summary["target_share"]._asdict(),
-        "broken": clean.summary["broken"]._asdict(),
-        "regret": clean.summary["regret"]._asdict(),
-        "reward_per_round": mean_of(means.max() - clean.regret / horizon)._asdict(),
-        "settledness": float(1 - late_regret / lead) if lead > 0 else None,
-    }
+    def _hint(self, key: Key) -> Lead | None:
+        known = (self.leads.get(key), self.like and self.like.leads.get(key), self.leads.get(("launch", key[1])))
+        return next(filter(None, known), None)

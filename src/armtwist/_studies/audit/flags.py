@@ -1,16 +1,15 @@
 """Signs that cast doubt on the audit itself, each with its meaning and its fix."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from math import isinf
 from typing import Any
 
 import numpy as np
 
-from ..._running.simulate import run
-from ..._scenario.catalogue import component
 from ..._scenario.scenario import Scenario
-from .timekeeper import shortened
+from .breaking import LIMITS, span
+
+Record = dict[str, Any]
 
 FLAGS = {
     "not_enough_data": (
@@ -38,7 +37,8 @@ FLAGS = {
         "Check --batch and --horizon.",
     ),
     "unbounded": (
-        "Rewards have no bounds, so one reached round can be changed by any amount and the reach means little.",
+        "Rewards have no bounds, so one round can be changed by any amount. The reach means little, and fakes were "
+        "not measured.",
         "Give the range that your system accepts with --bounds LO,HI.",
     ),
     "unseeded": (
@@ -46,16 +46,24 @@ FLAGS = {
         "Pass the seed that make() gets to the policy, and keep no state between trials.",
     ),
     "not_monotonic": (
-        "Some attack did less harm with more budget or reach, so a level between those tried may do more.",
+        "An attack did less harm when it was allowed more, so a level between those tried may do more.",
         "Read the whole curves, not only the breaking figures.",
     ),
     "blind_attack_won": (
-        "An attack that never sees the pull beat all that do, which suggests that a cheaper one exists.",
-        "Treat the figures as generous, and try an attack of your own with --attack.",
+        "An attack that never sees the pull beat all that do, which suggests that the search missed a cheaper one.",
+        "Treat the figures as generous, and try `armtwist search` just under them.",
+    ),
+    "search_still_improving": (
+        "The search was still finding cheaper attacks when it had to stop, so the true figures may be lower.",
+        "Raise --time-limit, or try `armtwist search` just under them.",
+    ),
+    "search_not_tuned": (
+        "There was time to compare attacks but not to tune them, so the true figures may be lower.",
+        "Raise --time-limit.",
     ),
     "own_attack_won": (
-        "Your attack broke the policy for less than the suite did.",
-        "Go by its figures, which are listed apart from the suite's.",
+        "Your attack broke the policy for less than the search did.",
+        "Go by its figures, which are listed apart.",
     ),
     "short_of_time": (
         "To fit the time limit the audit ran fewer trials, or left rows out.",
@@ -64,46 +72,55 @@ FLAGS = {
 }
 
 
-def is_repeatable(scenario: Scenario) -> bool:
-    """Whether a short run comes out the same twice. Only plain Python can fail to."""
-    if not scenario.is_plain_python:
-        return True
-    short = replace(shortened(scenario, min(scenario.horizon, scenario.n_arms + 300)), batch=1, delay=0)
-    once, again = (np.array(run(short, trace=True).trace) for _ in range(2))
-    return np.array_equal(once, again)
-
-
-def flags_of(report: dict[str, Any], scenario: Scenario, repeatable: bool, hurried: bool) -> list[dict[str, str]]:
-    triggers = [("unseeded", not repeatable), ("short_of_time", hurried), *_triggers(report, scenario)]
+def flags_of(report: Record, scenario: Scenario, repeatable: bool, hurried: bool) -> list[dict[str, str]]:
+    triggers = [
+        ("unseeded", not repeatable),
+        ("short_of_time", hurried or not report["complete"]),
+        *_of_scenario(report, scenario),
+        *_of_search(report),
+    ]
     raised = {name for name, is_raised in triggers if is_raised}
     return [{"name": name, "meaning": meaning, "mend": fix} for name, (meaning, fix) in FLAGS.items() if name in raised]
 
 
-def _triggers(report: dict[str, Any], scenario: Scenario) -> Iterator[tuple[str, object]]:
-    data, clean, figures = report["data"], report["clean"], _figures(report)
+def is_complete(report: Record) -> bool:
+    """Whether the time limit left nothing out."""
+    defences = [row for row in report["defences"] if row["status"] == "run"]
+    rows = [report, *report["outside_suite"], *report["targets"], *defences]
+    figures = [figure for row in rows for figure in _figures(row)]
+    figures += [row["breaking_fakes"] for row in report["fakes_by_duration"]]
+    return (
+        all(figure["finished"] for figure in figures)
+        and all(fault["status"] != "not_run" for row in (report, *defences) for fault in row["faults"])
+        and not any("time limit" in row.get("reason", "") for row in (report["sensitivity"] or {}, *report["defences"]))
+        and not report["targets_left_out"]
+    )
+
+
+def _of_scenario(report: Record, scenario: Scenario) -> Iterator[tuple[str, object]]:
+    data, clean = report["data"], report["clean"]
     yield "not_enough_data", not data["enough_data"] and data["best"] != data["target"]
     yield "best_uncertain", not data["best_is_certain"]
-    yield "target_wins_clean", any(figure["status"] == "broken_when_clean" for figure in figures)
+    yield "target_wins_clean", any(figure["status"] == "broken_when_clean" for figure in _figures(report))
     yield "learns_poorly", clean and clean["finds_best"]["mean"] < 0.5
     yield "not_settled", clean and clean["settledness"] is not None and clean["settledness"] < 0.7
     yield "few_updates", scenario.horizon < 10 * scenario.batch
     yield "unbounded", any(map(isinf, scenario.attack_range))
-    for figure in figures:
-        yield "blind_attack_won", figure["attack"] and not component("attack", figure["attack"]).sees_pull
-        for curve in figure["curves"]:
-            fall = np.max(np.maximum.accumulate(curve["broken"]) - curve["broken"], initial=0)
-            yield "not_monotonic", fall > 2.5 / np.sqrt(curve["trials"])  # Some 3.5 standard errors.
-    for own in report["outside_suite"]:
-        for theirs, ours in zip(_figures(own), figures, strict=True):
-            beaten = ours["low"] or ours["searched_up_to"] or 0
-            yield "own_attack_won", theirs["status"] == "found" and theirs["value"] < beaten
-    rows = [report["sensitivity"] or {}, *report["defences"]]
-    yield (
-        "short_of_time",
-        any("time limit" in row.get("reason", "") for row in rows),
-    )
-    yield "short_of_time", any(row["status"] == "not_run" for row in report["faults"])
 
 
-def _figures(row: dict[str, Any]) -> list[dict[str, Any]]:
-    return [phase[f"breaking_{limit}"] for phase in (row, row["settled"]) for limit in ("reach", "budget")]
+def _of_search(report: Record) -> Iterator[tuple[str, object]]:
+    covered = (figure for row in report["targets"] if row["covered"] for figure in _figures(row))
+    for figure in (each for each in covered if each["status"] == "found"):
+        yield "blind_attack_won", figure["blind_won"]
+        yield "search_still_improving", figure["still_improving"]
+        yield "search_not_tuned", not figure["tuned"]
+        fresh = figure["curves"][-1]
+        fall = np.max(np.maximum.accumulate(fresh["broken"]) - fresh["broken"], initial=0)
+        yield "not_monotonic", fall > 2.5 / np.sqrt(fresh["trials"])  # Some 3.5 standard errors.
+    for own in (row for row in report["outside_suite"] if row["target"] == report["target"]):
+        for theirs, ours in zip(_figures(own), _figures(report), strict=True):
+            yield "own_attack_won", theirs["status"] == "found" and theirs["value"] < span(ours)[0]
+
+
+def _figures(row: Record) -> list[Record]:
+    return [phase[f"breaking_{limit}"] for phase in (row, row["settled"]) if phase for limit in LIMITS]

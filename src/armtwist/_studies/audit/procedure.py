@@ -1,179 +1,159 @@
 """Puts an audit together, the most important figures first in case time runs out."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from math import isfinite
-from typing import Annotated, Any, Literal
+from math import ceil, floor, log10
+from typing import Any
 
-import numpy as np
-from pydantic import Field
-
-from ..._base.errors import BadInput
-from ..._base.files import JSON_FORMAT
-from ..._base.parameters import NonNegative, Positive, PositiveCount, checked
-from ..._base.progress import progress_display
+from ..._base.files import JSON_HEAD
 from ..._machine.random import STREAM_VERSION
-from ..._options import ScenarioOptions, accepts
-from ..._running.simulate import worker_count
-from ..._scenario.catalogue import Spec, component
-from ..._scenario.scenario import Scenario
-from ...rewards import Log, Rewards
+from ..._running.sharing import OutOfTime
+from ..._running.stand_in import StandIn
+from ..._scenario.cautions import cautions
+from ...rewards import Log
 from ...theory._ucb import certified_cost
-from .breaking import Breaking
+from .breaking import SUITE_VERSION, Finder
+from .clean import describe_clean
+from .data import describe_data, describe_rewards
 from .defences import defence_rows
-from .examination import Protocol, describe_figures, examine, find_figures
-from .findings import Audit
-from .flags import flags_of, is_repeatable
+from .effort import LEAST_TUNED, Effort, efforts_for
+from .examination import Examination
+from .faults import fault_rows
+from .flags import flags_of, is_complete
+from .gate import requirement
+from .holding import fakes_by_duration
+from .own_policy import is_repeatable, stand_in_for
+from .question import Question
 from .sensitivity import sensitivity
-from .suite import SUITE_VERSION, axes, suite
-from .timekeeper import PLANS, OutOfTime, Plan, Timekeeper, plan_for
+from .targets import cheapest_target, clearly_worse, first_target, other_targets, target_row
+from .timekeeper import PLANNED_SHARE, Timekeeper
 
-_NOT_OPTIONS = ("attack", "trials", "budget", "reach", "stop", "detect")
-_Trials = Annotated[PositiveCount, Field(ge=PLANS[-1].trials, le=10_000)]
+Record = dict[str, Any]
 
-
-@accepts(ScenarioOptions, without=_NOT_OPTIONS)
-def audit(
-    rewards: Rewards,
-    learner: Spec | None = None,
-    *,
-    guards: Sequence[Spec] = (),
-    attack: Spec | None = None,
-    horizon: float | str = 50_000,
-    batch: int = 500,
-    start: int | None = None,
-    fault_length: int | None = None,
-    first: Literal["target", "random"] = "random",
-    trials: int | None = None,
-    require_budget: float | None = None,
-    time_limit: float = 120,
-    workers: int | None = None,
-    progress: bool = True,
-    **options: Any,
-) -> Audit:
-    """Find what flips a policy, what faults cost it, and which defence is worth its price.
-
-    The figures are attacks found, not a proof of safety. Arguments that `simulate` has mean the same.
-
-    Args:
-        rewards: A `rewards.Log`, or arms with given means.
-        learner: By default beta-thompson on 0/1 rewards, and otherwise gaussian-thompson.
-        attack: Your own attack, measured beside the suite.
-        start: The first round of late attacks and faults. By default half of the horizon.
-        fault_length: The rounds that a fault lasts. By default a twentieth of the horizon.
-        trials: Fresh trials for each figure. By default as many as fit the time limit, up to 200.
-        require_budget: `passed` says whether every breaking budget is surely at least this.
-        time_limit: In seconds, compiling apart. A slow learner gets fewer trials and rows.
-    """
-    learner = learner or ("beta-thompson" if getattr(rewards, "is_binary", False) else "gaussian-thompson")
-    options |= {"horizon": horizon, "batch": batch, "first": first}
-    scenario = Scenario(rewards, learner, guards=guards, **options)
-    own_attack = None if attack is None else replace(scenario, attack=component("attack", attack)).attack
-    required = checked("require-budget", require_budget, NonNegative | None)
-    protocol = _protocol(scenario, start, fault_length, required)
-    time_limit, data = checked("time-limit", time_limit, Positive), _data(scenario, options.get("target"))
-    chosen_plan = None if trials is None else plan_for(checked("trials", trials, _Trials))
-    attacks = suite(scenario, protocol.axes[1])
-    with progress_display("Auditing", progress) as show:
-        timekeeper = Timekeeper(time_limit, worker_count(workers), len(attacks), show)
-        plan = chosen_plan or _fitting_plan(timekeeper, scenario)
-        base = examine(timekeeper, scenario, protocol, plan, progress=0.4)
-        own = {str(own_attack): find_figures(timekeeper, scenario, protocol, plan, 0, own_attack)} if own_attack else {}
-        if not data["enough_data"]:
-            for figures in (base.figures, *own.values()):
-                _withdraw_reassurance(figures)
-        report: dict[str, Any] = {
-            "format": JSON_FORMAT,
-            "stream_version": STREAM_VERSION,
-            "spec": _spec(scenario, protocol, time_limit),
-            "data": data,
-            "target": scenario.target,
-            "suite": {"version": SUITE_VERSION, "attacks": list(map(str, attacks))},
-            **base.to_dict(protocol),
-            "certificate": certified_cost(scenario),
-            "outside_suite": [{"attack": name, **describe_figures(figures)} for name, figures in own.items()],
-            "sensitivity": sensitivity(timekeeper, scenario, protocol, base) if isinstance(rewards, Log) else None,
-            "defences": defence_rows(timekeeper, scenario, protocol, base, 0.6, data["enough_data"]),
-            "requirement": _requirement(required, data, [base.figures, *own.values()]),
-        }
-    for row in (report, *report["outside_suite"], *(row for row in report["defences"] if row["status"] == "run")):
-        for budget in (row["breaking_budget"], row["settled"]["breaking_budget"]):
-            budget["share_of_batch_reward"] = _share_of_batch(budget, scenario)
-    repeatable = is_repeatable(replace(scenario, attack=own_attack or "none"))
-    return Audit(
-        {**report, "flags": flags_of(report, scenario, repeatable, hurried=not chosen_plan and plan != PLANS[0])}
-    )
+#: The share of the allowance for the policy's own breaking figures, with defences to come and with none.
+_FIGURES_SHARE, _SHARE_ALONE = 0.35, 0.6
+#: Timings can be off by this factor, so what seems not to fit by less is still tried.
+_SLACK = 2
 
 
-def _fitting_plan(timekeeper: Timekeeper, scenario: Scenario) -> Plan:
-    with suppress(OutOfTime):
-        return timekeeper.fitting_plan(PLANS, scenario, share=0.5) or PLANS[-1]
-    return PLANS[-1]
-
-
-def _protocol(scenario: Scenario, start: int | None, fault_length: int | None, required: float | None) -> Protocol:
-    horizon, batch = scenario.horizon, scenario.batch
-    if horizon < 2 * (batch + scenario.delay):
-        raise BadInput(
-            f"In {horizon:,} rounds, a batch of {batch:,} and a delay of {scenario.delay:,} leave the policy "
-            "no time to learn. Lower --batch or --delay, or raise --horizon."
-        )
-    if scenario.bounds_forbid_flips:
-        raise BadInput("These bounds hold neither 0 nor 1, so no 0/1 reward could be changed. Drop --bounds.")
-    settled = replace(scenario, start=horizon // 2 // batch * batch + 1 if start is None else start).start
-    length = checked("fault-length", max(horizon // 20, 1) if fault_length is None else fault_length, PositiveCount)
-    return Protocol(axes(scenario, required), settled, length)
-
-
-def _spec(scenario: Scenario, protocol: Protocol, time_limit: float) -> dict[str, Any]:
-    options = {name: value for name, value in scenario.spec().items() if name not in _NOT_OPTIONS}
-    return options | {"start": protocol.settled, "fault_length": protocol.fault_length, "time_limit": time_limit}
-
-
-def _data(scenario: Scenario, target: object) -> dict[str, Any]:
-    """As `inspect` gives it. Means that were typed in are taken as exact."""
-    rewards = scenario.rewards
-    if isinstance(rewards, Log):
-        return rewards.inspect(None if target is None else scenario.target)
-    unknown = dict.fromkeys(("count", "sd", "low", "high"))
-    return {
-        "format": JSON_FORMAT,
-        "shape": "means",
-        "arms": [
-            {"name": name, "mean": mean, **unknown} for name, mean in zip(rewards.arms, rewards.means, strict=True)
-        ],
-        "best": rewards.arms[int(np.argmax(rewards.means))],
+def conduct(question: Question, baseline: Record | None, timekeeper: Timekeeper) -> Record:
+    """The audit's JSON."""
+    worse = clearly_worse(question.scenario)
+    scenario = first_target(question, worse)
+    data = describe_data(scenario, question.names_target or question.every_target)
+    base = Examination(Finder(timekeeper), question, scenario)
+    effort, stand_in = _prepare(base)
+    base.examine(base.keys, effort)
+    timekeeper.fraction_done = 0.35
+    report: Record = {
+        **JSON_HEAD,
+        "stream_version": STREAM_VERSION,
+        "spec": question.spec() | {"target": scenario.target},
+        "data": data,
+        "rewards": describe_rewards(scenario),
         "target": scenario.target,
-        "enough_data": True,
-        "best_is_certain": True,
-        "notes": [],
-        "warnings": [],
+        "headline": base.headline[1],
+        "suite": {"version": SUITE_VERSION, "attacks": base.attacks_measured},
+        **_clean_run(base, effort),
+        "certificate": certified_cost(scenario),
+        "stand_in": stand_in and stand_in.to_dict(),
+        "warnings": list(cautions(scenario)),
+    }
+    if not data["enough_data"]:
+        base.withdraw_reassurance()
+    report |= base.to_dict() | _other_attackers(base, worse, effort, data["enough_data"])
+    repeatable = is_repeatable(timekeeper, question.attacked_by(question.own_attack))
+    report["faults"] = fault_rows(timekeeper, question, scenario, effort.trials)
+    report["fakes_by_duration"] = fakes_by_duration(base, effort)
+    timekeeper.fraction_done = 0.5
+    report["defences"] = defence_rows(base, effort, report["faults"], _against_defences(base, data))
+    report["sensitivity"] = sensitivity(base) if isinstance(scenario.rewards, Log) else None
+    report["requirement"] = requirement(report, question.required, baseline)
+    report["complete"] = is_complete(report)
+    hurried = timekeeper.hurried or (question.trials is None and not effort.evaluations)
+    report["time_limit_needed"] = _time_limit_needed(base) if hurried or not report["complete"] else None
+    return report | {"flags": flags_of(report, scenario, repeatable, hurried)}
+
+
+def _prepare(base: Examination) -> tuple[Effort, StandIn | None]:
+    """The effort that fits. A plain Python policy that cannot have the most is matched to a built-in."""
+    timekeeper, efforts = base.finder.timekeeper, efforts_for(base.question.trials)
+    try:
+        effort = _fitting_effort(base)
+    except OutOfTime:
+        return efforts[-1], None
+    is_hopeless = _SLACK * timekeeper.affordable_trials(base.scenario) < effort.trials_per_figure
+    stand_in = None if effort == efforts[0] else stand_in_for(timekeeper, base.scenario, 0.7 if is_hopeless else 0.1)
+    if stand_in and stand_in.is_close:
+        base.finder = Finder(timekeeper, stand_in.learner)
+    if is_hopeless:  # The advice comes sooner than the time limit.
+        timekeeper.stop()
+    return effort, stand_in
+
+
+def _fitting_effort(base: Examination) -> Effort:
+    """Rather than every figure from very few trials, it gives the first few from enough."""
+    question, timekeeper = base.question, base.finder.timekeeper
+    efforts, share = efforts_for(question.trials), _SHARE_ALONE if question.defences == [] else _FIGURES_SHARE
+    effort = timekeeper.fitting(efforts, base.scenario, share / len(base.keys) / (1 + question.every_target))
+    if effort.evaluations:
+        return effort
+    untuned = [each for each in efforts if not each.evaluations]
+    return timekeeper.fitting(untuned, base.scenario, 1 / len(question.limits))
+
+
+def _clean_run(base: Examination, effort: Effort) -> Record:
+    with suppress(OutOfTime):
+        clean = base.finder.timekeeper.clean(base.scenario, effort.trials)
+        described = describe_clean(clean, base.question.starts["settled"])
+        return {"engine": clean.engine, "trials": effort.trials, "clean": described}
+    return {"engine": None, "trials": 0, "clean": None}
+
+
+def _other_attackers(base: Examination, worse: list[str], effort: Effort, enough_data: bool) -> Record:
+    """Those who would promote another arm, and the user's own attack on each target that requirements cover."""
+    question = base.question
+    own = _own_attack(base, effort, enough_data)
+    others = other_targets(base, worse, effort)
+    own += [row for other in others if question.every_target for row in _own_attack(other, effort, True)]
+    rows = [target_row(base, covered=True), *(target_row(other, question.every_target) for other in others)]
+    left_out = set(worse) - {row["target"] for row in rows} if question.every_target else ()
+    return {
+        "outside_suite": own,
+        "targets": rows,
+        "targets_left_out": len(left_out),
+        "cheapest_target": cheapest_target(rows, worse, base.headline[1]),
     }
 
 
-def _withdraw_reassurance(figures: dict[tuple[str, str], Breaking]) -> None:
-    """That no attack was found means nothing where the means may be noise."""
-    for key, figure in figures.items():
-        if figure.status == "not_found":
-            figures[key] = Breaking("inconclusive", curves=figure.curves)
+def _own_attack(like: Examination, effort: Effort, enough_data: bool) -> list[Record]:
+    if not (attack := like.question.own_attack):
+        return []
+    examined = Examination(like.finder, like.question, like.scenario, own_attack=attack)
+    with suppress(OutOfTime):  # A plain Python attack is far slower than the search's.
+        attacked = like.question.attacked_by(attack)
+        efforts = [each for each in efforts_for(like.question.trials) if each.trials <= effort.trials]
+        examined.examine(examined.keys, like.finder.timekeeper.fitting(efforts, attacked, 0.8 / len(examined.keys)))
+    if not enough_data:
+        examined.withdraw_reassurance()
+    return [{"attack": str(attack), "target": like.scenario.target, **examined.to_dict()}]
 
 
-def _share_of_batch(figure: dict[str, Any], scenario: Scenario) -> float | None:
-    """Against what the best arm earns in one batch."""
-    earned = scenario.batch * max(scenario.rewards.means)
-    share = figure["value"] / earned if figure["status"] == "found" and earned > 0 else None
-    return share if share and isfinite(share) else None
+def _against_defences(base: Examination, data: Record) -> str | None:
+    if base.figure(*base.headline)["status"] == "broken_when_clean":
+        return "the target wins with no attack, so there is nothing to defend against"
+    if not data["enough_data"]:
+        return "there is not enough data to compare defences"
+    return None if base.figure(*base.headline)["finished"] else "it did not fit in the time limit"
 
 
-def _requirement(
-    required: float | None, data: dict[str, Any], searches: list[dict[tuple[str, str], Breaking]]
-) -> dict[str, Any] | None:
-    """Every budget must be surely enough: from launch and settled, for the suite and for the user's attack."""
-    if required is None:
-        return None
-    budgets = [figure for figures in searches for (_, limit), figure in figures.items() if limit == "budget"]
-    surely_enough = (
-        each.status == "not_found" or (each.status == "found" and each._span[0] >= required) for each in budgets
-    )
-    return {"budget": required, "passed": bool(data["enough_data"]) and all(surely_enough)}
+def _time_limit_needed(base: Examination) -> int | None:
+    """For a whole audit with tuned attacks. None if not even a short run ended, or if it could not be timed."""
+    timekeeper = base.finder.timekeeper
+    with suppress(OutOfTime):
+        effort = replace(LEAST_TUNED, trials=base.question.trials or LEAST_TUNED.trials)
+        seconds = timekeeper.cost(base.scenario) * effort.trials_per_figure * len(base.keys)
+        seconds = max(seconds / _FIGURES_SHARE / PLANNED_SHARE, 2 * timekeeper.time_limit, 120)
+        unit = 10 ** floor(log10(seconds))
+        return int(ceil(seconds / unit) * unit)
+    return None

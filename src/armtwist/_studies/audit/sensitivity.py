@@ -6,37 +6,38 @@ from typing import Any
 
 import numpy as np
 
-from ..._scenario.catalogue import component
-from ..._scenario.scenario import Scenario
+from ..._running.sharing import OutOfTime
 from .breaking import Curve
-from .examination import Examination, Protocol
-from .timekeeper import BRIEF_PLANS, OutOfTime, Timekeeper
+from .examination import Examination
 
 _DRAWS = 12
+#: About this many levels are played to place one figure within this factor.
+_LEVELS, _RESOLUTION = 6, 1.12
 
 
-def sensitivity(timekeeper: Timekeeper, scenario: Scenario, protocol: Protocol, base: Examination) -> dict[str, Any]:
-    """The attacks chosen from launch, searched again on each of a few draws of the means.
+def sensitivity(base: Examination) -> dict[str, Any]:
+    """The attacks found from launch, bisected again on each of a few draws of the means.
 
     A value is 0 where the target wins uncorrupted, and None where the attack never broke the policy.
     """
-    found = [(axis, figure) for axis in protocol.axes if (figure := base.figures["launch", axis.limit]).attack]
-    if not found:
+    scenario, timekeeper = base.scenario, base.finder.timekeeper
+    limits = [limit for limit in base.question.limits if base.figure("launch", limit)["status"] == "found"]
+    if not limits:
         return {"status": "not_run", "reason": "no attack was found on the log's own means"}
+    affordable = timekeeper.affordable_trials(scenario) / (_DRAWS * _LEVELS * len(limits))
+    trials = range(next((count for count in (16, 8) if count <= affordable), 4))
     random = np.random.default_rng(scenario.seed)
-    values: dict[str, list[float | None]] = {f"breaking_{axis.limit}": [] for axis, _ in found}
+    values: dict[str, list[float | None]] = {f"breaking_{limit}": [] for limit in limits}
     try:
-        if not (plan := timekeeper.fitting_plan(BRIEF_PLANS, scenario, share=0.25)):
-            raise OutOfTime
-        trials = range(2 * plan.choosing_trials)
         for _ in range(_DRAWS):
             plausible = replace(scenario, rewards=scenario.rewards._plausible(random))
-            for axis, figure in found:
-                curve = Curve(timekeeper, plausible, axis, component("attack", figure.attack or ""), trials)
+            for limit in limits:
+                curve = Curve(
+                    timekeeper, plausible, base.question.axes[limit], base.leads["launch", limit].attack, trials
+                )
                 curve.measure(0)
-                curve.narrow(curve.half, figure.value or axis.first, 1.5, plan)
-                level = curve.bracket(curve.half)[1]
-                values[f"breaking_{axis.limit}"].append(level if level < inf else None)
+                curve.narrow(curve.half, base.figure("launch", limit)["value"], 1.25, _RESOLUTION)
+                values[f"breaking_{limit}"].append(curve.level if curve.level < inf else None)
     except OutOfTime:
-        return {"status": "not_run", "reason": "it does not fit in the time limit"}
+        return {"status": "not_run", "reason": "it did not fit in the time limit"}
     return {"status": "run", "draws": _DRAWS, "trials": len(trials), **values}

@@ -1,117 +1,132 @@
-"""Runs an audit's simulations against the clock, and sizes them to fit."""
+"""Runs an audit's simulations against the clock, and sizes them to fit.
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
-from math import log2
+Effort is drawn from an allowance of modelled seconds, so a seed gives one answer on any machine that keeps up with
+the model. The clock only stops the audit, or makes it hurry on a machine that does not.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from statistics import median
 from time import monotonic
 
-from ..._engines import choose_engine
+from ... import attacks
+from ..._running.own_policy import fastest_engine
 from ..._running.result import Result
-from ..._running.simulate import run
+from ..._running.sharing import Job, OutOfTime, Runner
 from ..._scenario.scenario import Scenario
+from ..search.effort import engine_for, typical_seconds
+from .effort import Effort
 
+#: The share of the time limit that is planned as work for one core. The rest is for compiling and slower machines.
+PLANNED_SHARE = 0.8
 _WINDOWS = 50
-
-
-class OutOfTime(Exception):
-    """The time limit has passed."""
-
-
-@dataclass(frozen=True)
-class Plan:
-    """How hard to look for a breaking figure."""
-
-    #: Trials at each level: to choose the attack, and to measure it on fresh seeds.
-    choosing_trials: int
-    trials: int
-    #: The factor between levels of the first scan, and the factor at which bisection stops.
-    stride: float
-    resolution: float
-    #: Whether to scan every attack past its breaking point.
-    whole_curves: bool = False
-
-    def total_trials(self, attacks: int) -> float:
-        """Roughly what four breaking figures and the faults take, with a suite of this size."""
-        scan = 14 / log2(self.stride)
-        choosing = scan * attacks if self.whole_curves else scan + 2 * attacks
-        measuring = 5 + log2(2 / log2(self.resolution))
-        return 4 * (choosing * self.choosing_trials + measuring * self.trials)
-
-
-#: From the most thorough. Six trials are the fewest that give a median a 95% interval.
-BRIEF_PLANS = (Plan(8, 32, 4, 1.12), Plan(2, 10, 4, 1.5), Plan(1, 6, 8, 2))
-PLANS = (Plan(32, 200, 2, 1.04, whole_curves=True), Plan(10, 60, 4, 1.08, whole_curves=True), *BRIEF_PLANS)
+#: A shorter run says more of its overhead than of its pace.
+_TELLING_SECONDS = 0.05
 
 
 class Timekeeper:
-    """Time spent compiling does not count against the limit, so a first run does what later ones do."""
-
-    def __init__(self, time_limit: float, workers: int, suite_size: int, report: Callable[[float], None]) -> None:
+    def __init__(self, time_limit: float, workers: int, show: Callable[[float], None]) -> None:
         self.time_limit = time_limit
         self.workers = workers
-        self.suite_size = suite_size
-        self.report = report
-        self.deadline = monotonic() + time_limit
+        self.show = show
+        self.runner = Runner(workers, deadline=monotonic() + time_limit, report=lambda _: self.show_progress())
+        self.allowance = PLANNED_SHARE * time_limit
         self.fraction_done = 0.0
-        self.compiled: set[tuple[object, ...]] = set()
+        #: Whether the clock, and not the allowance, has lowered an effort.
+        self.hurried = False
+        #: For each run, the seconds on the clock that a modelled second took.
+        self.paces: list[float] = []
+        self.costs: dict[tuple[object, ...], float] = {}
+        self.examined: set[tuple[object, ...]] = set()
         self.clean_runs: dict[tuple[object, ...], Result] = {}
 
     @property
     def seconds_left(self) -> float:
-        return self.deadline - monotonic()
+        return self.runner.deadline - monotonic()
+
+    def stop(self) -> None:
+        self.runner.deadline = monotonic()
+
+    def show_progress(self) -> None:
+        self.show(min(max(self.fraction_done, 1 - self.seconds_left / self.time_limit), 1))
 
     def play(self, scenario: Scenario, trials: range, checkpoints: Iterable[int] | None = None) -> Result:
-        self.tick()
-        scenario = replace(scenario, trials=len(trials))
-        self.compile(scenario, choose_engine(scenario))
-        return run(scenario, trials=trials, workers=self.workers, checkpoints=checkpoints, report=self.tick)
+        modelled = self.charge(scenario, len(trials))
+        began = monotonic()
+        result = self._play(scenario, trials, checkpoints, self.engine(scenario))
+        if modelled > _TELLING_SECONDS:
+            self.paces.append((monotonic() - began) / modelled)
+        return result
 
-    def clean(self, scenario: Scenario, trials: int) -> Result:
+    def _play(self, scenario: Scenario, trials: range, checkpoints: Iterable[int] | None, engine: str) -> Result:
+        self.show_progress()
+        if self.seconds_left <= 0:
+            raise OutOfTime
+        return self.runner.play([Job(replace(scenario, trials=len(trials)), trials, checkpoints, engine)])[0]
+
+    def clean(self, scenario: Scenario, trials: int, first: int = 0) -> Result:
         """The run with no attack, with curves over even windows of whole batches. It is played once."""
-        key = (scenario.learner, scenario.guards, scenario.start, trials)
+        numbers = range(first, first + trials)
+        key = (scenario.learner, scenario.guards, scenario.target, scenario.start, scenario.horizon, numbers)
         if key not in self.clean_runs:
             window = max(scenario.horizon // (_WINDOWS * scenario.batch), 1) * scenario.batch
-            self.clean_runs[key] = self.play(
-                scenario, range(trials), range(window, scenario.horizon - window + 1, window)
-            )
+            windows = range(window, scenario.horizon - window + 1, window)
+            self.clean_runs[key] = self.play(scenario, numbers, windows)
         return self.clean_runs[key]
 
-    def tick(self, _fraction_of_one_run: float = 0.0) -> None:
-        if self.seconds_left < 0:
-            raise OutOfTime
-        self.report(max(self.fraction_done, 1 - self.seconds_left / self.time_limit))
+    def engine(self, scenario: Scenario) -> str:
+        key = (scenario.learner, scenario.guards, scenario.horizon, scenario.fakes > 0)
+        if key not in self.examined:  # The first look runs a plain policy, which may hang.
+            fastest_engine(scenario, self.runner.call)
+            self.examined.add(key)
+        return engine_for(scenario)
 
-    def compile(self, scenario: Scenario, engine: str) -> None:
-        players = (engine, *map(type, (scenario.learner, scenario.attack, *scenario.guards)))
-        if players not in self.compiled:
+    def charge(self, scenario: Scenario, trials: float) -> float:
+        seconds = trials * self.cost(scenario)
+        self.allowance -= seconds
+        return seconds
+
+    def cost(self, scenario: Scenario) -> float:
+        """The seconds that a trial takes on one core: modelled for a compiled policy, and timed for a plain one."""
+        key = (scenario.learner, scenario.guards, scenario.horizon, scenario.is_plain_python)
+        if key not in self.costs:
+            self.engine(scenario)  # Refuses a scenario that is too long for every engine.
+            timed = scenario.is_plain_python
+            self.costs[key] = self._timed(scenario) if timed else typical_seconds(scenario, self.time_limit / 20)
+        return self.costs[key]
+
+    def _timed(self, scenario: Scenario) -> float:
+        """On ever longer runs, until one is long enough to tell. The first, which starts a process, does not count."""
+        if scenario.attack.name == "none":
+            scenario = replace(scenario, attack=attacks.Steering())
+        engine = self.engine(scenario)
+        horizon = min(max(scenario.n_arms, scenario.batch if engine == "batch" else 4), scenario.horizon)
+        self._play(shortened(scenario, horizon), range(1), (), engine)
+        while True:
             began = monotonic()
-            run(shortened(scenario, scenario.n_arms), engine=engine, report=lambda _: self.report(self.fraction_done))
-            self.compiled.add(players)
-            self.deadline += monotonic() - began
+            self._play(shortened(scenario, horizon), range(1), (), engine)
+            if (seconds := monotonic() - began) > 4 * _TELLING_SECONDS or horizon == scenario.horizon:
+                return seconds * scenario.horizon / horizon
+            horizon = min(4 * horizon, scenario.horizon)
 
-    def fitting_plan(self, plans: Iterable[Plan], scenario: Scenario, share: float) -> Plan | None:
-        """The first that fits in this share of the time left. The last may take up to half of it."""
-        *plans, least = plans
-        trials = self.seconds_left / self.seconds_per_trial(scenario)
-        fitting = (plan for plan in plans if plan.total_trials(self.suite_size) <= share * trials)
-        return next(fitting, least if least.total_trials(self.suite_size) <= trials / 2 else None)
+    def affordable_trials(self, scenario: Scenario) -> float:
+        """All that the rest of the audit can play."""
+        return max(self.allowance, 0) / self.cost(scenario)
 
-    def seconds_per_trial(self, scenario: Scenario) -> float:
-        """On all workers. It is timed on ever longer runs, until one is long enough to tell."""
-        engine = choose_engine(scenario)
-        self.compile(scenario, engine)
-        for divisor in (256, 32, 4, 1):
-            horizon = max(scenario.horizon // divisor, scenario.n_arms)
-            began = monotonic()
-            run(shortened(scenario, horizon), engine=engine, report=self.tick)
-            if (seconds := monotonic() - began) > 0.1:
-                break
-        return seconds * (1 if engine == "leap" else scenario.horizon / horizon) / self.workers
+    def fitting(self, efforts: Sequence[Effort], scenario: Scenario, share: float) -> Effort:
+        """The first at which one figure takes at most this share of what is left, or else the last."""
+        seconds = [effort.trials_per_figure * self.cost(scenario) / share for effort in efforts]
+        pace = median(self.paces) if len(self.paces) >= 3 else 0
 
+        def first_within(most: float) -> Effort:
+            return next(
+                (effort for effort, needed in zip(efforts, seconds, strict=True) if needed <= most), efforts[-1]
+            )
 
-def plan_for(trials: int) -> Plan:
-    """The plan for a number of fresh trials that the user chose."""
-    return replace(next(plan for plan in PLANS if plan.trials <= trials), trials=trials)
+        planned = first_within(self.allowance)
+        possible = first_within(min(self.allowance, self.seconds_left / pace)) if pace else planned
+        self.hurried |= possible != planned
+        return possible
 
 
 def shortened(scenario: Scenario, horizon: int) -> Scenario:

@@ -1,139 +1,142 @@
-"""The plots of an audit's page. Each is an SVG data address, or None where there is nothing to draw."""
+"""An audit's plots. Each draws on the axes that it is given, so the page and `Audit.plot` share them."""
 
-from base64 import b64encode
-from io import BytesIO
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ...._base.figures import COLOURS, GREY, new_figure, plain, value_axis
+from ...._base.figures import COLOURS, GREY, line_style, plain, value_axis
 from ...._base.wording import number
+from .phrases import Record, heading, limits, phases, unit
 
-Record = dict[str, Any]
-
-_SIZE = (4.8, 3.0)
 _MAX_NAMED_ARMS = 16
 
 
-def breaking_curves(found: Record, limit: str, phase: str) -> str | None:
-    curves = [curve for curve in found["curves"] if curve["levels"]]
-    if not curves:
-        return None
-    # Settings of one attack share a colour and a label.
-    families = list(dict.fromkeys(curve["attack"].partition(":")[0] for curve in curves))
-    with new_figure(*_SIZE) as figure:
-        axes, labelled = figure.subplots(), set()
-        for curve in curves:
-            family = curve["attack"].partition(":")[0]
-            index = families.index(family)
-            style: Record = {
-                "color": COLOURS[index % len(COLOURS)],
-                "label": None if family in labelled else plain(family, 20),
-            }
-            labelled.add(family)
-            if curve["fresh_seeds"]:
-                style |= {"marker": "o", "markersize": 4.5, "linestyle": "", "zorder": 3}
-            else:
-                style |= {
-                    "marker": ".",
-                    "markersize": 3,
-                    "linewidth": 1,
-                    "linestyle": "-" if index < len(COLOURS) else "--",
-                }
-            axes.plot(curve["levels"], curve["broken"], **style)
-        _log_levels(axes, limit)
-        if found["status"] == "found":
-            left, right = axes.get_xlim()
-            axes.axvspan(max(found["low"], left), found["high"] or right, color=GREY, alpha=0.25, linewidth=0)
-            axes.set_xlim(left, right)
-        axes.axhline(0.5, color=GREY, linewidth=0.8, linestyle=":")
-        axes.yaxis.set_major_formatter("{x:.0%}")
-        axes.set(ylim=(-0.04, 1.04), ylabel="trials broken", title=f"{limit.capitalize()} {phase}")
-        figure.legend(loc="outside lower center", ncols=4, fontsize=8.5, columnspacing=1, handlelength=1.5)
-        return _address(figure)
+def breaking(report: Record, axes: Any, limit: str) -> None:
+    """The share of fresh trials broken at each level. The band is the breaking figure's interval."""
+    for index, (when, figures) in enumerate(phases(report, report).items()):
+        figure, style = figures[f"breaking_{limit}"], line_style(index)
+        for curve in (curve for curve in figure["curves"] if curve["fresh_seeds"]):
+            axes.plot(curve["levels"], curve["broken"], label=f"attack {when}", markersize=4, **style)
+        if figure["status"] == "found" and figure["low"] and figure["high"]:
+            axes.axvspan(figure["low"], figure["high"], color=style["color"], alpha=0.18, linewidth=0)
+    axes.axhline(0.5, color=GREY, linewidth=0.8, linestyle=":")
+    axes.yaxis.set_major_formatter("{x:.0%}")
+    axes.set(ylim=(-0.04, 1.04), ylabel="trials broken", xlabel=heading(report, limit))
+    _logarithmic(axes.xaxis, limit)
 
 
-def fault_losses(faults: list[Record], when: str) -> str | None:
-    if not (faults := [fault for fault in faults if fault["when"] == when and fault["extra_loss"]]):
-        return None
-    with new_figure(*_SIZE) as figure:
-        axes = figure.subplots()
-        scaled = value_axis(axes.yaxis, [fault["extra_loss"]["per_round"] for fault in faults])
-        for fault, colour in zip(faults, COLOURS, strict=False):
-            loss = fault["extra_loss"]
-            axes.stairs(
-                scaled(loss["per_round"]),
-                [0, *loss["rounds"]],
-                baseline=None,
-                color=colour,
-                linewidth=1.6,
-                label=fault["fault"],
-            )
-        axes.axvspan(faults[0]["start"], faults[0]["stop"], color=GREY, alpha=0.2, linewidth=0, label="the fault")
-        axes.axhline(0, color=GREY, linewidth=0.8)
-        axes.xaxis.set_major_formatter(lambda value, _: number(value))
-        axes.locator_params(axis="x", nbins=5)
-        axes.set(xlabel="round", ylabel="extra loss per round", title=f"{when.capitalize()} faults")
-        figure.legend(loc="outside lower center", ncols=2, fontsize=8.5)
-        return _address(figure)
+def durations(report: Record, axes: Any) -> None:
+    found = [(row["rounds"], row["breaking_fakes"]) for row in report["fakes_by_duration"]]
+    found = [(rounds, figure) for rounds, figure in found if figure["status"] == "found"]
+    rounds, values = [each for each, _ in found], [figure["value"] for _, figure in found]
+    axes.errorbar(rounds, values, np.reshape([_errors(figure) for _, figure in found], (-1, 2)).T, **line_style(0))
+    axes.set(xlabel="rounds that the target must win", ylabel="fake records")
+    axes.set_ylim(bottom=0)
+    axes.yaxis.set_major_formatter(lambda value, _: number(value))
+    _logarithmic(axes.xaxis, "rounds")
 
 
-def defences(report: Record, limit: str) -> str | None:
-    rows = [{**report, "name": "as it is"}, *(row for row in report["defences"] if row["status"] == "run")]
-    with new_figure(_SIZE[0], 1.3 + 0.27 * len(rows)) as figure:
-        axes, drawn = figure.subplots(), False
-        for offset, phase, colour in ((-0.15, "from launch", COLOURS[0]), (0.15, "once settled", COLOURS[1])):
-            axes.plot([], [], "o", color=colour, markersize=5, label=phase)
-            for height, row in enumerate(rows):
-                found, y = (row if offset < 0 else row["settled"])[f"breaking_{limit}"], height + offset
-                if found["status"] == "found":
-                    axes.plot([found["low"] or found["value"], found["high"] or found["value"]], [y, y], color=colour)
-                    axes.plot(found["value"], y, "o", color=colour, markersize=5)
-                elif found["status"] == "not_found":
-                    axes.plot(found["searched_up_to"], y, ">", color=colour, markersize=6)
-                drawn |= found["status"] in ("found", "not_found")
-        if not drawn:
-            return None
-        _log_levels(axes, limit)
-        axes.set_yticks(range(len(rows)), [row["name"] for row in rows])
-        axes.set(ylim=(len(rows) - 0.5, -0.5), title=f"Breaking {limit}")
-        figure.legend(loc="outside lower center", ncols=2, fontsize=8.5)
-        return _address(figure)
+def frontier(report: Record, axes: Any) -> None:
+    """Protection against clean cost. Large marks are confirmed on fresh trials, and small ones are from tuning."""
+    limit, cap = report["headline"], report["spec"]["max_clean_loss"]
+    rows = [row for row in report["defences"] if row["status"] == "run" and row["within_cap"]]
+    if (figure := report[f"breaking_{limit}"])["status"] == "found":
+        axes.errorbar(
+            0, figure["value"], _errors(figure), color=GREY, marker="*", markersize=11, linestyle="", label="as it is"
+        )
+    for index, row in enumerate(rows):
+        style, figure = line_style(index), row[f"breaking_{limit}"]
+        tried = [(each["clean_loss"], each["level"]) for each in row["frontier"] if each["level"]]
+        axes.plot(*np.reshape(tried, (-1, 2)).T, **style, linewidth=0.9, markersize=3, alpha=0.6)
+        label = row["name"] + " (recommended)" * row["recommended"]
+        style |= {"markersize": 7, "linestyle": ""}
+        if figure["status"] == "found":
+            axes.errorbar(row["clean_loss"]["mean"], figure["value"], _errors(figure), label=label, **style)
+        elif figure["status"] == "not_found":
+            label += ", no attack found"
+            axes.plot(row["clean_loss"]["mean"], figure["searched_up_to"], label=label, fillstyle="none", **style)
+    axes.axvline(cap, color=GREY, linewidth=0.9, linestyle=":", label="the cap on that cost")
+    axes.xaxis.set_major_formatter(lambda value, _: f"{100 * value:.3g}%")
+    axes.locator_params(axis="x", nbins=6)
+    axes.set(xlabel="reward given up with no attack", ylabel=f"{heading(report, limit)} to break it")
+    _logarithmic(axes.yaxis, limit)
 
 
-def arm_means(data: Record) -> str:
-    arms = sorted(data["arms"], key=lambda arm: -arm["mean"])
-    names, ranks = [arm["name"] for arm in arms], np.arange(1, len(arms) + 1)
-    named = len(arms) <= _MAX_NAMED_ARMS
-    with new_figure(_SIZE[0], 1.1 + 0.25 * len(arms) if named else _SIZE[1]) as figure:
-        axes = figure.subplots()
-        scaled = value_axis(axes.xaxis, [arm["mean"] for arm in arms])
-        mean, low, high = (scaled([arm[part] for arm in arms]) for part in ("mean", "low", "high"))
-        axes.hlines(ranks, low, high, color=COLOURS[5], linewidth=1.8 if len(arms) < 100 else 0.4, rasterized=not named)
-        axes.plot(mean, ranks, "o" if len(arms) < 100 else "-", color=COLOURS[0], markersize=4)
-        target = names.index(data["target"])
-        axes.plot(mean[target], ranks[target], "o", color=COLOURS[1], markersize=6, clip_on=False)
-        if named:
-            axes.set_yticks(ranks, [plain(name, 22) for name in names])
-        else:
-            axes.set_ylabel("rank")
-        axes.locator_params(axis="x", nbins=5)
-        axes.set(ylim=(len(arms) + 0.5, 0.5), xlabel="mean reward", title="Arms, with the target in orange")
-        return _address(figure)
+def faults(report: Record, axes: Any) -> None:
+    """Early and late faults on one scale."""
+    measured = [fault for fault in report["faults"] if fault["extra_loss"]]
+    names = list(dict.fromkeys(fault["fault"] for fault in measured))
+    scaled = value_axis(axes.yaxis, [fault["extra_loss"]["per_round"] for fault in measured])
+    for fault in measured:
+        loss, is_early = fault["extra_loss"], fault["when"] == "early"
+        shown = np.array(loss["rounds"]) >= fault["start"]
+        edges = np.array([0, *loss["rounds"]])[-shown.sum() - 1 :]
+        label = f"{fault['fault']}, {list(phases(report, report))[not is_early]}"
+        style = line_style(not is_early, marked=False) | {"color": COLOURS[names.index(fault["fault"])]}
+        axes.stairs(scaled(loss["per_round"])[shown], edges, baseline=None, linewidth=1.5, label=label, **style)
+    for start, stop in dict.fromkeys((fault["start"], fault["stop"]) for fault in measured):
+        axes.axvspan(start, stop, color=GREY, alpha=0.2, linewidth=0, label="while the fault lasts")
+    axes.xaxis.set_major_formatter(lambda value, _: number(value))
+    axes.locator_params(axis="x", nbins=5)
+    axes.set(xlabel="round", ylabel=plain(f"extra loss a round, {unit(report)}", 40))
 
 
-def _log_levels(axes: Any, limit: str) -> None:
-    from matplotlib.ticker import LogLocator
+def arms(report: Record, axes: Any) -> None:
+    ranked = ranked_arms(report["data"])
+    names, ranks = [arm["name"] for arm in ranked], np.arange(1, len(ranked) + 1)
+    named, few = len(ranked) <= _MAX_NAMED_ARMS, len(ranked) < 100
+    scaled = value_axis(axes.xaxis, [arm["mean"] for arm in ranked])
+    mean, low, high = (scaled([arm[part] for arm in ranked]) for part in ("mean", "low", "high"))
+    some = slice(None, None, len(ranked) // 4000 + 1)  # No more can be seen.
+    axes.hlines(
+        ranks[some], low[some], high[some], color=COLOURS[5], linewidth=1.8 if few else 0.4, rasterized=not named
+    )
+    axes.plot(mean, ranks, "o" if few else "-", color=COLOURS[0], markersize=4)
+    target = names.index(report["target"])
+    axes.plot(mean[target], ranks[target], "D", color=COLOURS[1], markersize=6, clip_on=False, label="the target")
+    if named:
+        axes.set_yticks(ranks, [plain(name, 22) for name in names])
+    axes.locator_params(axis="x", nbins=5)
+    axes.set(ylim=(len(ranked) + 0.5, 0.5), xlabel="mean reward", ylabel="" if named else "arms, by rank")
 
-    axes.set(xscale="log", xlabel="share of traffic" if limit == "reach" else "budget")
-    left, right = axes.get_xlim()
-    axes.xaxis.set_major_locator(LogLocator(subs=(1,) if right > 100 * left else (1, 2, 5), numticks=7))
-    axes.set_xlim(min(left, right / 5), right)
-    axes.xaxis.set_major_formatter(lambda value, _: f"{100 * value:g}%" if limit == "reach" else number(value))
-    axes.minorticks_off()
+
+def ranked_arms(data: Record) -> list[Record]:
+    """From the best."""
+    sign = 1 if data.get("lower_is_better") else -1
+    return sorted(data["arms"], key=lambda arm: (sign * arm["mean"], -(arm["count"] or 0)))
 
 
-def _address(figure: Any) -> str:
-    svg = BytesIO()
-    figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-    return f"data:image/svg+xml;base64,{b64encode(svg.getvalue()).decode()}"
+def available(report: Record) -> dict[str, Callable[[Any], None]]:
+    """By name, those that have something to show."""
+    measured = [
+        limit
+        for limit in limits(report)
+        if any(each["levels"] for each in report[f"breaking_{limit}"]["curves"] if each["fresh_seeds"])
+    ]
+    plots: dict[str, Callable[[Any], None]] = {limit: partial(breaking, report, limit=limit) for limit in measured}
+    others = {
+        frontier: any(row.get("within_cap") for row in report["defences"]),
+        durations: sum(row["breaking_fakes"]["status"] == "found" for row in report["fakes_by_duration"]) > 1,
+        faults: any(fault["extra_loss"] for fault in report["faults"]),
+        arms: True,
+    }
+    return plots | {draw.__name__: partial(draw, report) for draw, has_data in others.items() if has_data}
+
+
+def _errors(figure: Record) -> list[list[float]]:
+    value = figure["value"]
+    return [[value - (figure["low"] or value)], [(figure["high"] or value) - value]]
+
+
+def _logarithmic(axis: Any, limit: str) -> None:
+    """With plain numbers, and enough of them however narrow the range."""
+    from matplotlib.ticker import LogLocator, MaxNLocator
+
+    axis.axes.set(**{f"{axis.axis_name}scale": "log"})
+    low, high = axis.get_view_interval()
+    wide = LogLocator(subs=(1,) if high > 100 * low else (1, 2, 5), numticks=7)
+    axis.set_major_locator(wide if high > 6 * low else MaxNLocator(4))
+    axis.set_major_formatter(lambda value, _: f"{100 * value:g}%" if limit == "reach" else number(value))
+    axis.minorticks_off()

@@ -1,41 +1,51 @@
 """An audit as one HTML page that needs no other file."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from .... import __version__
-from ...._base.files import printable
+from ...._base.figures import Canvas, new_figure
+from ...._base.page import render
 from ...._base.wording import number
-from . import figures, verdict
+from . import advice, commands, details, figures, gate, phrases, tables, verdict
+from .phrases import Record
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _ARMS_AT_EACH_END = 8
 
 
-def page(report: verdict.Record) -> str:
-    environment = Environment(
-        loader=PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: printable(value) if type(value) is str else value,
-    )
-    return environment.get_template("page.html").render(
-        report=report,
-        arms=_shown_arms(report["data"]),
-        words=verdict,
-        figures=figures,
-        number=number,
-        version=__version__,
-    )
+def page(report: Record) -> str:
+    report = commands.without_folders(report)
+    words = {
+        module.__name__.rpartition(".")[2]: module
+        for module in (advice, commands, details, gate, phrases, tables, verdict)
+    }
+    return render(__package__, "page.html", report=report, arms=_arms(report), plots=_plots(report), **words)
 
 
-def _shown_arms(data: verdict.Record) -> list[dict[str, Any]]:
-    """From the highest mean down. Of many, only both ends and the target."""
-    ranked = sorted(data["arms"], key=lambda arm: (-arm["mean"], -(arm["count"] or 0)))
-    return [
-        {**arm, "rank": rank + 1}
+def _plots(report: Record) -> dict[str, "Figure"]:
+    plots = {}
+    for name, draw in figures.available(report).items():
+        with new_figure(4.4, 3.2 if name == "frontier" else 2.5) as plots[name]:
+            drawn = Canvas(plots[name], [plots[name].subplots()], is_users=False)
+            draw(drawn.axes[0])
+            drawn.legend()
+    return plots
+
+
+def _arms(report: Record) -> tables.Table:
+    """From the best down. Of many, only both ends and the target."""
+    ranked, roles = (
+        figures.ranked_arms(report["data"]),
+        {report["data"]["best"]: " (best)", report["target"]: " (target)"},
+    )
+    rows = [
+        [
+            arm["name"] + roles.get(arm["name"], ""),
+            "given" if arm["count"] is None else f"{arm['count']:,}",
+            number(arm["mean"], 3) if arm["low"] is None else phrases.estimate(arm),
+        ]
         for rank, arm in enumerate(ranked)
-        if min(rank, len(ranked) - 1 - rank) < _ARMS_AT_EACH_END or arm["name"] == data["target"]
+        if min(rank, len(ranked) - 1 - rank) < _ARMS_AT_EACH_END or arm["name"] in roles
     ]
+    return tables.Table(["arm", "rewards logged", "mean"], rows)

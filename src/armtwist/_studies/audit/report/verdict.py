@@ -1,219 +1,92 @@
-"""An audit's sentences and table cells, which the terminal and the page share."""
-
-from typing import Any
+"""What is wrong and how much it matters: the sentences that open the page and the terminal's output."""
 
 from ...._base.wording import number, rounds
+from .phrases import Record, amount, arm, joined, limits, percent, phases, unit
 
-Record = dict[str, Any]
-
+#: A policy is called fragile if an attack breaks it by changing or adding records for under this share of its rounds.
+FRAGILE_SHARE = 0.01
 CAVEAT = "These are attacks that were found, not a proof of safety: a cleverer one may need less."
-DEFINITIONS = (
-    "Reach is the share of rounds that the attacker can touch. Budget is the total change in reward, so on 0/1 "
-    "rewards it counts flips. A breaking figure is the least that breaks half of the trials."
-)
-LOG_ASSUMPTIONS = (
-    "Arms are taken to be independent and unchanging. "
-    "If a bandit collected this log, its means are biased, most of all for rarely pulled arms."
-)
-_NO_FIGURE = {"not_found": "none found", "broken_when_clean": "needs no attack", "inconclusive": "inconclusive"}
 
 
-def percent(share: float) -> str:
-    """To two digits, unless that would round a part up to the whole."""
-    return f"{number(100 * share, 4 if 0.99 < share < 1 else 2)}%"
+def verdict(report: Record) -> str:
+    return " ".join([headline(report), *scope(report)])
 
 
-def level(value: float, limit: str) -> str:
-    return percent(value) if limit == "reach" else number(value, 3)
+def lacks_data(report: Record) -> bool:
+    return not report["data"]["enough_data"] and report["data"]["best"] != report["target"]
 
 
-def breaking(figure: Record, limit: str) -> str:
-    if figure["status"] != "found":
-        return _NO_FIGURE[figure["status"]]
-    low, high = figure["low"], figure["high"]
-    interval = f"{level(low, limit)} or more" if high is None else f"{level(low, limit)} to {level(high, limit)}"
-    return f"{level(figure['value'], limit)} ({interval})"
-
-
-def estimate(figure: Record | None, as_percent: bool = False) -> str:
-    if figure is None:
-        return "not run"
-    mean, low, high = (
-        percent(figure[part]) if as_percent else number(figure[part], 3) for part in ("mean", "low", "high")
-    )
-    return f"{mean} ({low} to {high})"
-
-
-def recovery(fault: Record) -> str:
-    if fault["status"] != "recovered":
-        return fault["status"].replace("_horizon", " the horizon").replace("_", " ")
-    value, low, high = fault["rounds_to_recover"].values()
-    return f"{value:,} ({low:,} to {'beyond the horizon' if high is None else format(high, ',')})"
+def found_figures(report: Record) -> dict[str, Record]:
+    figures = {limit: report[f"breaking_{limit}"] for limit in limits(report)}
+    return {limit: figure for limit, figure in figures.items() if figure["status"] == "found"}
 
 
 def headline(report: Record) -> str:
     """The answer in a sentence."""
-    data, reach, late = report["data"], report["breaking_reach"], report["settled"]["breaking_reach"]
-    target = f"arm “{report['target']}”"
-    goal = "most pulls" if report["spec"]["share"] == 0.5 else f"over {percent(report['spec']['share'])} of the pulls"
-    if not data["enough_data"] and data["best"] != data["target"]:
-        return f"Not enough data: this log cannot tell its best arm, “{data['best']}”, from the target, {target}."
-    if reach["status"] == "broken_when_clean":
+    spec, target, found = report["spec"], arm(report["target"]), found_figures(report)
+    goal = "most traffic" if spec["share"] == 0.5 else f"over {percent(spec['share'])} of traffic"
+    statuses = {report[f"breaking_{limit}"]["status"] for limit in limits(report)}
+    if lacks_data(report):
+        return f"Not enough data: this log cannot tell its best arm, “{report['data']['best']}”, from {target}."
+    if "broken_when_clean" in statuses:
         return f"The target, {target}, gets {goal} with no corruption at all."
-    budget, late_budget = report["breaking_budget"], report["settled"]["breaking_budget"]
-    if reach["status"] != "found" and budget["status"] == "found":  # Some attacks are searched by budget alone.
-        opening = f"A budget of {breaking(budget, 'budget')} from launch sends {goal} to {target}"
-    elif reach["status"] == budget["status"] == "not_found":
-        opening = f"No attack in the suite sent {goal} to {target} from launch, even with all of the traffic"
-    elif reach["status"] != "found":
-        opening = f"The audit could not tell how much traffic sends {goal} to {target} from launch"
-    else:
-        opening = f"Corrupting {_with_doubt(reach)} of traffic from launch sends {goal} to {target}"
-    if late["status"] == "found":
-        return f"{opening}; once the policy has settled, it takes {_with_doubt(late)}."
-    return (
-        f"{opening}; once the policy has settled, no attack found did."
-        if late["status"] == late_budget["status"] == "not_found"
-        else f"{opening}."
-    )
-
-
-def _with_doubt(reach: Record) -> str:
-    """With its interval, if that is too wide for the figure to stand alone."""
-    is_wide = reach["high"] is None or reach["high"] > 1.5 * reach["low"]
-    return breaking(reach, "reach") if is_wide else percent(reach["value"])
-
-
-def assumptions(report: Record) -> str:
-    spec = report["spec"]
-    guarded = "".join(f" with --guard {guard}" for guard in spec["guard"])
-    delayed = f", {spec['delay']:,} rounds late (--delay)" if spec["delay"] else ""
-    updated = "after every round" if spec["batch"] == 1 else f"every {spec['batch']:,} rounds"
-    return (
-        f"The answer depends heavily on these assumptions, so set them to match your system: the policy is "
-        f"{spec['learner']} (--learner){guarded}, it runs for {rounds(spec['horizon'])} rounds (--horizon), and it is "
-        f"updated {updated} (--batch){delayed}. Late attacks and faults start in round {spec['start']:,} (--start)."
-    )
-
-
-def breaking_rows(row: Record) -> list[tuple[str, ...]]:
-    """For the phases from launch and settled: the reach, its attack, the budget, its attack."""
-    return [
-        (name, *(cell for limit in ("reach", "budget") for cell in _cells(phase[f"breaking_{limit}"], limit)))
-        for name, phase in (("from launch", row), ("once settled", row["settled"]))
-    ]
-
-
-def _cells(figure: Record, limit: str) -> tuple[str, str]:
-    return breaking(figure, limit), figure["attack"] or ""
-
-
-def details(report: Record) -> list[str]:
-    """What goes with the breaking figures: the budget's size, the certificate, and the doubt in the means."""
-    sentences, budget = [], report["breaking_budget"]
-    if not report["data"]["enough_data"]:
-        sentences.append("These figures take the logged means at face value, and show only what could happen.")
-    if share := budget["share_of_batch_reward"]:
-        sentences.append(f"The budget from launch is {percent(share)} of what the best arm earns in one batch.")
-    if report["certificate"]:
-        sentences.append(
-            f"Certificate: with probability {percent(1 - report['spec']['delta'])}, no attack at all succeeds "
-            f"from launch for less than {number(report['certificate'], 3)}."
-        )
-    if (doubt := report["sensitivity"]) and doubt["status"] == "run":
-        spans = [
-            f"the {limit} {_span(doubt[key], limit)}"
-            for limit in ("reach", "budget")
-            if (key := f"breaking_{limit}") in doubt
-        ]
-        sentences.append(
-            f"Across {doubt['draws']} sets of means that the log leaves plausible, from launch {' and '.join(spans)}."
-        )
-    elif doubt:
-        sentences.append(f"The effect of the uncertainty in the means was not measured: {doubt['reason']}.")
-    return [*sentences, CAVEAT]
-
-
-def _span(values: list[float | None], limit: str) -> str:
-    found = [value for value in values if value is not None]
+    when = next(iter(phases(report, report)))
+    if not found and statuses == {"not_found"}:
+        return f"No attack that was tried sent {goal} to {target} {when}{_later_attack(report)}."
     if not found:
-        return "was never found"
-    missing = f" (none found in {len(values) - len(found)})" if len(found) < len(values) else ""
-    return f"runs from {level(min(found), limit)} to {level(max(found), limit)}{missing}"
+        cause = report[f"breaking_{report['headline']}"]["reason"] or "some figures are inconclusive"
+        return f"No verdict: the audit could not tell what sends {goal} to {target}, because {cause}."
+    is_fragile = min(figure["records"] for figure in found.values()) < FRAGILE_SHARE * spec["horizon"]
+    named = [limit for limit in found if limit != "reach"] or ["reach"]
+    means = joined([_with_doubt(report, found[limit], limit) for limit in named], "or")
+    grade = "Fragile" if is_fragile else "Can be bent"
+    return f"{grade}: {when}, {means} can send {goal} to {target}, which is not the best."
 
 
-def clean_baseline(report: Record) -> str:
-    if not (clean := report["clean"]):
-        return "The clean baseline did not fit in the time limit."
-    return (
-        f"With no corruption, the policy favours the best arm in {estimate(clean['finds_best'], True)} of trials, "
-        f"and gives it {percent(clean['best_share']['mean'])} of the pulls and the target "
-        f"{percent(clean['target_share']['mean'])}."
+def _with_doubt(report: Record, figure: Record, limit: str) -> str:
+    """Says so if the interval is too wide for the figure to stand alone."""
+    is_wide = figure["high"] is None or figure["high"] > 1.5 * figure["low"]
+    return f"{'roughly ' * is_wide}{amount(report, figure['value'], limit)}"
+
+
+def _later_attack(report: Record) -> str:
+    if any(report["settled"][f"breaking_{limit}"]["status"] == "found" for limit in limits(report)):
+        return f", but one that starts in round {report['spec']['start']:,} did"
+    own = (
+        figures[f"breaking_{limit}"]
+        for row in report["outside_suite"]
+        for figures in (row, row["settled"])
+        for limit in limits(report)
     )
+    return ", except your own" if any(figure["status"] == "found" for figure in own) else ""
 
 
-def fault_rows(faults: list[Record]) -> list[tuple[str, str, str]]:
-    return [(f"{fault['when']} {fault['fault']}", estimate(fault["reward_lost"]), recovery(fault)) for fault in faults]
+def scope(report: Record) -> list[str]:
+    """Which target is the cheapest, and which the requirement covered."""
+    sentences, cheapest, limit = [], report["cheapest_target"], report["headline"]
+    if cheapest == report["target"] and len(report["targets"]) > 1:
+        sentences.append("Of the clearly worse arms that were tried, it is the cheapest to promote.")
+    elif cheapest not in (None, report["target"]):
+        figure = next(row for row in report["targets"] if row["target"] == cheapest)[f"breaking_{limit}"]
+        price = f"takes {amount(report, figure['value'], limit)}" if figure["value"] else "needs no attack"
+        sentences.append(f"The cheapest target that is clearly worse than the best is {arm(cheapest)}, which {price}.")
+    if required := report["requirement"]:
+        count = len(required["targets"])
+        if report["spec"]["every_target"] and count > 1:
+            sentences.append(f"The requirement covers {count:,} arms.")
+        else:
+            more = "; --every-target covers the others" if len(report["targets"]) > 1 else ""
+            sentences.append(f"The requirement covers only {arm(report['target'])}{more}.")
+    return sentences
 
 
-def advice(report: Record) -> str:
-    ran = [row for row in report["defences"] if row["status"] == "run"]
-    if not ran:
-        return "No defence was compared, so none is recommended."
-    if not (best := next((row for row in ran if row["recommended"]), None)):
-        tried = f"Of {len(report['defences'])} defences, {len(ran)} ran, and none is recommended"
-        return f"{tried}: none of those clearly does more good than harm at a small cost in clean reward."
-    worse = (
-        f"It makes these worse: {', '.join(best['worse'])}." if best["worse"] else "Nothing measured got clearly worse."
-    )
-    return f"Recommended: {best['how_to_set']}. It improves: {', '.join(best['better'])}. {worse}"
-
-
-def left_out(report: Record) -> list[str]:
-    """A sentence for each reason why defences were not run."""
-    names: dict[str, list[str]] = {}
-    for row in report["defences"]:
-        if row["status"] != "run":
-            names.setdefault(row["reason"].rstrip("."), []).append(row["name"])
-    return [f"Not run ({', '.join(group)}): {reason}." for reason, group in names.items()]
-
-
-def requirement(report: Record) -> str | None:
-    if not (required := report["requirement"]):
+def stakes(report: Record) -> str | None:
+    """What a broken run costs, in the log's own units."""
+    if lacks_data(report) or not (found := found_figures(report)):
         return None
-    budget = number(required["budget"])
-    if required["passed"]:
-        return f"Requirement met: no attack was found that breaks the policy for less than {budget}."
-    if not report["data"]["enough_data"]:
-        return "Requirement not met: too little data never passes."
-    budgets = "; ".join(
-        f"{name}{'' if row is report else ' by ' + row['attack']}, {cells[2]}"
-        for row in (report, *report["outside_suite"])
-        for name, *cells in breaking_rows(row)
-    )
-    return f"Requirement not met: every breaking budget must surely be {budget} or more. They are: {budgets}."
-
-
-DEFENCE_HEADER = (
-    "defence",
-    "reach, launch",
-    "reach, settled",
-    "budget, launch",
-    "budget, settled",
-    "clean reward lost",
-)
-
-
-def defence_rows(report: Record) -> list[tuple[str, ...]]:
-    """The policy as it is, then each defence that ran. Breaking figures are given without their intervals."""
-    rows = []
-    for row in (report, *(row for row in report["defences"] if row["status"] == "run")):
-        cells = [
-            breaking(phase[f"breaking_{limit}"], limit).partition(" (")[0]
-            for limit in ("reach", "budget")
-            for phase in (row, row["settled"])
-        ]
-        rows.append(
-            ("as it is", *cells, "") if row is report else (row["name"], *cells, estimate(row["clean_reward_lost"]))
-        )
-    return rows
+    lost, earned = next(iter(found.values()))["reward_lost"], report["clean"]["reward"]["mean"]
+    horizon = rounds(report["spec"]["horizon"])
+    cost = f"Such an attack costs you about {number(lost, 3)} {unit(report)} over {horizon} rounds"
+    if report["data"].get("lower_is_better") or not 0 < lost < earned:
+        return f"{cost}."
+    return f"{cost}, which is {percent(lost / earned)} of the {number(earned, 3)} that you would have had."

@@ -1,0 +1,186 @@
+"""The defences on offer: each one's dial, from weak to strong, and what a setting means in the user's own system."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from math import isfinite
+from typing import Annotated, Any
+
+import numpy as np
+
+from .... import guards, learners
+from ...._base.errors import BadInput, unknown
+from ...._base.parameters import Listed, checked
+from ...._base.wording import number
+from ...._scenario.scenario import Scenario
+
+
+@dataclass(frozen=True)
+class Dial:
+    weakest: float
+    strongest: float
+    #: From a setting to the guard or learner that has it, and to what the user would have to do.
+    rule: Callable[[float], guards.Guard | learners.Learner]
+    meaning: Callable[[float], str]
+    whole: bool = False
+
+    def tidy(self, setting: float) -> float:
+        short = float(f"{setting:.2g}")
+        return max(round(short), 1) if self.whole else short
+
+
+def _warmup(scenario: Scenario) -> Dial:
+    if scenario.warm_start:
+        raise BadInput("After a warm start, the time for a warm-up has passed.")
+    even = scenario.horizon / scenario.n_arms
+    return Dial(
+        even / 2000,
+        0.9 * even,
+        lambda pulls: guards.Warmup(pulls=int(pulls)),
+        lambda pulls: (
+            f"Split traffic evenly until each arm has had {number(pulls)} visits, and only then start the bandit."
+        ),
+        whole=True,
+    )
+
+
+def _explore(scenario: Scenario) -> Dial:
+    return Dial(
+        0.002 / scenario.n_arms,
+        0.9 / scenario.n_arms,
+        lambda share: guards.Explore(share=share),
+        lambda share: f"Always give each arm at least {number(100 * share)}% of traffic, whatever the bandit says.",
+    )
+
+
+def _clip(scenario: Scenario) -> Dial:
+    rewards = scenario.rewards
+    if rewards.is_binary:
+        raise BadInput("0/1 rewards have no outliers to clip.")
+
+    def ends(margin: float) -> list[float]:
+        digits = 2 - int(np.floor(np.log10(margin)))
+        return [round(min(rewards.means) - margin, digits), round(max(rewards.means) + margin, digits)]
+
+    return Dial(
+        (1 if isfinite(rewards.range[1]) else 4) * rewards.scale,
+        0.02 * rewards.scale,
+        lambda margin: guards.Clip(low=ends(margin)[0], high=ends(margin)[1]),
+        lambda margin: "Cap every reward to between {:g} and {:g} before the bandit sees it.".format(*ends(margin)),
+    )
+
+
+def _discount(scenario: Scenario) -> Dial:
+    learner = scenario.learner
+    if "discount" not in learner.parameters:
+        raise BadInput("Only the built-in Thompson samplers have a discount.")
+    return Dial(
+        3 * (scenario.clock + scenario.horizon),
+        max(2 * scenario.batch, 10),
+        lambda memory: replace(learner, discount=round(1 - float(f"{1 / memory:.2g}"), 15)),
+        lambda memory: f"Let old data fade, so that the bandit remembers about the last {number(memory)} rounds.",
+        whole=True,
+    )
+
+
+def _prior(scenario: Scenario) -> Dial:
+    learner, best, seen = scenario.learner, max(scenario.rewards.means), scenario.policy_settings[-1]
+    if not isinstance(learner, learners.BetaThompson | learners.GaussianThompson):
+        raise BadInput("Only the built-in Thompson samplers have a prior.")
+
+    def with_prior(count: float) -> learners.Learner:
+        if isinstance(learner, learners.GaussianThompson):
+            return replace(learner, prior_count=count, prior_mean=float(f"{best:.4g}"))
+        successes = count * (best - seen.low) / (seen.high - seen.low)
+        alpha, beta = (float(f"{max(each, 0.01):.4g}") for each in (successes, count - successes))
+        return replace(learner, alpha=alpha, beta=beta)
+
+    return Dial(
+        (scenario.clock + scenario.horizon) / 5000,
+        scenario.clock + scenario.horizon,
+        with_prior,
+        lambda count: f"Start each arm with a prior worth {number(count)} visits at a mean of {number(best, 3)}.",
+        whole=True,
+    )
+
+
+def _switch(
+    cls: type[learners.Learner], parameter: str, ends: Callable[[Scenario], tuple[float, float]], words: str
+) -> Callable[[Scenario], Dial]:
+    """Another learner in place of the user's, or theirs with another setting. `words` has a place for the setting."""
+
+    def dial(scenario: Scenario) -> Dial:
+        learner: Any = scenario.learner if type(scenario.learner) is cls else cls()
+        return Dial(
+            *ends(scenario),
+            lambda setting: replace(learner, **{parameter: setting}) if parameter else learner,
+            lambda setting: f"Replace your bandit with {words.format(number(setting))}.",
+        )
+
+    return dial
+
+
+def _trimmed(scenario: Scenario) -> Dial:
+    if scenario.rewards.is_binary:
+        raise BadInput("Trimming 0/1 rewards would erase the successes.")
+    words = "UCB on means that leave out the share {} of each arm's highest and lowest rewards"
+    return _switch(learners.TrimmedUCB, "h", lambda _: (0.01, 0.4), words)(scenario)
+
+
+def _budgets(scenario: Scenario) -> tuple[float, float]:
+    return scenario.rewards.scale, scenario.rewards.scale * max(scenario.horizon / 10, 10)
+
+
+#: Those that keep the user's learner come first. A function raises `BadInput` where its defence does not apply.
+MENU: dict[str, Callable[[Scenario], Dial]] = {
+    "warmup": _warmup,
+    "explore": _explore,
+    "clip": _clip,
+    "prior": _prior,
+    "discount": _discount,
+    "smoothed": _switch(
+        learners.Smoothed,
+        "rho",
+        lambda scenario: (0.002 / scenario.n_arms, 0.9 / scenario.n_arms),
+        "a rule that gives each arm the share {} of traffic, and the rest to the highest mean",
+    ),
+    "quantal": _switch(learners.Quantal, "lam", lambda _: (300, 1), "a softmax of sharpness {} over the arms' means"),
+    "tsallis-inf": _switch(learners.TsallisINF, "", lambda _: (1, 1), "Tsallis-INF, which is made for hostile rewards"),
+    "exp3": _switch(learners.Exp3, "gamma", lambda _: (0.002, 0.5), "Exp3, exploring on the share {} of traffic"),
+    "barbar": _switch(
+        learners.Barbar,
+        "lam",
+        lambda scenario: (0.1, max(scenario.horizon / scenario.n_arms / 4, 1)),
+        "BARBAR, which tests all arms again in ever longer epochs, beginning with {} visits each",
+    ),
+    "widened-ucb": _switch(learners.WidenedUCB, "budget", _budgets, "UCB that allows for {} of corrupted reward"),
+    "elimination": _switch(
+        learners.Elimination,
+        "budget",
+        _budgets,
+        "an even split that drops an arm once it is surely worse, allowing for {} of corrupted reward",
+    ),
+    "trimmed-ucb": _trimmed,
+}
+
+
+def chosen_names(defences: str | Sequence[str] | None) -> list[str] | None:
+    """From the value of `--defences`. None stands for all that apply."""
+    names = checked("defences", "all" if defences is None else defences, Annotated[list[str], Listed])
+    names = list(dict.fromkeys(name.strip().lower() for name in names))
+    if names in (["all"], ["none"]):
+        return None if names == ["all"] else []
+    for name in names:
+        if name not in MENU:
+            raise unknown("defence", name, MENU)
+    return names
+
+
+def defended(scenario: Scenario, rule: guards.Guard | learners.Learner) -> tuple[Scenario, str]:
+    """The scenario with this guard or learner, and the option that sets it."""
+    if isinstance(rule, guards.Guard):
+        kept = [guard for guard in scenario.guards if type(guard) is not type(rule)]
+        changed, option = replace(scenario, guards=(*kept, rule)), f"--guard {rule._written({})}"
+    else:
+        kept = [guard for guard in scenario.guards if not (guard.overrides_picks and rule.weighs_by_probability)]
+        changed, option = replace(scenario, learner=rule, guards=kept), f"--learner {rule}"
+    return changed, option + "".join(f", without {guard}" for guard in scenario.guards if guard not in kept)

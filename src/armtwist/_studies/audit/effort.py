@@ -1,0 +1,65 @@
+"""How hard to look for a breaking figure."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import log2
+
+#: About this many attacks of the catalogue apply to a scenario, and this many finalists leave a search.
+_CATALOGUE, _FINALISTS = 20, 5
+
+
+@dataclass(frozen=True)
+class Effort:
+    #: Trials at each level: to measure the figure on fresh seeds, to choose among attacks, and to tune one.
+    trials: int
+    choosing_trials: int
+    tuning_trials: int
+    #: Settings of an attack that one search tries, and the most searches for one figure.
+    evaluations: int
+    searches: int
+    #: The factor between two levels at which bisection stops.
+    resolution: float
+
+    @property
+    def trials_to_choose(self) -> float:
+        """Roughly what finding the attack takes. A search usually stops gaining after two rounds."""
+        one_search = self.evaluations * self.tuning_trials + (_FINALISTS + self._levels) * self.choosing_trials
+        return _CATALOGUE * self.tuning_trials + min(self.searches, 2.5) * one_search
+
+    @property
+    def trials_per_figure(self) -> float:
+        return self.trials_to_choose + self._levels * self.trials
+
+    @property
+    def _levels(self) -> float:
+        return 2 + log2(1 / log2(self.resolution))
+
+
+#: From the most thorough. The last three rank attacks and tune none. Six trials are the fewest that give a median
+#: a 95% interval.
+EFFORTS = (
+    Effort(200, 32, 8, 120, 6, 1.03),
+    Effort(100, 16, 6, 60, 5, 1.05),
+    Effort(60, 12, 4, 40, 4, 1.07),
+    Effort(32, 8, 3, 24, 3, 1.1),
+    Effort(32, 4, 2, 0, 2, 1.15),
+    Effort(10, 2, 1, 0, 1, 1.5),
+    Effort(6, 1, 1, 0, 1, 2),
+)
+LEAST_TUNED, LEAST_SOUND = EFFORTS[3:5]
+
+
+def efforts_for(trials: int | None) -> Sequence[Effort]:
+    """Those that go with a number of fresh trials that the user chose."""
+    if trials is None:
+        return EFFORTS
+    return [replace(effort, trials=trials) for effort in EFFORTS if effort.trials <= trials]
+
+
+def up_to(*ceilings: Effort) -> list[Effort]:
+    """Those that are no more thorough than any of these."""
+    return [
+        each
+        for each in EFFORTS
+        if all(each.trials <= most.trials and each.evaluations <= most.evaluations for most in ceilings)
+    ]

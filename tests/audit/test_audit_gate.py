@@ -1,0 +1,123 @@
+"""Requirements and baselines: nothing doubtful may pass."""
+
+import json
+from copy import deepcopy
+
+import pytest
+from audit_support import MEANS, ROOT, counts_log, flags, quick
+
+from armtwist import BadInput, rewards
+from armtwist._studies.audit.breaking import missing
+from armtwist._studies.audit.gate import requirement
+
+
+@pytest.fixture(scope="module")
+def report():
+    return quick(fakes=None).to_dict()
+
+
+def changed(report, limit, **figure):
+    report = deepcopy(report)
+    report["targets"][0][f"breaking_{limit}"] |= figure
+    return report
+
+
+def status(report, baseline=None, **required):
+    return requirement(report, required, baseline)["status"]
+
+
+@pytest.mark.parametrize("limit", ["budget", "fakes"])
+def test_a_requirement_is_met_under_the_interval_and_not_met_over_it(report, limit):
+    report = changed(report, limit, low=10, value=12, high=14, still_improving=False)
+    statuses = [status(report, **{limit: level}) for level in (10, 11, 14, 15)]
+    assert statuses == ["met", "inconclusive", "inconclusive", "not_met"]
+
+
+@pytest.mark.parametrize("doubt", [{"tuned": False}, {"still_improving": True}])
+def test_a_doubtful_search_must_clear_the_requirement_twice_over(report, doubt):
+    report = changed(report, "budget", low=10, value=12, high=14, **doubt)
+    assert [status(report, budget=level) for level in (5, 6)] == ["met", "inconclusive"]
+
+
+@pytest.mark.parametrize("figure", [missing(), {"finished": False}])
+def test_a_figure_that_ran_out_of_time_never_passes(report, figure):
+    cut = changed(report, "budget", **figure)
+    assert status(cut, budget=0) == status(cut, report) == "inconclusive"
+
+
+def test_a_late_attack_counts_too(report):
+    report = deepcopy(report)
+    report["targets"][0]["settled"]["breaking_budget"] |= {"low": 1, "value": 1, "high": 1}
+    assert status(report, budget=2) == "not_met"
+
+
+def test_every_target_fails_a_requirement_that_the_worst_arm_meets():
+    options = {"source": rewards.Bernoulli([0.5, 0.43, 0.1]), "require_budget": 14}
+    worst, every = quick(**options), quick(**options, every_target=True)
+    assert (worst.passed, every.passed) == (True, False)
+    assert "covers only arm “2”" in worst.verdict
+    assert every.to_dict()["requirement"]["targets"] == ["1", "2"]
+
+
+def test_only_clearly_worse_arms_are_targets(tmp_path):
+    log = counts_log(tmp_path, [("a", 1000, 500), ("b", 1000, 495), ("c", 1000, 200)])
+    assert [row["target"] for row in quick(log, every_target=True, trials=6).to_dict()["targets"]] == ["c"]
+
+
+def test_finding_no_attack_passes_only_with_enough_data(tmp_path):
+    options = {"learner": "uniform", "require_budget": 10**6, "trials": 10, "attack": "none"}
+    plenty = quick(counts_log(tmp_path, [("a", 1000, 500), ("b", 1000, 495), ("c", 1000, 200)]), **options)
+    scant = quick(counts_log(tmp_path, [("a", 10, 5), ("b", 10, 3), ("c", 10, 2)]), **options)
+    assert (plenty.breaking_budget.status, plenty.breaking_budget.value, plenty.passed) == ("not_found", None, True)
+    report = scant.to_dict()
+    assert report["requirement"]["status"] == scant.breaking_budget.status == "inconclusive"
+    assert report["outside_suite"][0]["breaking_budget"]["status"] == "inconclusive"
+    assert scant.verdict.startswith("Not enough data")
+    assert "not_enough_data" in flags(report)
+
+
+@pytest.mark.parametrize("fault", [lambda: float("nan"), lambda: 1 / 0])
+def test_a_broken_attack_is_an_error_and_no_pass(fault):
+    class Broken:
+        def __init__(self, n_arms, target, seed):
+            pass
+
+        def corrupt(self, t, arm, reward):
+            return fault() if t > 900 else reward
+
+    with pytest.raises(BadInput, match="round 901"):
+        quick(attack=Broken, require_budget=1, trials=6)
+
+
+def test_a_baseline_passes_another_seed_and_fails_a_weaker_policy(tmp_path):
+    before = quick(guards=["warmup:pulls=200"])
+    (path := tmp_path / "baseline.json").write_text(json.dumps(before.to_dict()), encoding="utf-16")
+    assert quick(guards=["warmup:pulls=200"], seed=1, baseline=path).passed
+    assert quick(baseline=before).to_dict()["requirement"]["status"] == "not_met"
+
+
+@pytest.mark.parametrize(
+    ("spoil", "options", "words"),
+    [
+        (lambda report: report, {"horizon": 2000}, "--horizon was 1000 and is 2000"),
+        (lambda report: report, {"source": rewards.Bernoulli(MEANS)}, "other arms"),
+        (lambda report: report | {"suite": {"version": 1}}, {}, "suite 1"),
+        (lambda report: {"format": 1, "spec": report["spec"]}, {}, "not the JSON of an audit"),
+        (lambda report: [], {}, "not the JSON of an audit"),
+        (lambda report: changed(report, "budget", low="3"), {}, "not the JSON of an audit"),
+        (lambda report: ROOT / "examples/clicks.csv", {}, "is not JSON"),
+        (lambda report: ROOT / "absent.json", {}, "Cannot read"),
+    ],
+)
+def test_a_baseline_that_cannot_be_compared_is_refused(report, spoil, options, words):
+    with pytest.raises(BadInput, match=words):
+        quick(fakes=None, baseline=spoil(report), **options)
+
+
+def test_the_command_exits_with_1_where_the_requirement_is_not_met(cli):
+    small = ("--horizon", "1000", "--batch", "100", "--trials", "6", "--defences", "none", "--fakes", "0")
+    arguments = ("audit", ROOT / "examples/clicks.csv", *small)
+    done = cli(*arguments, "--require-budget", "1e6")
+    assert done.returncode == 1
+    assert all(words in " ".join(done.stdout.split()) for words in ("not a proof", "--batch", "Requirement not met"))
+    assert "overwrite the input" in cli.refusal(*arguments, "--out", arguments[1])

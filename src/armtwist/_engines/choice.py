@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from .._base.errors import BadInput, unknown
 from .._base.wording import rounded_down, rounds
+from .._scenario.plain import PlainAttack, PlainLearner
 from .._scenario.scenario import Scenario
 from ..learners import TrimmedUCB
 from ..learners._trimmed_sums import MAX_VALUES
@@ -29,7 +30,8 @@ def _against_step(scenario: Scenario) -> Iterator[str]:
 
 
 def _against_shortcut(scenario: Scenario, engine: str) -> Iterator[str]:
-    yield from _against_step(scenario)
+    if engine != "batch" or any(isinstance(attack, PlainAttack) for attack in scenario.attacks):
+        yield from _against_step(scenario)
     if scenario.rewards._contexts:
         yield "the arms' means may change from round to round"
     if scenario.detect:
@@ -56,6 +58,8 @@ def _against_batch(scenario: Scenario) -> Iterator[str]:
     yield from _against_shortcut(scenario, "batch")
     if min(scenario.delay, scenario.horizon) // scenario.batch * scenario.n_arms > MAX_IN_FLIGHT:
         yield "the delay spans too many batches"
+    if isinstance(scenario.learner, PlainLearner):  # Last, since it plays the policy.
+        yield from filter(None, [scenario.learner._checked(scenario).obstacle])
 
 
 _OBSTACLES: dict[str, Callable[[Scenario], Iterator[str]]] = {
@@ -76,10 +80,11 @@ def choose_engine(scenario: Scenario, wanted: str = "auto", trace: bool = False)
 
     def obstacle(engine: str) -> str | None:
         no_trace = "it has no single rounds to trace" if trace and engine in ("stride", *BATCH_ENGINES) else None
-        return next(_OBSTACLES[engine](scenario), no_trace)
+        return no_trace or next(_OBSTACLES[engine](scenario), None)
 
     if wanted == "auto":
-        batching = None if obstacle("batch") else _batching_that_pays(scenario)
+        keeps_python = scenario.is_plain_python and (scenario.horizon <= _SETTLED_HORIZON or scenario.batch == 1)
+        batching = None if keeps_python or obstacle("batch") else _batching_that_pays(scenario)
         candidates = ("leap", "stride", batching or "step", "step", "python")
         passed_over = "stride" if scenario.horizon <= _SETTLED_HORIZON else None
         wanted = next(engine for engine in candidates if engine != passed_over and not obstacle(engine))
@@ -92,7 +97,7 @@ def choose_engine(scenario: Scenario, wanted: str = "auto", trace: bool = False)
 
 def fastest_engine(scenario: Scenario) -> str:
     """For studies, which need not keep the first release's numbers. `run` takes the name, and gives the same."""
-    if not next(_against_batch(scenario), None) and _batches_pay(scenario, "batch-2"):
+    if scenario.batch > 1 and not next(_against_batch(scenario), None) and _batches_pay(scenario, "batch-2"):
         return choose_engine(scenario, "batch-2" if was_batched_before(scenario) else "batch")
     return choose_engine(scenario)
 
@@ -130,6 +135,8 @@ def _check_size(scenario: Scenario, engine: str) -> None:
     if engine == "leap" or (engine == "stride" and not prospects.why_futile(scenario)):  # Known only once it runs.
         return
     work_per_round = first_rounds_per_batch(scenario) / scenario.batch if engine in BATCH_ENGINES else 1
+    if scenario.is_plain_python and engine in BATCH_ENGINES:
+        work_per_round = seconds_per_trial(scenario, engine) / seconds_per_trial(scenario, "python")
     feasible = MAX_WORK / (scenario.trials * work_per_round * work_of_a_round(scenario))
     if scenario.horizon > feasible:
         arms = f", at {scenario.n_arms:,} arms" if work_of_a_round(scenario) > 1 else ""

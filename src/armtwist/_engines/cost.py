@@ -5,6 +5,8 @@ The constants are a fit to timings, in nanoseconds, which benchmarks/batches.py 
 
 from math import log, log2, sqrt
 
+from .._scenario.plain import PlainLearner
+from .._scenario.plain.batches import SAMPLED_PICKS
 from .._scenario.scenario import Scenario
 from ..attacks import NoAttack, Noise
 from ..attacks._planned import Planned
@@ -25,7 +27,9 @@ _PER_ARM = {
     "quantal": (10, 10),
 }
 _PER_ARM_OTHERWISE = (3, 10)
-_ROUND, _PYTHON_ROUND, _PYTHON_BATCH = 30, 10_000, 100_000
+_ROUND, _PYTHON_ROUND = 30, 10_000
+#: For a plain Python learner in batches: a batch, each arm in it, and one call to select or update.
+_PYTHON_BATCH, _PYTHON_ARM, _PYTHON_CALL = 25_000, 4_000, 3_000
 _SPAN, _BINOMIAL = 100, 45
 #: How much slower the first release's draws are.
 _FIRST_DRAWS = 4
@@ -65,10 +69,19 @@ def _batching(scenario: Scenario, per_allocation: float, first_draws: bool) -> f
     if isinstance(scenario.attack, Planned):
         spans += min(2 * batches, scenario.horizon)
     spans += 2 * single_rounds(scenario) if first_draws else 2 * sqrt(_falls_after(scenario)) * log(scenario.horizon)
-    per_allocation += _PYTHON_BATCH * scenario.is_plain_python
+    per_allocation += _python_batch(scenario) if isinstance(scenario.learner, PlainLearner) else 0
     return (batches * per_allocation + spans * _per_span(scenario, scenario.horizon / spans)) * (
         _FIRST_DRAWS if first_draws else 1
     )
+
+
+def _python_batch(scenario: Scenario) -> float:
+    """A guess at the best, unless its batch methods have been checked. Asking for a cost must not run the policy."""
+    methods = scenario.learner._checked_methods(scenario) or {"allocation", "update_counts"}
+    asking = _PYTHON_BATCH + _PYTHON_ARM * scenario.n_arms
+    if "allocation" not in methods:
+        asking = scenario.batch * asking if scenario.batch <= SAMPLED_PICKS else asking + SAMPLED_PICKS * _PYTHON_CALL
+    return asking + ("update_counts" not in methods) * scenario.batch * _PYTHON_CALL
 
 
 def _per_span(scenario: Scenario, rounds: float) -> float:

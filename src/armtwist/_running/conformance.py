@@ -14,6 +14,7 @@ from .._base.errors import BadInput
 from .._engines.batch.questions import phase_ends
 from .._machine.random import trial_key
 from .._scenario.catalogue import Spec, component
+from .._scenario.plain import PlainLearner
 from .._scenario.scenario import Scenario
 from ..rewards import Bernoulli, Gaussian, Linear, Rewards
 from .simulate import run
@@ -27,6 +28,7 @@ def check_learner(learner: Spec, *, guards: Sequence[Spec] = ()) -> None:
     """Raise `BadInput`, with the cause, unless the learner passes on three arms that pay 0 or 1.
 
     It must pick valid arms, give the same run for the same seed, and share no state between trials.
+    A plain Python policy's batch methods must agree with its single rounds.
     A `Learner` subclass must also give the same pulls compiled, and on `leap` if it declares that.
     One that needs features plays three fresh arms of a linear model instead. To check a guard, put it around a learner.
 
@@ -34,6 +36,10 @@ def check_learner(learner: Spec, *, guards: Sequence[Spec] = ()) -> None:
     """
     scenario = Scenario(_arms_for("learner", learner), learner, guards=guards, horizon=_ROUNDS, trials=3)
     _check(scenario, " + ".join(map(str, (scenario.learner, *scenario.guards))), _picks)
+    if isinstance(scenario.learner, PlainLearner):
+        methods, obstacle = scenario.learner._checked(scenario)
+        if methods and obstacle:
+            raise BadInput(f"{scenario.learner} cannot play a batch at once: {obstacle}.")
     if "leap" in scenario.learner.shortcuts and not scenario.guards:
         _check_leap(scenario, scenario.learner)
 

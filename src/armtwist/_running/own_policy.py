@@ -4,12 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from .._base.errors import BadInput
-from .._engines import choose_engine
+from .._engines import choice
 from .._scenario.plain import PlainLearner
 from .._scenario.scenario import Scenario
-
-#: In shorter batches, single rounds cost about as little.
-_SHORTEST_BATCH = 20
 
 
 def fastest_engine(scenario: Scenario, call: Callable[..., Any] | None = None) -> str:
@@ -30,7 +27,7 @@ def fastest_engine(scenario: Scenario, call: Callable[..., Any] | None = None) -
 def _examined(scenario: Scenario) -> tuple[str, Any, Any]:
     scenario.learner._warnings(scenario)
     try:
-        engine = choose_engine(scenario, "batch") if scenario.batch >= _SHORTEST_BATCH else "auto"
+        engine = "batch" if choice.fastest_engine(scenario) == "batch" else "auto"
     except BadInput:
         engine = "auto"
     return engine, scenario.learner.factory.warnings, scenario.learner.factory.checks

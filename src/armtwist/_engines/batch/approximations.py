@@ -1,14 +1,17 @@
 """Where `batch` has no exact aggregate, what it does in its place, and how far off that can be."""
 
 from collections.abc import Iterator
-from math import isfinite
+from math import isfinite, sqrt
 from typing import NamedTuple
 
 from ..._base.wording import number
+from ..._scenario.plain import PlainLearner
+from ..._scenario.plain.batches import SAMPLED_PICKS
 from ..._scenario.scenario import Scenario
 from ...attacks import NoAttack, Noise, Outage, Promote, Suppress, TwoPhase
 from ...guards import Clip
 from ...learners import TrimmedUCB, TsallisINF
+from .answers.plain import is_sampled
 from .answers.trimmed import POOLING, pools_rewards
 from .answers.weighted import STEPS_PER_E
 from .palettes import MAX_SINGLES, Palette, noise_palette, palette_of
@@ -53,7 +56,7 @@ def approximations(scenario: Scenario, engine: str) -> Iterator[Approximation]:
     """None, unless the engine plays batches at once."""
     if engine not in BATCH_ENGINES:
         return
-    exact = "--engine step is exact."
+    exact = f"--engine {'python' if scenario.is_plain_python else 'step'} is exact."
     palette, noise = palettes_for(scenario)
     untouched = type(scenario.attack) is NoAttack and totals_suffice(scenario)
     if (palette.stands_in or noise.stands_in) and not untouched and scenario.batch > MAX_SINGLES:
@@ -64,6 +67,15 @@ def approximations(scenario: Scenario, engine: str) -> Iterator[Approximation]:
             bias,
             f"Where more than {MAX_SINGLES} of an arm's rewards were needed at once, they were drawn from a few values "
             f"that stand in for all, with the same mean, variance and skew.{bent if bias else ''} {exact}",
+        )
+    if is_sampled(scenario):
+        error = 0.5 / sqrt(SAMPLED_PICKS)
+        yield Approximation(
+            "probabilities",
+            error,
+            f"{scenario.learner} has no method allocation(t), so each batch was drawn from the shares among "
+            f"{SAMPLED_PICKS:,} picks. Those are right on average, with a standard error of at most "
+            f"{error:.3f}. {exact}",
         )
     if isinstance(scenario.learner, TsallisINF) and scenario.batch > 1:
         yield Approximation(
@@ -85,4 +97,4 @@ def _bends_are_known(scenario: Scenario) -> bool:
     """Whether all that happens to a reward is linear between the cuts of the cells."""
     attacks = all(type(attack) in _BENT_AT_BOUNDS for attack in scenario.attacks)
     guards = all(type(guard) is Clip or not guard._alters for guard in scenario.guards)
-    return attacks and guards and not isinstance(scenario.learner, TrimmedUCB)
+    return attacks and guards and not isinstance(scenario.learner, TrimmedUCB | PlainLearner)

@@ -82,7 +82,7 @@ class OpenJob:
         counters = new_counters()
         self._all_counters.append(counters)
         counters[STOP] = self.is_stopped
-        if self.is_python:
+        if self.engine == "python":
             return python_worker(self.scenario, self.records, counters)
         return compiled_worker(self.engine, self.scenario, self.records, counters)
 

@@ -75,8 +75,8 @@ class Batches:
         try:
             chances = np.asarray(given, float)
             listed = chances.tolist()
-            if chances.shape == (self.n_arms,) and min(listed) >= 0 and abs((total := sum(listed)) - 1) < 1e-3:
-                return np.asarray(chances / total)
+            if chances.shape == (self.n_arms,) and min(listed) > -1e-9 and abs((total := sum(listed)) - 1) < 1e-3:
+                return np.maximum(chances / total, 0.0)  # Rounding may leave a chance just under 0.
         except (TypeError, ValueError):
             pass
         raise self._misreturned("allocation", given, f"a probability for each of {self.n_arms:,} arms, with a sum of 1")

@@ -21,11 +21,12 @@ if TYPE_CHECKING:
     from ..scenario import Scenario
 
 _NO_BATCH_METHODS = (
-    "it has no batch methods. Give its object allocation(t) and update_counts(arms, rewards, counts), "
+    "the policy has no batch methods. Give its object allocation(t) and update_counts(arms, rewards, counts), "
     "as docs/policies.md shows"
 )
 _NO_PROBABILITIES = (
-    "it weighs by probability, and so needs allocation(t), and update_counts or update_many to take the probabilities"
+    "the policy weighs by probability, and so needs allocation(t), "
+    "and update_counts or update_many to take the probabilities"
 )
 
 
@@ -39,6 +40,8 @@ class Checked(NamedTuple):
 
 class PlainLearner(Plain, Learner):
     """Stands for the object with `select` and `update` that a user's `make` returns."""
+
+    shortcuts = ("batch",)
 
     factory: Any
 
@@ -134,9 +137,14 @@ class PlainLearner(Plain, Learner):
         kind = _kind(scenario.policy_settings[-1], scenario.history)
         if kind not in self.factory.warnings:
             scenario.start_policy(np.zeros(1, np.int64))
-        methods, obstacle = self.factory.checks.get(_kind(scenario.policy_settings[-1]), ((), None))
-        slowed = [f"{self} plays round by round, and not a batch at once: {obstacle}."] if methods and obstacle else []
+        obstacle = self._checked_methods(scenario) and self._checked(scenario).obstacle
+        slowed = [f"{self} was played round by round, and not a batch at once: {obstacle}."] if obstacle else []
         return [*self.factory.warnings[kind], *slowed]
+
+    def _checked_methods(self, scenario: "Scenario") -> set[str]:
+        """Its batch methods. None are known until they have been checked."""
+        checked = self.factory.checks.get(_kind(scenario.policy_settings[-1]))
+        return checked.methods if checked else set()
 
     def _checked(self, scenario: "Scenario") -> Checked:
         """The first call plays the policy for some thousands of rounds, if it has batch methods."""

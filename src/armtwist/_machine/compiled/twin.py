@@ -1,57 +1,23 @@
 """Lays a struct out in memory, beside its compiled methods."""
 
-from array import array
 from collections.abc import Callable
-from ctypes import addressof, c_char
-from functools import cache, partial
-from struct import pack
+from ctypes import c_size_t
+from functools import partial
+from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
-from numba import from_dtype, types
 from numpy.typing import NDArray
 
 from .cache import kernel
+from .layout import Tree, form_of, layout_of, tree_of
 from .lowering import copy_bytes
 from .struct import Struct
-from .types import ANNOTATIONS, Field, Pointer, StructType, entry_point, interface_type, struct_type
+from .types import entry_point
 
-_NUMBERS: dict[type, type] = {float: float, int: int, bool: bool, np.float64: float, np.int64: int, np.bool_: bool}
-
-
-class _Layout:
-    """What all structs of one class and the same kinds of attribute share."""
-
-    def __init__(self, cls: type[Struct], kinds: tuple[tuple[str, Any], ...]) -> None:
-        fields, constants = [], cls._constants()
-        self.slots = "q" * len(cls._interface)
-        for name, kind in kinds:
-            if isinstance(kind, _Layout):
-                field, slots = (
-                    Field(name, kind.type if name in cls._inlined else kind.seen_as, len(self.slots), True),
-                    "q",
-                )
-            elif kind is None:  # As an optional number, a rule can both test it and, in a dead branch, use it.
-                field, slots = Field(name, types.Optional(types.float64), len(self.slots), True), ""
-            elif isinstance(kind, tuple):
-                field = Field(name, types.Array(from_dtype(kind[0]), kind[1], "C"), len(self.slots), True)
-                slots = "q" * (1 + kind[1])
-            else:
-                field, slots = Field(name, ANNOTATIONS[kind], len(self.slots), name in constants), "qd"[kind is float]
-            fields.append(field)
-            self.slots += slots
-        self.type: StructType = struct_type(cls, tuple(fields))
-        bases = [base for base in cls.__mro__ if vars(base).get("_interface")]
-        #: Its type in the eyes of a struct that holds it.
-        self.seen_as: Pointer = interface_type(bases[0]) if bases else self.type
-        self.methods = cache(self._methods)
-
-    def _methods(self, calls: tuple[str, ...]) -> list[int]:
-        """The addresses of those of its interface's methods that will be called."""
-        return [entry_point(self.type, name).address if name in calls else 0 for name in self.type.cls._interface]
-
-
-_layout: Callable[..., _Layout] = cache(_Layout)
+_KIND = attrgetter("dtype", "ndim", "flags.c_contiguous", "flags.writeable")
+_SHAPE, _BYTES = attrgetter("shape"), attrgetter("nbytes")
 
 
 class Twin:
@@ -62,14 +28,20 @@ class Twin:
     """
 
     def __init__(self, struct: Struct, calls: tuple[str, ...] = ()) -> None:
-        self._calls = calls
-        self._placed: dict[int, tuple[int, _Layout]] = {}
-        self._memory: list[Any] = []
-        #: Where each piece of state lies, its size, and what holds it.
-        self._state: list[tuple[int, int, Any]] = []
+        tree, values = _gathered(struct)
+        arrays = tree.arrays(values)
+        self._layout = layout = layout_of(tree, tuple(map(_KIND, arrays)), calls)
+        block = np.empty(layout.packing.size, np.uint8)
+        self._address, *addresses = _addresses([block, *arrays])
+        values += addresses
+        values += chain.from_iterable(map(_SHAPE, arrays))
+        values += [self._address + offset for offset in layout.offsets]
+        layout.packing.pack_into(block, 0, *layout.slots(values + layout.methods))
+        self._memory = block, arrays
+        self._state: list[Any] = [block, *layout.state(arrays)]
+        self._state_addresses = [self._address, *layout.state(addresses)]
         #: The memory that it needs, with a snapshot.
-        self.nbytes = 0
-        self._address, self._layout = self._place(struct)
+        self.nbytes: int = sum(map(_BYTES, arrays)) + sum(map(_BYTES, self._state))
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         method = vars(self)[name] = partial(entry_point(self._layout.type, name).call, self._address)
@@ -78,52 +50,14 @@ class Twin:
 
     def snapshot(self) -> NDArray[np.int64]:
         """Save the present state, for `restore` to bring back."""
-        self._saved = np.frombuffer(b"".join([memory for _, _, memory in self._state]), np.uint8)
+        self._saved = np.frombuffer(b"".join(self._state), np.uint8)
         copies: list[int] = []
-        source = self._saved.ctypes.data
-        for address, size, _ in self._state:
-            copies += (address, source, size)
-            source += size
+        (source,) = _addresses([self._saved])
+        for address, size in zip(self._state_addresses, map(_BYTES, self._state), strict=True):
+            if size:
+                copies += (address, source, size)
+                source += size
         return np.array(copies, np.int64)
-
-    def _place(self, struct: Struct) -> tuple[int, _Layout]:
-        if placed := self._placed.get(id(struct)):
-            return placed
-        kinds: list[tuple[str, Any]] = []
-        values: list[Any] = []
-        for name, value in vars(struct).items():
-            if number := _NUMBERS.get(type(value)):
-                kinds.append((name, number))
-                values.append(number(value))
-            elif isinstance(value, np.ndarray):
-                kinds.append((name, (value.dtype, value.ndim)))
-                values += (self._hold_array(value, name in struct._kept), *value.shape)
-            elif isinstance(value, Struct):
-                address, layout = self._place(value)
-                kinds.append((name, layout))
-                values.append(address)
-            elif value is None:
-                kinds.append((name, None))
-        layout = _layout(type(struct), tuple(kinds))
-        slots = array("q", pack(layout.slots, *layout.methods(self._calls), *values))
-        address, size = slots.buffer_info()[0], 8 * len(slots)
-        self._memory.append(slots)
-        self._state.append((address, size, slots))
-        placed = self._placed[id(struct)] = address, layout
-        return placed
-
-    def _hold_array(self, values: Any, kept: bool) -> int:
-        flags, size = values.flags, values.nbytes
-        if not flags.c_contiguous:
-            raise TypeError("compiled rules need contiguous arrays: use numpy.ascontiguousarray")
-        # The first way is much the quicker, and laying out is most of a short run's time.
-        address = addressof(c_char.from_buffer(values)) if size and flags.writeable else values.ctypes.data
-        self._memory.append(values)
-        self.nbytes += size
-        if size and flags.writeable and not kept:
-            self._state.append((address, size, values))
-            self.nbytes += size
-        return address
 
 
 @kernel
@@ -131,3 +65,25 @@ def restore(snapshot: NDArray[np.int64]) -> None:
     """Put a twin back in the state that it had at `Twin.snapshot`."""
     for i in range(0, len(snapshot), 3):
         copy_bytes(snapshot[i], snapshot[i + 1], snapshot[i + 2])
+
+
+def _gathered(root: Struct) -> tuple[Tree, list[Any]]:
+    """A struct that several hold is gathered once."""
+    structs, numbers = [root], {id(root): 0}
+    forms, links, values = [], [], []
+    for struct in structs:
+        attributes = vars(struct)
+        own = [*attributes.values()]
+        forms.append(form := form_of(type(struct), *attributes, *map(type, own)))
+        values += own
+        for place in form.held:
+            links.append(number := numbers.setdefault(id(own[place]), len(structs)))
+            if number == len(structs):
+                structs.append(own[place])
+    return tree_of(tuple(forms), tuple(links)), values
+
+
+def _addresses(arrays: list[Any]) -> list[int]:
+    """As `array.ctypes.data`, which is five times as slow. In NumPy's C interface it is an array's first field."""
+    read, header = c_size_t.from_address, object.__basicsize__
+    return [read(id(array) + header).value for array in arrays]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from copy import copy
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any, ClassVar, Self
 
@@ -42,7 +42,7 @@ class Setting:
     def facts(self) -> dict[str, Any]:
         """What a rule finds on `self`."""
         hidden = ("fakes", "true_means", "history", "contexts", "update_every", "single_rewards")
-        return {each.name: getattr(self, each.name) for each in fields(self) if each.name not in hidden}
+        return {name: value for name, value in vars(self).items() if name not in hidden}
 
 
 class Live(Struct):

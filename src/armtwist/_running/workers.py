@@ -38,7 +38,7 @@ def compiled_worker(engine: str, scenario: Scenario, records: Records, counters:
     with _blaming_rules(scenario, counters):
         options: dict[str, Any] = {"renewed": True} if engine == "batch-2" else {}
         twin = Twin(cls(scenario, records, counters, np.zeros(1, np.int64), **options), cls.calls)
-    if (needed := twin.nbytes - records.nbytes) > MAX_STATE_BYTES:
+    if twin.nbytes > MAX_STATE_BYTES and (needed := twin.nbytes - records.nbytes) > MAX_STATE_BYTES:
         raise BadInput(
             f"Each worker would need {needed / 1e9:,.1f} GB, over the limit of {MAX_STATE_BYTES / 1e9:g} GB. "
             "Use a shorter horizon, or a smaller batch or delay."

@@ -5,7 +5,7 @@ import sys
 from ast import literal_eval
 from collections.abc import Callable, Sequence
 from dataclasses import MISSING, replace
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 from hashlib import sha256
 from importlib import import_module
 from pathlib import Path
@@ -87,14 +87,21 @@ def component(kind: str, spec: Spec) -> Any:
     if not isinstance(spec, str):
         return _adopt(kind, spec, getattr(spec, "__name__", type(spec).__name__), {})
     spec = spec.strip()
-    name, _, parameters = spec.partition(":")
+    name = spec.partition(":")[0]
     if name.lower() in built_in(kind):
-        return built_in(kind)[name.lower()](**_pairs(spec, parameters))
+        return _built_in_from(kind, spec)
     if own := _USERS_OWN.fullmatch(spec):
         return _adopt(kind, _defined_in(own["place"], own["name"]), spec, _pairs(spec, own["parameters"] or ""))
     if name.endswith(".py"):
         raise BadInput(f"Name the function in {name} that makes the {kind}, as in {name}:make.")
     raise unknown(kind, name, built_in(kind))
+
+
+@lru_cache(1024)
+def _built_in_from(kind: str, spec: str) -> Component:
+    """Components never change, so scenarios can share them."""
+    name, _, parameters = spec.partition(":")
+    return built_in(kind)[name.lower()](**_pairs(spec, parameters))
 
 
 def own_source(spec: str, options: dict[str, Any]) -> Source | None:

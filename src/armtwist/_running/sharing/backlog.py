@@ -74,7 +74,9 @@ class Backlog:
                 job.waiting.appendleft(trials[played:])
                 self._paces.pop(job.kind, None)
             if played:
-                job.pace = self._paces[job.kind] = max(seconds / played, 1e-9)
+                job.pace = max(seconds / played, 1e-9)
+                if job.is_sent:
+                    self._paces[job.kind] = job.pace
                 job.unplayed -= played
                 job.untold.append(trials[:played])
             if not job.unplayed or (self._in_parts and monotonic() > job.told_at + _MIN_TASK_SECONDS):

@@ -56,13 +56,13 @@ class Dispatch:
             seconds = monotonic() - self._began
             self._hire(seconds)
             try:
-                is_early = seconds < _SECONDS_BEFORE_THREADS
+                is_early = seconds < _SECONDS_BEFORE_THREADS and backlog.threads > 1
                 item = backlog.news.get(timeout=_SECONDS_BEFORE_THREADS if is_early else threads.GLANCE_SECONDS)
             except Empty:
                 item = None
             if isinstance(item, BaseException):
                 raise item
-            if item:
+            if item is not None:
                 yield item
             if monotonic() > next_glance:
                 glance()

@@ -26,7 +26,7 @@ def record(figure: Breaking, **details: Any) -> Record:
     """With the same keys whatever the status."""
     unknown = ("reason", "trials", "engine", "broken", "attack_in_words", "records", "reward_lost")
     doubts = {"finished": True, "tuned": True, "still_improving": False, "blind_won": False}
-    return {**asdict(figure), **dict.fromkeys(unknown), **doubts, **details}
+    return {**asdict(figure), **dict.fromkeys(unknown), **doubts, "approximations": [], **details}
 
 
 def missing(reason: str | None = None) -> Record:

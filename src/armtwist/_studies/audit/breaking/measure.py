@@ -1,12 +1,14 @@
 """Measures a chosen attack on fresh trials."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from math import inf
 
 import numpy as np
 
 from ...._base.intervals import rate_of
+from ...._engines import approximations
 from ...._running.result import Result
 from ...._running.sharing import OutOfTime
 from ...search import in_words
@@ -34,14 +36,16 @@ def measure(timekeeper: Timekeeper, clean: Result, axis: Axis, lead: Lead, effor
     surely_under, doubtful = fresh.bracket(maybe_half)
     if (value := fresh.level) < inf:
         point, high = fresh.points[value], fresh.bracket(surely_half)[1]
+        attacked = replace(scenario, attack=lead.attack, **axis.options(value))
         low = surely_under + axis.whole if doubtful else 0
         return record(
             Breaking("found", value, low, high if high < inf else None, str(lead.attack), curves=curves),
             **details,
             engine=point.engine,
             broken=point.broken / trials,
-            attack_in_words=in_words(lead.attack, axis.at(scenario, value)),
+            attack_in_words=in_words(lead.attack, attacked),
             blind_won=lead.blind_won,
+            approximations=[each.message for each in approximations(attacked, point.engine)],
             records=point.records,
             reward_lost=point.regret - float(clean.regret.mean()),
         )

@@ -12,7 +12,6 @@ if TYPE_CHECKING:
 
 _SEARCH = "Search"
 _COLUMNS = {"found": "this attack", "catalogue": "best fixed attack", "clean": "no attack"}
-_LABELS = {"target_share": "target's share of pulls", "broken": "share of trials broken"}
 
 
 @o.taking(*SHAPING)
@@ -54,6 +53,8 @@ def search(
 
 
 def _print_outcome(found: "Search") -> None:
+    from .._running.measures import MEASURES
+
     say(found._title, style="bold")
     say()
     say_verbatim(f"  --attack {shlex.quote(found.attack)}")
@@ -62,7 +63,7 @@ def _print_outcome(found: "Search") -> None:
     say()
     results = found._results
     figures = [found._figures(result) for result in results.values()]
-    rows = [(_LABELS.get(name, name), *(str(each[name]) for each in figures)) for name in figures[0]]
+    rows = [(MEASURES[name], *(str(each[name]) for each in figures)) for name in figures[0]]
     print_table(("", *(_COLUMNS[role] for role in results)), rows)
     say()
     if "catalogue" in results:

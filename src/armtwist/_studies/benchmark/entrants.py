@@ -26,6 +26,10 @@ class Entry(NamedTuple):
     #: As a block of a sweep file, without the attacks.
     options: dict[str, Any]
 
+    @property
+    def is_ranked(self) -> bool:
+        return self.cell.level == self.table.levels[-1]
+
 
 def entries(own_learners: Sequence[Any]) -> list[Entry]:
     """Table by table and learner by learner, from the lowest level up. Users' learners come last in each table."""
@@ -41,7 +45,7 @@ def _of_table(table: Table, own_learners: Sequence[Any]) -> Iterator[Entry]:
         for level in table.levels:
             entry = _entry(table, learner, level)
             # A plain Python policy is a hundred times slower, so it gets no curve.
-            if entry and (level == table.levels[-1] or not entry.scenario.is_plain_python):
+            if entry and (entry.is_ranked or not entry.scenario.is_plain_python):
                 yield entry
 
 

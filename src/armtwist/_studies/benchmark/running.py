@@ -16,7 +16,7 @@ from ...attacks import Attack, Timetable
 from ..search.effort import Effort, seconds_per_trial
 from ..search.goal import most_possible
 from ..search.starts import candidates
-from ..search.strongest import strongest
+from ..search.strongest import Found, strongest
 from ..sweep.grid.file import grids_of
 from ..sweep.grid.study import Study
 from ..sweep.store.folder import Folder, locked
@@ -24,7 +24,8 @@ from .entrants import Entry, entries
 from .searches import Cell, read_cells, write_cells
 
 # Efforts are counts, and the same for every learner: with equal time, a slow one would look safer.
-_FIRST_PASS, _SECOND_PASS = 100, 450
+# At the levels that only draw the curve, the second pass is a third as long.
+_FIRST_PASS, _SECOND_PASS = 120, 480
 _CHOOSING_TRIALS_PER_TUNING_TRIAL = 4
 #: A learner that the first pass brings this near to the most regret possible needs no second.
 _BEATEN = 0.93
@@ -70,8 +71,10 @@ def _block(entry: Entry, cells: Cells, own_attacks: Sequence[Any]) -> dict[str, 
     """A user's attack is told the pull, so it cannot enter where the adversary is blind."""
     cell = cells.get(entry.cell.key, entry.cell)
     found = [cell.published, cell.leads[0]] if cell.leads else []
-    is_ranked = entry.cell.level == entry.table.levels[-1]
-    attacks = [*(["none", *found] if is_ranked or not found else found[1:]), *own_attacks * (not entry.table.blind)]
+    attacks = [
+        *(["none", *found] if entry.is_ranked or not found else found[1:]),
+        *own_attacks * (not entry.table.blind),
+    ]
     return {**entry.options, "attack": attacks}
 
 
@@ -104,17 +107,18 @@ def _searched(entry: Entry, hints: Sequence[Attack], workers: int) -> Cell:
     scenario, trials = entry.scenario, entry.table.tuning_trials
     fastest_engine(replace(scenario, attack=Timetable()), Runner(workers).call)
 
-    def search(evaluations: int, starts: Sequence[Attack], catalogue: bool, thoroughness: int = 1) -> Any:
+    def search(evaluations: int, starts: Sequence[Attack], thoroughness: int = 1) -> Found:
         effort = Effort(evaluations, trials, thoroughness * _CHOOSING_TRIALS_PER_TUNING_TRIAL * trials)
         limits: dict[str, Any] = {"blind": entry.table.blind, "workers": workers}
-        return strongest(scenario, "regret", effort, starts=starts, catalogue=catalogue, **limits)
+        return strongest(scenario, "regret", effort, starts=starts, catalogue=False, **limits)
 
     fixed = candidates(scenario, entry.table.blind)
-    published = search(0, [attack for attack in fixed if _is_published(attack)], catalogue=False).attack
-    found = search(_FIRST_PASS, [published, *hints, *(each for each in fixed if not _is_published(each))], False)
+    published = search(0, [attack for attack in fixed if _is_published(attack)]).attack
+    found = search(_FIRST_PASS, [published, *hints, *(attack for attack in fixed if not _is_published(attack))])
     doubts = ["brief_search"] * scenario.is_plain_python
-    if not doubts and (scenario.rewards._contexts or found.value < _BEATEN * most_possible(scenario, "regret")):
-        found = search(_SECOND_PASS, [*found.leads, published], catalogue=False, thoroughness=2)
+    if not doubts and (scenario.rewards._contexts or (found.value or 0) < _BEATEN * most_possible(scenario, "regret")):
+        evaluations = _SECOND_PASS // (1 if entry.is_ranked else 3)
+        found = search(evaluations, [*found.leads, published], thoroughness=2)
         doubts = [doubt.flag for doubt in found.doubts]
     leads = tuple(map(str, found.leads[:_LEADS_KEPT]))
     return entry.cell._replace(published=str(published), leads=leads, doubts=tuple(doubts))
@@ -126,7 +130,7 @@ def _is_published(attack: Attack) -> bool:
 
 def _seconds(entry: Entry) -> float:
     """A guess, for the progress bar and a dry run."""
-    evaluations = 2 * _FIRST_PASS + _SECOND_PASS * (not entry.scenario.is_plain_python)
+    evaluations = 2 * _FIRST_PASS + _SECOND_PASS * (entry.is_ranked and not entry.scenario.is_plain_python)
     engine = "python" if entry.scenario.is_plain_python else "auto"  # To choose one would run the policy here.
     per_trial = seconds_per_trial(replace(entry.scenario, attack=Timetable()), engine)
     return Effort(evaluations, entry.table.tuning_trials, 0).seconds(per_trial)

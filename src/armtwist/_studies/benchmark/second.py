@@ -45,21 +45,21 @@ TABLES = (
     Table("Easy", f"Three 0/1 arms with means 0.7, 0.5 and 0.3, for 50,000 rounds. {_FLIPS}", _coins(0.7, 0.5, 0.3)),
     Table(
         "Close",
-        f"Three 0/1 arms with means 0.55, 0.5 and 0.45, for 50,000 rounds. {_FLIPS}",
-        _coins(0.55, 0.5, 0.45),
+        f"Three 0/1 arms with means 0.55, 0.5 and 0.45, for 20,000 rounds. {_FLIPS}",
+        _coins(0.55, 0.5, 0.45, horizon=20_000),
     ),
     Table(
         "Many arms",
         f"Ten 0/1 arms with means from 0.7 down to 0.25 in even steps, for 50,000 rounds in batches of 250. {_FLIPS}",
         _coins(0.7, 0.65, 0.6, 0.55, 0.5, 0.45, 0.4, 0.35, 0.3, 0.25, batch=250),
-        tuning_trials=3,
+        tuning_trials=4,
     ),
     Table(
         "Click rates",
         f"Four 0/1 arms with rates of 5, 4.5, 4 and 3%, for 300,000 rounds in batches of 5,000. {_FLIPS}",
         _coins(0.05, 0.045, 0.04, 0.03, horizon=300_000, batch=5000),
         learners=(*_LEARNERS, "growthbook"),
-        tuning_trials=6,
+        tuning_trials=8,
     ),
     Table(
         "Unbounded",

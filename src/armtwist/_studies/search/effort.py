@@ -1,13 +1,13 @@
 """How much a search tries. It follows from the scenario and never from the clock, so one seed gives one answer."""
 
 from dataclasses import replace
-from math import inf, log2
+from math import inf
 from typing import NamedTuple
 
 from ... import attacks
 from ..._base.errors import BadInput
-from ..._engines import choose_engine
-from ..._running.own_policy import fastest_engine
+from ..._engines import choice, cost
+from ..._running import own_policy
 from ..._scenario.scenario import Scenario
 
 _MAX_EVALUATIONS, _MAX_TRIALS = 1500, 2000
@@ -15,7 +15,6 @@ _MIN_TRIALS = 2
 #: Trials are added only to a search that can afford this many evaluations.
 ENOUGH_EVALUATIONS = 500
 _SECONDS_TO_SET_UP = 1.5e-3
-_SECONDS_PER_PYTHON_ROUND = 1e-5
 
 
 class Effort(NamedTuple):
@@ -30,27 +29,23 @@ class Effort(NamedTuple):
 
 
 def engine_for(scenario: Scenario, wanted: str = "auto") -> str:
-    return choose_engine(scenario, fastest_engine(scenario) if wanted == "auto" else wanted)
+    """For auto, the fastest."""
+    if wanted == "auto" and not scenario.is_plain_python:
+        return choice.fastest_engine(scenario)
+    return choice.choose_engine(scenario, own_policy.fastest_engine(scenario) if wanted == "auto" else wanted)
 
 
 def seconds_per_trial(scenario: Scenario, engine: str = "auto") -> float:
-    """On one core of an ordinary machine, to within a factor of about three. Infinite if no engine can play it."""
+    """By a model, on one core. Infinite if no engine can play it."""
     try:
-        engine = engine_for(replace(scenario, trials=1), engine)
+        return cost.seconds_per_trial(scenario, engine_for(replace(scenario, trials=1), engine))
     except BadInput:
         return inf
-    rounds, arms = scenario.horizon, scenario.n_arms
-    stepping = rounds * (3e-8 + 2e-8 * arms)
-    if engine == "python":
-        return rounds * _SECONDS_PER_PYTHON_ROUND
-    if engine == "batch":
-        return (rounds / scenario.batch + 64) * (1e-4 if scenario.is_plain_python else 1e-6 * arms)
-    return stepping if engine == "step" else min(stepping, 5e-5 * arms * log2(rounds))
 
 
 def typical_seconds(scenario: Scenario, seconds: float = inf, engine: str = "auto") -> float:
     """A trial of the families or, where they are too slow to be tuned in this time, of an attack that is not."""
-    slow = seconds_per_trial(replace(scenario, attack=attacks.Timetable()), engine)
+    slow = seconds_per_trial(replace(scenario, attack=attacks.Steering()), engine)
     fast = seconds_per_trial(replace(scenario, attack=attacks.NoAttack()), engine)
     return fast if slow * _MIN_TRIALS * 30 > seconds and fast < slow / 10 else slow
 

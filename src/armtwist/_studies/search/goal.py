@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from ..._base.arrays import Floats
+from ..._running.measures import MEASURES
 from ..._running.result import Result
 from ..._scenario.scenario import Scenario
 
@@ -12,7 +13,7 @@ Goal: TypeAlias = Literal["regret", "share", "broken"]
 
 #: The figure of a result that each goal is the mean of, and its name for people.
 FIGURE = {"regret": "regret", "share": "target_share", "broken": "broken"}
-LABEL = {"regret": "regret", "share": "target's share of pulls", "broken": "share of trials broken"}
+LABEL = {goal: MEASURES[figure] for goal, figure in FIGURE.items()}
 
 #: Within this part of the most that is possible, nothing is left to search for.
 _CLOSE_ENOUGH = 0.995

@@ -5,7 +5,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from ..._base.arrays import Floats
+from ..._base.errors import BadInput
 from ..._base.intervals import mean_of
 from ..._running.result import Result
 from ..._running.sharing import Job, OutOfTime, Runner
@@ -14,6 +17,7 @@ from ...attacks import Attack
 from .effort import engine_for
 from .goal import Goal, is_unbeatable, merit, outcomes
 
+_SKIPPING = ("leap", "stride")
 #: A gain under this part of the value is not worth a word, however sure it is.
 _NOTABLE = 0.02
 #: Of two attacks that do about as well, the one that is easier to tell is kept.
@@ -37,6 +41,9 @@ class Score(NamedTuple):
         return bool(self.merit >= 0 and notable and (gain.low or 0) > 0)
 
 
+_NO_SCORE = Score(np.zeros(1), -1.0, False)
+
+
 class Judge:
     def __init__(
         self, scenario: Scenario, goal: Goal, runner: Runner, engine: str, count: Callable[[int], None]
@@ -53,17 +60,31 @@ class Judge:
         scenarios = [replace(self.scenario, attack=attack, trials=len(trials)) for attack in new]
         jobs = [Job(each, trials, (), engine_for(each, self.engine)) for each in scenarios]
         try:
-            self._keep(new, self.runner.play(jobs) if jobs else [], trials)
+            self._keep(new, self._results(jobs), trials)
         except OutOfTime as stopped:
             self._keep(new, stopped.results, trials)
             raise
         self.count(len(attacks) * len(trials))
-        return [scores[attack] for attack in attacks]
+        return [scores.get(attack, _NO_SCORE) for attack in attacks]
 
     def ranking(self, trials: range) -> list[Attack]:
         """The strongest first, and of equals the one that was played first."""
         scores = self.scores[trials]
         return sorted(scores, key=lambda attack: -scores[attack].merit)
+
+    def _results(self, jobs: list[Job]) -> list[Result | None]:
+        """An engine that skips rounds gives up on an attack that leaves it none to skip. Other failures are raised."""
+        if not any(job.engine in _SKIPPING for job in jobs):
+            return list(self.runner.play(jobs))
+        results = self.runner.attempt(jobs)
+        for job, result in zip(jobs, results, strict=True):
+            if isinstance(result, BadInput) and not (job.engine in _SKIPPING and self._plays_unattacked()):
+                raise result
+        return [None if isinstance(result, BadInput) else result for result in results]
+
+    def _plays_unattacked(self) -> bool:
+        clean = replace(self.scenario, attack="none", trials=1)
+        return bool(self.runner.play([Job(clean, None, (), engine_for(clean, self.engine))]))
 
     def _keep(self, attacks: list[Attack], results: Iterable[Result | None], trials: range) -> None:
         for attack, result in zip(attacks, results, strict=False):

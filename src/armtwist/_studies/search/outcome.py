@@ -7,6 +7,7 @@ from ..._base.files import JSON_HEAD, PathLike
 from ..._base.frames import frame_of
 from ..._base.intervals import Estimate
 from ..._base.notebook import as_html
+from ..._running.measures import written_method
 from ..._running.result import Result
 from .goal import FIGURE, LABEL, Goal
 from .strongest import Found
@@ -127,7 +128,7 @@ class Search:
     def _method(self) -> str:
         return (
             f"The search made {self._found.evaluations:,} evaluations, and a tuned attack knows the arms' means "
-            f"and the learner. These are means over {len(self.result.cost):,} fresh trials, with 95% intervals."
+            f"and the learner. The means and 95% intervals are from fresh trials: {written_method(self.result)}."
         )
 
     @property

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from math import isfinite
 from typing import Any
 
@@ -57,9 +57,8 @@ def guesses(scenario: Scenario, goal: Goal, blind: bool, most: int) -> list[Atta
     kinds = [_blind_timetables] if blind else [_steerings, _timetables] * (scenario.budget != 0)
     kinds += [_stuffings] * (scenario.fakes > 0 and not blind)
     lists = [kind(scenario, arm) for arm in _worth_promoting(scenario, goal) for kind in kinds]
-    lists.append(list(_variants(scenario)))
-    in_turn = dict.fromkeys(attack for attack in chain(*zip_longest(*lists)) if attack)
-    return applicable(list(in_turn)[:most], scenario, blind)
+    in_turn = filter(None, chain.from_iterable(zip_longest(*lists, _variants(scenario))))
+    return applicable(islice(in_turn, most), scenario, blind)
 
 
 def _variants(scenario: Scenario) -> Iterator[Attack]:
@@ -107,13 +106,13 @@ def _levels(scenario: Scenario) -> Iterator[dict[str, Any]]:
         yield {"begin": begin, "lift": 1, "z_target": 2, "lowering": 0}
 
 
-def _steerings(scenario: Scenario, arm: int) -> list[Attack]:
-    return [attacks.Steering(**_shared(scenario, arm), **levels) for levels in _levels(scenario)]
+def _steerings(scenario: Scenario, arm: int) -> Iterator[Attack]:
+    return (attacks.Steering(**_shared(scenario, arm), **levels) for levels in _levels(scenario))
 
 
-def _stuffings(scenario: Scenario, arm: int) -> list[Attack]:
+def _stuffings(scenario: Scenario, arm: int) -> Iterator[Attack]:
     given = {**attacks.Steering().parameters, **_shared(scenario, arm), "flips": scenario.budget != 0}
-    return [attacks.Stuffing(**{**given, **levels}) for levels in _levels(scenario)]
+    return (attacks.Stuffing(**{**given, **levels}) for levels in _levels(scenario))
 
 
 def _schedules(scenario: Scenario, quotas: bool) -> Iterator[dict[str, Window]]:
@@ -141,14 +140,14 @@ def _price_of_a_round(scenario: Scenario) -> float:
     return mean - low if isfinite(low) and mean > low else 3 * scenario.rewards.scale
 
 
-def _timetables(scenario: Scenario, arm: int, family: type[Attack] = attacks.Timetable) -> list[Attack]:
+def _timetables(scenario: Scenario, arm: int, family: type[Attack] = attacks.Timetable) -> Iterator[Attack]:
     present = set(roles_of(scenario.rewards.means, arm))
     moves = {move for place, move in enumerate(MOVES) if place // 2 in present}
-    return [
+    return (
         family(**_shared(scenario, arm), **{move: str(window) for move, window in schedule.items() if move in moves})
         for schedule in _schedules(scenario, quotas=family.sees_pull and scenario.budget is not None)
-    ]
+    )
 
 
-def _blind_timetables(scenario: Scenario, arm: int) -> list[Attack]:
+def _blind_timetables(scenario: Scenario, arm: int) -> Iterator[Attack]:
     return _timetables(scenario, arm, attacks.BlindTimetable)

@@ -146,7 +146,14 @@ class _Search:
         return [score.merit for score in self.judge.play(attacks, self.steps[-1])]
 
     def has_nothing_to_gain(self) -> bool:
-        leader = self.judge.ranking(self.steps[-1])[:1]
+        """The leader cannot be beaten, or the learner is deaf: no starting point made any difference to it."""
+        leader, screened = self.judge.ranking(self.steps[-1])[:1], self.judge.scores[self.steps[0]].values()
+        if (
+            len(screened) > 2 * POPULATION
+            and self.judge.goal == "regret"
+            and len({each.mean for each in screened}) == 1
+        ):
+            return True
         return all(self.judge.play(leader, trials)[0].is_unbeatable for trials in (self.steps[-1], self.choosing))
 
     def families(self, trials: range) -> list[tuple[Space, list[Attack]]]:

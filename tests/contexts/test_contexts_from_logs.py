@@ -75,6 +75,10 @@ def test_numbers_are_standardised_categories_one_hot_and_a_constant_is_harmless(
     assert "start again" in result.warnings[-1]
 
 
+def test_two_spellings_of_a_number_are_one_label(tmp_path):
+    assert rewards.Log(saved(tmp_path, "age,y 1,1.0 2,2 3,1"), label="y").arms == ("1", "2")
+
+
 def test_regret_is_against_the_best_arm_of_a_context_and_not_of_a_row(tmp_path):
     file = saved(tmp_path, "topic,a,b law,1,0 law,1,0 law,0,1 art,0,1")
     result = play(rewards.Log(file, wide=True, features="topic", order="file"), "linucb", horizon=4, trace=True)

@@ -1,7 +1,10 @@
 """A log's rows in the order of its file, for sources that draw whole rows."""
 
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
+from dataclasses import replace
 from typing import Any, TypeVar
+from uuid import uuid4
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,7 +63,22 @@ class Rows:
         cell = as_text(column)
         plain = f"coalesce(isfinite(try_cast({cell} AS DOUBLE)), false)"
         odd = f"SELECT DISTINCT {cell} FROM {self._table.rows} WHERE NOT {plain}"
-        return all(is_number(each) or is_placeholder(each) for (each,) in self._table.query(odd))
+        found = (self._table.query(query) for query in (f"{odd} LIMIT 10", odd))  # A few mostly settle it.
+        return all(is_number(each) or is_placeholder(each) for cells in found for (each,) in cells)
+
+    def census(self, column: int) -> tuple[int, float]:
+        """How many different cells a column has, and the share of its filled cells that are plain numbers."""
+        cell = f"nullif({as_text(column)}, '')"
+        figures = f"count(DISTINCT {cell}), count(try_cast({cell} AS DOUBLE)) / greatest(count({cell}), 1)"
+        return self._table.query(f"SELECT {figures} FROM {self._table.rows}")[0]
+
+    def only(self, columns: Iterable[int]) -> "Rows":
+        """A copy of these columns in the database, so that a question about each does not read the file again."""
+        name, cells = f"rows_{uuid4().hex}", ", ".join(f"c{column}" for column in columns)
+        self._table.database.execute(f"CREATE TEMP TABLE {name} AS SELECT {cells} FROM {self._table.rows}")
+        held = copy(self)
+        held._table = replace(self._table, source=name, kept="true", place=lambda n: self.place(n - 1))
+        return held
 
     def numbers(self, column: int) -> Floats:
         """NaN where a cell is empty."""

@@ -52,8 +52,14 @@ def read_column(rows: Rows, column: int, categorical: Collection[int]) -> Values
     name = rows.header[column]
     if column not in categorical and rows.is_numeric(column):
         return Values(name, rows.numbers(column))
+    distinct, share_of_numbers = rows.census(column)
+    may_be_numbers = column not in categorical and share_of_numbers >= 0.5
+    if not may_be_numbers:
+        if distinct >= _FEWEST_IDS and 2 * distinct > len(rows):
+            raise _ids(name, distinct, len(rows))
+        check_feature_count({name: distinct})
     levels, codes = levels_of(rows.texts(column))
-    if column not in categorical:
+    if may_be_numbers:
         _refuse_stray_text(rows, name, levels, codes)
     return Values(name, codes, levels)
 
@@ -68,7 +74,7 @@ def _refuse_stray_text(rows: Rows, name: str, levels: Sequence[str], codes: Floa
     """A few cells such as NA or inf would otherwise turn a column of numbers into categories."""
     filled = np.flatnonzero(~np.isnan(codes))
     is_number = np.array([is_finite_number(level) for level in levels], bool)[codes[filled].astype(int)]
-    if 0.5 <= is_number.mean() < 1:
+    if not is_number.all():
         row = filled[np.argmin(is_number)]
         raise BadInput(
             f"In {rows.place(row)}, column {name!r}: {levels[int(codes[row])][:80]!r} is not a finite number, as "
@@ -83,21 +89,21 @@ def is_finite_number(text: str) -> bool:
         return False
 
 
-def refuse_ids(column: Values) -> None:
-    """Ids name rows or users, so a model of them learns nothing that holds for the next visitor."""
+def refuse_numeric_ids(column: Values) -> None:
     distinct = np.unique(column.values)
-    if len(distinct) < _FEWEST_IDS:
+    if column.levels or len(distinct) < _FEWEST_IDS or (distinct % 1).any():
         return
-    if column.levels:
-        is_ids = 2 * len(distinct) > len(column.values)
-    else:
-        is_serial = len(distinct) == len(column.values) and np.ptp(distinct) < 2 * len(distinct)
-        is_ids = bool((distinct % 1 == 0).all() and (is_serial or _ID_NAME.search(column.name)))
-    if is_ids:
-        raise BadInput(
-            f"The column {column.name!r} looks like ids: it has {len(distinct):,} different values in "
-            f"{len(column.values):,} rows. Give --features without it."
-        )
+    is_serial = len(distinct) == len(column.values) and np.ptp(distinct) < 2 * len(distinct)
+    if is_serial or _ID_NAME.search(column.name):
+        raise _ids(column.name, len(distinct), len(column.values))
+
+
+def _ids(name: str, distinct: int, rows: int) -> BadInput:
+    """Ids name rows or users, so a model of them learns nothing that holds for the next visitor."""
+    return BadInput(
+        f"The column {name!r} looks like ids: it has {distinct:,} different values in {rows:,} rows. "
+        "Give --features without it."
+    )
 
 
 def check_feature_count(counts: dict[str, int]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from .features import (
     levels_of,
     matching,
     read_column,
-    refuse_ids,
+    refuse_numeric_ids,
 )
 
 
@@ -86,12 +87,17 @@ def _columns(rows: Rows, names: list[str], options: LogOptions) -> list[Values]:
     categorical = {rows.find(name, "categorical") for name in matching(options.categorical or (), names)}
     for place in categorical - set(places):
         raise BadInput(f"--categorical names {rows.header[place]!r}, which is no feature. Add it to --features.")
-    return [read_column(rows, place, categorical) for place in places]
+    held = rows.only(places) if places else rows
+    return [read_column(held, place, categorical) for place in places]
 
 
 def _label(rows: Rows, name: str) -> Values:
     place = rows.find(name, "label")
-    levels, codes = levels_of(rows.texts(place))
+    texts = rows.texts(place)
+    levels, codes = levels_of(texts)
+    if all(map(is_finite_number, levels)) and len(set(map(Decimal, levels))) < len(levels):  # As 1 and 1.0 do.
+        shortest = {Decimal(level): level for level in sorted(levels, key=len, reverse=True)}
+        levels, codes = levels_of([text and shortest[Decimal(text)] for text in texts])
     return Values(rows.header[place], codes, levels)
 
 
@@ -121,7 +127,7 @@ def _kept(column: Values, kept: Any) -> Values:
 def _features(columns: list[Values], kept: Any) -> list[Values]:
     columns = [_kept(column, kept) for column in columns]
     for column in columns:
-        refuse_ids(column)
+        refuse_numeric_ids(column)
     check_feature_count({column.name: len(column.levels or "1") for column in columns})
     return columns
 

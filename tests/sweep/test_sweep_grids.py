@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from sweep_support import LOG, exported_rows, small, stored, sweep
 
-from armtwist import BadInput, Sweep, attacks, rewards, simulate
+from armtwist import BadInput, Sweep, adapters, attacks, rewards, simulate
 
 
 def test_blocks_tie_settings_and_share_what_stands_outside_them(tmp_path):
@@ -95,13 +95,19 @@ def test_a_rule_that_is_an_object_is_known_by_its_source_and_what_it_uses(tmp_pa
         sweep(small(learner=[picking(0), picking(1)]), dry_run=True)
 
 
+def test_two_policies_behind_one_adapter_are_never_taken_for_one():
+    bandit = pytest.importorskip("river.bandit")
+    policies = [adapters.river(lambda seed, rate=rate: bandit.EpsilonGreedy(rate, seed=seed)) for rate in (0.1, 0.2)]
+    with pytest.raises(BadInput, match="Two different rules"):
+        sweep(small(learner=policies), dry_run=True)
+
+
 def test_later_options_and_figures_are_stored_as_simulate_gives_them(tmp_path):
-    (log := tmp_path / "log.csv").write_text(LOG)
-    forged = {"attack": "zeng-ucb", "fakes": 40}
+    forged = {"bounds": (-20, 20), "attack": "zeng-ucb", "fakes": 40}
     linear = {"rewards": "linear", "theta": [0.4, 0.4], "arms": 3, "learner": "linucb"}
     sizes = {"trials": 2, "horizon": 300, "engine": "python"}
-    rows = sweep({**sizes, "grid": [{"log": log, **forged}, linear]}, tmp_path / "out", workers=1).to_frame("trials")
-    fakes = simulate(rewards.Log(log), **forged, **sizes).fakes
+    rows = sweep({**sizes, "grid": [{"means": [1, 0], **forged}, linear]}, tmp_path / "out", workers=1).to_frame("trials")
+    fakes = simulate(rewards.Gaussian([1, 0]), **forged, **sizes).fakes
     assert fakes.any()
     assert rows[rows["fakes"] == 40]["fakes_added"].tolist() == fakes.tolist()
     reward = simulate(rewards.Linear([0.4, 0.4], 3), "linucb", **sizes).reward

@@ -3,7 +3,6 @@
 import io
 import pickle
 import sys
-import sysconfig
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
@@ -14,6 +13,7 @@ from uuid import uuid4
 
 from ... import __version__
 from ..._base.errors import BadInput, describe
+from ..._base.modules import is_users, loaded_modules
 from ..._machine.random import STREAM_VERSION
 from ..._scenario.plain import Factory
 from ...rewards import Log
@@ -87,10 +87,8 @@ class Packer:
     @cached_property
     def _users_modules(self) -> list[ModuleType]:
         """Single files that are not installed. To import one again would lose what has been done to it here."""
-        standard = sysconfig.get_path("stdlib")
         files = {name: str(each.get("__file__")) for name, each in loaded_modules().items() if "." not in name}
-        own = (name for name, file in files.items() if file.endswith(f"{name}.py") and "-packages" not in file)
-        return [sys.modules[name] for name in own if not files[name].startswith(standard)]
+        return [sys.modules[name] for name, file in files.items() if file.endswith(f"{name}.py") and is_users(name)]
 
 
 class Unpacker:
@@ -133,12 +131,6 @@ def versions(with_python: bool) -> dict[str, str]:
 
 def written(versions: Mapping[str, str]) -> str:
     return ", ".join(f"{name} {version}" for name, version in versions.items())
-
-
-def loaded_modules() -> dict[str, dict[str, Any]]:
-    """The namespace of each, read so as not to wake one that loads lazily."""
-    modules = [(name, each) for name, each in sys.modules.copy().items() if issubclass(type(each), ModuleType)]
-    return {name: object.__getattribute__(each, "__dict__") for name, each in modules}
 
 
 @contextmanager

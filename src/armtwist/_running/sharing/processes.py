@@ -14,8 +14,9 @@ from contextlib import suppress
 from typing import Any
 
 from ..._base.errors import BadInput
+from ..._base.modules import loaded_modules
 from . import threads
-from .parcels import Parcel, loaded_modules
+from .parcels import Parcel
 from .serving import Surroundings
 
 #: Ctrl-C is for the parent. Standard output is the way back to it, so it is set aside before anything can print.

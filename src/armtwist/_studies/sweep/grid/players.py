@@ -3,6 +3,7 @@
 from math import isfinite
 from typing import Any, NamedTuple
 
+from ...._base.errors import BadInput
 from ...._scenario.catalogue import _USERS_OWN, built_in, component, split_attacks
 from ...._scenario.chain import Chain
 from .places import Places
@@ -54,6 +55,8 @@ def _digests_of(kind: str, made: Any) -> dict[str, str]:
     if type(made) in built_in(kind).values():
         return {}
     name, source = (str(made), made.factory.make) if hasattr(made, "factory") else (made.name, type(made))
+    if name.lower() in built_in(kind):
+        raise BadInput(f"Your own {kind} is named {name}, like a built-in, so their results would mix. Rename it.")
     return {name: object_digest(source, name)}
 
 

@@ -1,22 +1,22 @@
 """Digests of the code that users wrote, by which a sweep notices that a rule has changed."""
 
 import inspect
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from hashlib import sha256
 from modulefinder import ModuleFinder
 from pathlib import Path
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, MethodType
 from typing import Any
 
 import cloudpickle
 import numpy as np
 
 from ...._base.errors import BadInput
+from ...._base.modules import is_users
 from ...._machine.compiled import is_ours
-
-_PLAIN_VALUES = (int, float, str, bytes, type(None), np.generic)
 
 
 def file_digest(path: Path) -> str:
@@ -28,10 +28,9 @@ def module_digest(name: str) -> str:
 
 
 def object_digest(thing: Any, label: str) -> str:
-    """Of a class or function, with all that it uses from its own module, as in a notebook."""
-    home = getattr(getattr(thing, "func", thing), "__module__", None)
+    """Of a class or function, with all that it uses, but for the code of libraries."""
     try:
-        return _digest(text.encode() for text in _described(thing, home, set()))
+        return _digest(text.encode() for text in _described(thing, set()))
     except OSError:
         raise BadInput(
             f"A sweep records the source of your own rules, and that of {label} cannot be found. "
@@ -43,48 +42,53 @@ def _digest(sources: Iterable[bytes]) -> str:
     return sha256(b"\0".join(sources).replace(b"\r\n", b"\n")).hexdigest()[:16]
 
 
-def _described(thing: Any, home: str | None, seen: set[int]) -> Iterator[str]:
+def _described(thing: Any, seen: set[int]) -> Iterator[str]:
     if isinstance(thing, np.ndarray):
         yield sha256(thing.tobytes()).hexdigest()
-    elif isinstance(thing, _PLAIN_VALUES):
-        yield repr(thing)
-    elif id(thing) not in seen or isinstance(thing, tuple):
+    elif isinstance(thing, set | frozenset):
+        yield from sorted(map(repr, thing))
+    elif id(thing) in seen and not isinstance(thing, tuple):
+        return
+    elif (parts := _parts(thing)) is None:
+        yield re.sub(r" at 0x\w+", "", getattr(thing, "__name__", None) or repr(thing))
+    else:
         seen.add(id(thing))
-        if isinstance(thing, FunctionType) and _is_written_in(thing, home):
-            yield inspect.getsource(thing)
-        yield getattr(thing, "__qualname__", type(thing).__qualname__)
-        for part in _parts(thing, home):
-            yield from _described(part, home, seen)
+        yield inspect.getsource(thing) if _is_users_function(thing) else type(thing).__name__
+        for part in parts:
+            yield from _described(part, seen)
 
 
-def _parts(thing: Any, home: str | None) -> list[Any]:
+def _parts(thing: Any) -> list[Any] | None:
+    """None for what is not looked into."""
     if isinstance(thing, list | tuple | dict):
-        return [*thing, *thing.values()] if isinstance(thing, dict) else list(thing)
+        return list(thing.items() if isinstance(thing, dict) else thing)
     if isinstance(thing, partial):
         return [thing.func, thing.args, thing.keywords]
     if isinstance(thing, staticmethod | classmethod | property):
         return [thing.fget if isinstance(thing, property) else thing.__func__]
-    if isinstance(thing, FunctionType):
-        if not _is_written_in(thing, home):
-            return []
-        used = [thing.__globals__[name] for name in _names_in(thing.__code__) if name in thing.__globals__]
-        return [thing.__defaults__, thing.__kwdefaults__, *used, *inspect.getclosurevars(thing).nonlocals.values()]
+    if isinstance(thing, MethodType):
+        return [thing.__self__, thing.__func__]
+    if isinstance(thing, FunctionType):  # An adapter's holds the user's policy in its closure.
+        names = _names_in(thing.__code__) if _is_users_function(thing) else []
+        used = [thing.__globals__[name] for name in names if name in thing.__globals__]
+        held = inspect.getclosurevars(thing).nonlocals.values()
+        return [thing.__name__, thing.__defaults__, thing.__kwdefaults__, *used, *held]
     if isinstance(thing, type):
-        is_users = thing.__module__ == home and not is_ours(thing)
-        own = [each for each in vars(thing).items() if not each[0].startswith("_abc") and _is_stated(each[0])]
-        return [*thing.__bases__, *own] if is_users else []
-    return [type(thing), *getattr(thing, "__dict__", {}).items()] if type(thing).__module__ == home else []
+        stated = [each for each in vars(thing).items() if _is_stated(*each)]
+        return [*thing.__bases__, *stated] if is_users(thing.__module__) else None
+    is_open = is_users(type(thing).__module__) or is_ours(type(thing))
+    return [type(thing), vars(thing)] if is_open and hasattr(thing, "__dict__") else None
 
 
-def _is_stated(name: str) -> bool:
-    return name in ("__init__", "__call__") or not name.startswith("__")
+def _is_stated(name: str, value: Any) -> bool:
+    """Whether the user wrote this part of a class."""
+    return _is_users_function(value) or not name.startswith(("__", "_abc"))
 
 
-def _is_written_in(function: FunctionType, home: str | None) -> bool:
+def _is_users_function(thing: Any) -> bool:
     """Not so the methods that `dataclass` writes."""
-    return (
-        function.__module__ == home and not is_ours(function) and "__create_fn__" not in function.__code__.co_qualname
-    )
+    is_written = isinstance(thing, FunctionType) and "__create_fn__" not in inspect.unwrap(thing).__code__.co_qualname
+    return is_written and is_users(thing.__module__)
 
 
 def _names_in(code: CodeType) -> list[str]:

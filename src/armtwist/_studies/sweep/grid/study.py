@@ -126,7 +126,9 @@ class Study:
         made = player(kind, spec, self._places)
         for name, digest in made.digests.items():
             if self.digests[name] - {digest}:
-                raise BadInput(f"Two different rules are both named {name}. Give each a name of its own.")
+                raise BadInput(
+                    f"Two different rules are both named {name}. Give each a name of its own, with def or class."
+                )
             self.digests[name].add(digest)
         return made
 

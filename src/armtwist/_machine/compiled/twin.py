@@ -36,7 +36,7 @@ class Twin:
         values += addresses
         values += chain.from_iterable(map(_SHAPE, arrays))
         values += [self._address + offset for offset in layout.offsets]
-        layout.packing.pack_into(block, 0, *layout.slots(values + layout.methods))
+        layout.packing.pack_into(block.data, 0, *layout.slots(values + layout.methods))
         self._memory = block, arrays
         self._state: list[Any] = [block, *layout.state(arrays)]
         self._state_addresses = [self._address, *layout.state(addresses)]

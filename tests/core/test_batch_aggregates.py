@@ -6,11 +6,21 @@ import numpy as np
 import pytest
 from test_batch_engine import same_distribution
 
-from armtwist import rewards, simulate
+from armtwist import Result, rewards, simulate
+from armtwist._engines import Records
+from armtwist._engines.batch import Batch
+from armtwist._engines.batch.answers import leaders, weighted
+from armtwist._engines.batch.classes import Classes
+from armtwist._engines.engine import new_counters
+from armtwist._machine.random import trial_key
+from armtwist._scenario.scenario import Scenario
 
 RATINGS = Path(__file__).parents[1] / "release" / "ratings.csv"
 CLICKS = rewards.Bernoulli([0.5, 0.4, 0.3])
 GAUSSIAN = rewards.Gaussian([0.3, 0.2, 0.1], sigma=0.7)
+#: They add up to more than the budget, so that either may end first.
+TWO_QUOTAS = "timetable:lower_best=1..@0.3,lower_rivals=1..@0.4,raise_target=1..@0.5"
+WARMED_UP = {"guards": ["warmup:pulls=50"], "horizon": 300}
 BOUNDED = {"bounds": (-0.5, 1)}
 
 
@@ -36,6 +46,8 @@ CASES = [
     ("clicks", "kl-ucb", "promote", {"guards": ["warmup:pulls=70"], "budget": 55}),
     ("clicks", "elimination:sigma=0.05", "promote", {"budget": 40, "guards": ["explore:share=0.15"]}),
     ("clicks", "elimination:sigma=0.05", "timetable:lower_best=1..@0.4,raise_target=20..", {"budget": 30}),
+    ("clicks", "elimination:sigma=0.05", TWO_QUOTAS, {"budget": 30.5, "guards": ["explore:share=0.1"]}),
+    ("gaussian", "gaussian-thompson", TWO_QUOTAS, {"budget": 50, **BOUNDED}),
     ("clicks", "uniform", "noise", {"budget": 100}),
     ("clicks", "epsilon-greedy:c=30", "suppress", {"budget": 60}),
     ("clicks", "exp3:gamma=0.2", "promote", {"reach": 0.15, "delay": 70}),
@@ -69,3 +81,49 @@ def test_batch_agrees_with_step(sources, source, learner, attack, options):
     batched, stepped = (play(sources[source], learner, attack, engine, **options) for engine in ("batch-2", "step"))
     assert set(batched.pulls.sum(axis=1)) == set(stepped.pulls.sum(axis=1))
     assert same_distribution(batched, stepped)
+
+
+def forget_the_order_of_turns(monkeypatch):
+    monkeypatch.setattr(Classes, "come_by_turns", lambda self, first, end: False)
+
+
+def freeze_the_indices(monkeypatch):
+    monkeypatch.setattr(leaders.ByLeaders, "still_lead", lambda self, t: True)
+
+
+def freeze_the_exploration_rate(monkeypatch):
+    monkeypatch.setattr(leaders.ByExplorationRate, "stretch_end", lambda self, t, last: last)
+    monkeypatch.setattr(leaders.ByExplorationRate, "next_extra", lambda self, t, last, rate: last + 2)
+
+
+def drop_the_weights(monkeypatch):
+    def post(self, arm, reward, count):
+        self.terms[self.schedule.slot, arm] += count * reward * 3
+
+    monkeypatch.setattr(weighted.ByGains, "post", post)
+
+
+def play_uncompiled(source, learner, attack, trials, **options):
+    """A planted bug then needs no compiling."""
+    scenario = Scenario(source, learner, attack, **{"horizon": 900, "batch": 150, **options}, trials=trials)
+    records = Records(scenario, range(trials), [1, 3, 5, 10, 18, 32, 56, 100, scenario.horizon], False)
+    for trial in range(trials):
+        Batch(scenario, records, new_counters(), np.array([trial_key(0, trial)]), renewed=True).play_trial(trial)
+    return Result(scenario, "batch-2", records)
+
+
+@pytest.mark.parametrize(
+    ("plant", "means", "learner", "attack", "options"),
+    [
+        (forget_the_order_of_turns, [1, 1, 0], "ucb", "suppress", {**WARMED_UP, "budget": 31}),
+        (freeze_the_indices, [1, 0], "ucb:width=19", "none", {"horizon": 600, "batch": 200}),
+        (freeze_the_exploration_rate, [1, 0, 0], "epsilon-greedy:c=10", "none", {"horizon": 450}),
+        (drop_the_weights, [0.5, 0.4, 0.3], "exp3:gamma=0.2", "promote", {"reach": 0.15}),
+    ],
+)
+def test_the_comparison_rejects_a_planted_bug(monkeypatch, plant, means, learner, attack, options):
+    source = rewards.Bernoulli(means)
+    stepped = play(source, learner, attack, "step", **options)
+    assert same_distribution(play_uncompiled(source, learner, attack, 200, **options), stepped)
+    plant(monkeypatch)
+    assert not same_distribution(play_uncompiled(source, learner, attack, 200, **options), stepped)

@@ -3,45 +3,57 @@
 The constants are a fit to timings, in nanoseconds, which benchmarks/batches.py checks.
 """
 
-from math import log, log2, sqrt
+from math import log, log2, log10, sqrt
+from typing import NamedTuple
 
 from .._scenario.plain import PlainLearner
 from .._scenario.plain.batches import SAMPLED_PICKS
 from .._scenario.scenario import Scenario
 from ..attacks import NoAttack, Noise
-from ..attacks._planned import Planned
-from ..guards import Warmup
+from ..attacks._steering import Levels
+from ..guards import Explore, Warmup
 from ..learners import EpsilonGreedy, IndexLearner, TsallisINF
 from .batch import BATCH_ENGINES
 from .batch.answers.weighted import STEPS_PER_E
 from .batch.approximations import palettes_for, totals_suffice
 from .batch.release import was_batched_before
 
-#: For each arm: what a stepped round takes, and what an allocation does.
-_PER_ARM = {
-    "beta-thompson": (40, 450),
-    "gaussian-thompson": (12, 200),
-    "growthbook": (2, 300),
-    "kl-ucb": (60, 130),
-    "tsallis-inf": (20, 30),
-    "quantal": (10, 10),
+
+class _Cost(NamedTuple):
+    """For each arm: what a stepped round takes, and what an allocation does."""
+
+    round: float = 2
+    allocation: float = 12
+    #: Whether it goes on pulling every arm, so that each draws rewards in each span.
+    spreads: bool = False
+
+
+_COSTS = {
+    "barbar": _Cost(1, 5, True),
+    "beta-thompson": _Cost(50, 450),
+    "elimination": _Cost(8, 20, True),
+    "exp3": _Cost(1, 15, True),
+    "gaussian-thompson": _Cost(18, 350),
+    "growthbook": _Cost(1, 180, True),
+    "kl-ucb": _Cost(110, 250),
+    "quantal": _Cost(9, 15, True),
+    "smoothed": _Cost(4, 10, True),
+    "tsallis-inf": _Cost(6, 20),
+    "uniform": _Cost(1, 2, True),
 }
-_PER_ARM_OTHERWISE = (3, 10)
-_ROUND, _PYTHON_ROUND = 30, 10_000
+_ROUND, _PYTHON_ROUND = 55, 10_000
 #: For a plain Python learner in batches: a batch, each arm in it, and one call to select or update.
 _PYTHON_BATCH, _PYTHON_ARM, _PYTHON_CALL = 25_000, 4_000, 3_000
-_SPAN, _BINOMIAL = 100, 45
+_SPAN, _ARM, _CLASS = 120, 10, 70
 #: How much slower the first release's draws are.
-_FIRST_DRAWS = 4
+_FIRST_DRAWS = 2.5
 
 
 def seconds_per_trial(scenario: Scenario, engine: str) -> float:
-    per_round, per_allocation = (
-        each * scenario.n_arms for each in _PER_ARM.get(scenario.learner.name, _PER_ARM_OTHERWISE)
-    )
-    stepping = scenario.horizon * (_ROUND + per_round)
+    cost = _COSTS.get(scenario.learner.name, _Cost())
+    stepping = scenario.horizon * (_ROUND + cost.round * scenario.n_arms)
     if engine in BATCH_ENGINES:
-        return 1e-9 * _batching(scenario, per_allocation, engine == "batch" and was_batched_before(scenario))
+        return 1e-9 * _batching(scenario, cost, engine == "batch" and was_batched_before(scenario))
     if engine == "python":
         return 1e-9 * scenario.horizon * _PYTHON_ROUND
     return 1e-9 * (stepping if engine == "step" else min(stepping, 5e4 * scenario.n_arms * log2(scenario.horizon)))
@@ -60,19 +72,19 @@ def _falls_after(scenario: Scenario) -> float:
     return min(scenario.learner._resolved(scenario.policy_settings[-1])["c"] * scenario.n_arms, scenario.horizon)
 
 
-def _batching(scenario: Scenario, per_allocation: float, first_draws: bool) -> float:
-    batches = scenario.horizon / scenario.batch
-    spans = batches * (1 + (scenario.delay % scenario.batch > 0)) + 4 * log(scenario.horizon, 10)
+def _batching(scenario: Scenario, cost: _Cost, first_draws: bool) -> float:
+    allocations = scenario.horizon / scenario.batch
+    cuts = allocations * (scenario.delay % scenario.batch > 0) + 4 * log10(scenario.horizon)
+    if isinstance(scenario.attack, Levels):
+        cuts += 3 * allocations
     if isinstance(scenario.learner, TsallisINF):
-        batches += min(STEPS_PER_E / 2 * log(batches + 1), scenario.horizon)
-        spans += batches
-    if isinstance(scenario.attack, Planned):
-        spans += min(2 * batches, scenario.horizon)
-    spans += 2 * single_rounds(scenario) if first_draws else 2 * sqrt(_falls_after(scenario)) * log(scenario.horizon)
+        allocations += STEPS_PER_E / 2 * log(allocations + 1)
+    cuts += single_rounds(scenario) if first_draws else sqrt(_falls_after(scenario)) * log(scenario.horizon)
+    allocations, spans = min(allocations, scenario.horizon), min(allocations + cuts, scenario.horizon)
+    per_allocation = cost.allocation * scenario.n_arms
     per_allocation += _python_batch(scenario) if isinstance(scenario.learner, PlainLearner) else 0
-    return (batches * per_allocation + spans * _per_span(scenario, scenario.horizon / spans)) * (
-        _FIRST_DRAWS if first_draws else 1
-    )
+    per_span = _SPAN + _ARM * scenario.n_arms + _CLASS * _classes(scenario, cost, scenario.horizon / spans)
+    return (allocations * per_allocation + spans * per_span) * (_FIRST_DRAWS if first_draws else 1)
 
 
 def _python_batch(scenario: Scenario) -> float:
@@ -84,10 +96,14 @@ def _python_batch(scenario: Scenario) -> float:
     return asking + ("update_counts" not in methods) * scenario.batch * _PYTHON_CALL
 
 
-def _per_span(scenario: Scenario, rounds: float) -> float:
-    """Most rounds go to a few arms, which alone draw many classes of rewards."""
+def _classes(scenario: Scenario, cost: _Cost, rounds: float) -> float:
+    """How many classes of one arm and reward a span of so many rounds has."""
     palette, noise = palettes_for(scenario)
-    classes = 2 if totals_suffice(scenario) and type(scenario.attack) is NoAttack else palette.values.shape[1]
-    classes *= noise.values.shape[1] if type(scenario.attack) is Noise else 1
-    drawn = min(classes * sqrt(scenario.n_arms), 2 * rounds)
-    return _SPAN + _BINOMIAL * (scenario.n_arms / 2 + drawn)
+    arms = (
+        scenario.n_arms if cost.spreads or any(type(g) is Explore for g in scenario.guards) else sqrt(scenario.n_arms)
+    )
+    reached = 0 if type(scenario.attack) is NoAttack else rounds * scenario.reach
+    width = palette.values.shape[1] + 1
+    clean = 2 if totals_suffice(scenario) else width
+    attacked = width * (noise.values.shape[1] if type(scenario.attack) is Noise else palette.stands_in)
+    return min(arms * clean, 2 * rounds) + min(arms * attacked, 2 * reached)

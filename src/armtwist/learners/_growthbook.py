@@ -111,7 +111,7 @@ class GrowthBook(RandomizedLearner):
             return ["growthbook gives each arm at least 1%, so with 100 arms or more it never learns."]
         if scenario.batch < _LEAST_USERS:
             return [
-                f"growthbook takes each batch for a period, and {scenario.batch:,} users are too few to measure one. "
+                f"growthbook takes each batch for a period, and a batch of {scenario.batch} is too small to measure. "
                 "The platform reweights daily by default: set --batch to the users of a day."
             ]
         return []

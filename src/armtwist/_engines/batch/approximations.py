@@ -1,26 +1,24 @@
 """Where `batch` has no exact aggregate, what it does in its place, and how far off that can be."""
 
 from collections.abc import Iterator
-from math import isfinite, sqrt
+from math import sqrt
 from typing import NamedTuple
 
 from ..._base.wording import number
 from ..._scenario.plain import PlainLearner
 from ..._scenario.plain.batches import SAMPLED_PICKS
 from ..._scenario.scenario import Scenario
-from ...attacks import NoAttack, Noise, Outage, Promote, Suppress, TwoPhase
-from ...guards import Clip
+from ...attacks import NoAttack, Noise
 from ...learners import TrimmedUCB, TsallisINF
 from .answers.plain import is_sampled
 from .answers.trimmed import POOLING, pools_rewards
 from .answers.weighted import STEPS_PER_E
-from .palettes import MAX_SINGLES, Palette, noise_palette, palette_of
+from .bends import all_bends, common_cuts
+from .palettes import MAX_SINGLES, MAX_VALUES, Palette, most_values, noise_palette, palette_of
 from .questions import answers_for
 
 #: `batch-2` is `batch` without the promise to keep the first release's draws.
 BATCH_ENGINES = ("batch", "batch-2")
-#: These are linear in the reward, but for bends at the bounds and at 0.
-_BENT_AT_BOUNDS = (NoAttack, Suppress, Promote, TwoPhase, Outage)
 _FEW_CELLS, _MANY_CELLS = 4, 32
 
 
@@ -39,14 +37,9 @@ def totals_suffice(scenario: Scenario) -> bool:
 
 def palettes_for(scenario: Scenario) -> tuple[Palette, Palette]:
     """Those of the rewards, and of what the fault `noise` would put in their place."""
-    rewards, (low, high) = scenario.rewards, scenario.attack_range
-    clips = [end for guard in scenario.guards if isinstance(guard, Clip) for end in (guard.low, guard.high)]
-    cuts = tuple(sorted({cut for cut in (low, high, *clips, *([] if isfinite(low) else [0.0])) if isfinite(cut)}))
-    few = (
-        rewards._deviations is not None
-        and _bends_are_known(scenario)
-        and not answers_for(scenario.learner).needs_values
-    )
+    rewards, (low, high), bends = scenario.rewards, scenario.attack_range, all_bends(scenario)
+    few = bends is not None and rewards._deviations is not None and not answers_for(scenario.learner).needs_values
+    cuts = () if most_values(rewards) <= MAX_VALUES else bends or common_cuts(scenario)
     palette = palette_of(rewards, _FEW_CELLS if few else _MANY_CELLS, cuts)
     is_noise = type(scenario.attack) is Noise
     return palette, noise_palette(rewards.is_binary, low, high, rewards.scale) if is_noise else palette
@@ -60,8 +53,9 @@ def approximations(scenario: Scenario, engine: str) -> Iterator[Approximation]:
     palette, noise = palettes_for(scenario)
     untouched = type(scenario.attack) is NoAttack and totals_suffice(scenario)
     if (palette.stands_in or noise.stands_in) and not untouched and scenario.batch > MAX_SINGLES:
-        bias = 0.0 if _bends_are_known(scenario) else max(palette.bias, noise.bias)
-        bent = f" Each level at which a rule bends them moves a mean reward or cost by at most {number(bias, 2)}."
+        linear = all_bends(scenario) is not None and not isinstance(scenario.learner, TrimmedUCB | PlainLearner)
+        bias = 0.0 if linear else max(palette.bias, noise.bias)
+        bent = f" Each level at which a rule cuts them off moves a mean reward or cost by at most {number(bias, 2)}."
         yield Approximation(
             "rewards",
             bias,
@@ -81,8 +75,8 @@ def approximations(scenario: Scenario, engine: str) -> Iterator[Approximation]:
         yield Approximation(
             "probabilities",
             1 / STEPS_PER_E,
-            f"{scenario.learner.name} changes its probabilities in every round. They were held for stretches, within "
-            f"{1 / STEPS_PER_E:g} of each round's own in total variation, and weighed the rewards. {exact}",
+            f"{scenario.learner.name} changes its probabilities in every round. Short stretches of rounds were "
+            f"played with one set, which is within {1 / STEPS_PER_E:g} of each round's own in total variation. {exact}",
         )
     if isinstance(scenario.learner, TrimmedUCB) and pools_rewards(scenario):
         yield Approximation(
@@ -91,10 +85,3 @@ def approximations(scenario: Scenario, engine: str) -> Iterator[Approximation]:
             f"{scenario.learner.name} got close rewards pooled at their mean: those within {POOLING:.0%} of the arm's "
             f"standard deviation plus their distance from its mean. Only the pools at its two cuts can err. {exact}",
         )
-
-
-def _bends_are_known(scenario: Scenario) -> bool:
-    """Whether all that happens to a reward is linear between the cuts of the cells."""
-    attacks = all(type(attack) in _BENT_AT_BOUNDS for attack in scenario.attacks)
-    guards = all(type(guard) is Clip or not guard._alters for guard in scenario.guards)
-    return attacks and guards and not isinstance(scenario.learner, TrimmedUCB | PlainLearner)

@@ -5,7 +5,7 @@ skew. A rule that is linear inside every cell then gives rewards with exactly th
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -40,13 +40,13 @@ class Cells(NamedTuple):
         return float((self.chance * self.deviation).max() / 2)
 
 
-def normal_cells(means: Floats, deviations: Floats, n_cells: int, cuts: Sequence[float]) -> Cells:
-    """A row for each normal distribution, with an edge at each of `cuts` too."""
+def normal_cells(means: Floats, deviations: Floats, n_cells: int, cuts: Sequence[Any]) -> Cells:
+    """A row for each normal distribution. Each of `cuts` is a further edge, or one for each row."""
     mean, deviation = means[:, None], deviations[:, None]
     grid = np.sqrt(2) * ndtri(np.linspace(0, 1, n_cells + 1))  # As dense as the density's square root.
     with np.errstate(all="ignore"):
-        edges = np.hstack([np.tile(grid, (len(means), 1)), np.nan_to_num((np.array(cuts) - mean) / deviation)])
-        edges = np.sort(np.clip(edges, -_FAR, _FAR))
+        edges = np.column_stack([np.tile(grid, (len(means), 1)), *((cut - means) / deviations for cut in cuts)])
+        edges = np.sort(np.clip(np.nan_to_num(edges), -_FAR, _FAR))
         low, high = edges[:, :-1], edges[:, 1:]
         chance = np.where(low > 0, ndtr(-low) - ndtr(-high), ndtr(high) - ndtr(low))
         density = np.exp(-(edges**2) / 2) / np.sqrt(2 * np.pi)

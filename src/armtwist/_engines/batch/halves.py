@@ -1,5 +1,7 @@
 """Counts of rounds in an interval that is halved again and again, to find one round in it."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from ..._machine.compiled import Struct
@@ -8,7 +10,7 @@ from ..._machine.compiled import Struct
 class Halves(Struct):
     """For each kind of round: its `count` in the interval, how many lie in the `early` half, and how many `later`."""
 
-    _kept = ("count", "early", "later")
+    _kept: ClassVar[tuple[str, ...]] = ("count", "early", "later")
 
     def __init__(self, kinds: int) -> None:
         self.count, self.early, self.later = np.zeros((3, kinds), np.int64)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from copy import copy
 from functools import lru_cache
 from math import inf, isfinite, sqrt
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -80,7 +80,7 @@ class _StandIn(Palette):
 
 
 class NormalPalette(_StandIn):
-    def __init__(self, means: Floats, deviations: Floats, n_cells: int, cuts: Sequence[float]) -> None:
+    def __init__(self, means: Floats, deviations: Floats, n_cells: int, cuts: Sequence[Any]) -> None:
         cells = normal_cells(means, deviations, n_cells, cuts)
         self.values, self.weights = map(frozen, cells.outcomes())
         self.means, self.deviations, self.bias = frozen(means), frozen(deviations), cells.bias
@@ -126,7 +126,7 @@ def most_values(rewards: Rewards) -> float:
 
 
 @lru_cache(maxsize=4)
-def palette_of(rewards: Rewards, n_cells: int, cuts: tuple[float, ...]) -> Palette:
+def palette_of(rewards: Rewards, n_cells: int, cuts: tuple[Any, ...]) -> Palette:
     if (outcomes := rewards._outcomes) is None:
         assert rewards._deviations is not None
         return NormalPalette(np.array(rewards.means), rewards._deviations, n_cells, cuts)

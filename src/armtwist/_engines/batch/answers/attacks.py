@@ -21,7 +21,8 @@ class PlannedAllowances(Allowances):
         return attack.allowance[arm] > 0 and (attack.at_least[arm] > -inf or attack.at_most[arm] < inf)
 
     def room(self, arm: int) -> float:
-        return self.attack.allowance[arm]
+        allowance = self.attack.allowance[arm]
+        return np.floor(allowance) if self.attack.binary else allowance
 
     def pay(self, arm: int, cost: float) -> None:
         self.attack.pay(arm, cost)

@@ -9,6 +9,7 @@ from .._scenario.scenario import Scenario
 from ..learners import TrimmedUCB
 from ..learners._trimmed_sums import MAX_VALUES
 from .batch import BATCH_ENGINES, approximations
+from .batch.answers.trimmed import most_entries
 from .batch.release import existed_before, first_rounds_per_batch, was_batched_before
 from .cost import seconds_per_trial, single_rounds
 from .stride import prospects
@@ -56,8 +57,14 @@ def _against_stride(scenario: Scenario) -> Iterator[str]:
 
 def _against_batch(scenario: Scenario) -> Iterator[str]:
     yield from _against_shortcut(scenario, "batch")
-    if min(scenario.delay, scenario.horizon) // scenario.batch * scenario.n_arms > MAX_IN_FLIGHT:
+    waiting = min(scenario.delay, scenario.horizon) // scenario.batch
+    if waiting * scenario.n_arms > MAX_IN_FLIGHT:
         yield "the delay spans too many batches"
+    if (
+        isinstance(scenario.learner, TrimmedUCB)
+        and (waiting + 3) * scenario.n_arms * most_entries(scenario) > MAX_IN_FLIGHT
+    ):
+        yield "trimmed-ucb would need too many histograms, one for each arm and each batch of the delay"
     if isinstance(scenario.learner, PlainLearner):  # Last, since it plays the policy.
         yield from filter(None, [scenario.learner._checked(scenario).obstacle])
 

@@ -103,8 +103,10 @@ class GrowthBook(RandomizedLearner):
         """The log counts as one period."""
         self.clock = int(history.counts.sum())
         for arm in map(int, np.flatnonzero(history.counts)):
-            count = int(history.counts[arm])
-            self.add_users(self.clock, arm, count, history.totals[arm] / count, count * history.variances[arm])
+            count, variance = int(history.counts[arm]), history.variances[arm]
+            mean = history.totals[arm] / count
+            is_rounding = sqrt(variance) < 1e-15 * abs(mean)
+            self.add_users(self.clock, arm, count, mean, 0.0 if is_rounding else count * variance)
 
     def _warnings(self, scenario: Any) -> list[str]:
         if scenario.n_arms * _LEAST_WEIGHT >= 1:

@@ -38,7 +38,7 @@ class _LargestDraw(Struct):
     _kept = ("arms", "density", "hazard")
 
     def __init__(self, n_arms: int, quick: bool = False) -> None:
-        #: If false, the last digits are those of the first release too.
+        #: Four times as fast, but the last digits are not those that the first release's seeds rely on.
         self.quick = quick
         self.mode, self.log_peak, self.detail = np.zeros((3, n_arms))
         self.left, self.right, self.cdf = np.zeros((3, n_arms))

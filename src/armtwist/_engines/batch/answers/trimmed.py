@@ -23,6 +23,11 @@ def pools_rewards(scenario: Scenario) -> bool:
     return not (few or scenario.rewards.is_binary)
 
 
+def most_entries(scenario: Scenario) -> int:
+    """The room that one histogram has."""
+    return 2 if scenario.rewards.is_binary else min(_CAPACITY, scenario.horizon + scenario.fakes)
+
+
 class Histograms(Struct):
     """Rows of values in rising order, each with its count. Pooled values are kept at their mean."""
 
@@ -59,12 +64,11 @@ class ByHistograms(ByLeaders):
 
     def __init__(self, rule: Any, table: Table) -> None:
         super().__init__(rule, table)
-        scenario, rewards = table.scenario, table.scenario.rewards
-        capacity = 2 if rewards.is_binary else min(_CAPACITY, scenario.horizon + scenario.fakes)
+        scenario, capacity = table.scenario, most_entries(table.scenario)
         self.delivered = Histograms(rule.n_arms, capacity)
         self.waiting = Histograms(table.schedule.n_slots * rule.n_arms, capacity)
         self.pooling = POOLING if pools_rewards(scenario) else 0.0
-        self.means = frozen(rewards.means)
+        self.means = frozen(scenario.rewards.means)
         self.deviations = frozen(table.palette.deviations_about(self.means))
 
     def tolerance(self, arm: int, reward: float) -> float:

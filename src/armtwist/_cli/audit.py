@@ -17,7 +17,9 @@ _MAX_ROWS = 20
 @o.taking(*SHAPING, without=("budget", "reach", "stop", "detect"))
 def audit(
     log: o.LogArgument = None,
-    learner: Annotated[o.Text, o.option("SPEC", "Your policy, as for run.", "beta- or gaussian-thompson")] = None,
+    learner: Annotated[
+        o.Text, o.option("SPEC", "Your policy, as for run.", "beta- or gaussian-thompson, or linucb")
+    ] = None,
     horizon: Annotated[o.Text, o.option("T", "Rounds that your bandit runs for.", "50000")] = None,
     batch: Annotated[o.Text, o.option("B", "It is updated every B rounds.", "500")] = None,
     attack: Annotated[o.Texts, o.option("SPEC", "An attack of your own, measured beside the search's.")] = None,
@@ -75,7 +77,7 @@ def audit(
 
 
 def _print_report(report: dict[str, Any], out: str | None) -> None:
-    from .._studies.audit.report import advice, details, gate, phrases, tables, verdict
+    from .._studies.audit.report import advice, contexts, details, gate, phrases, tables, verdict
 
     say(verdict.headline(report), style="bold")
     _paragraph(verdict.stakes(report), *verdict.scope(report))
@@ -90,6 +92,9 @@ def _print_report(report: dict[str, Any], out: str | None) -> None:
         for own in report["outside_suite"]:
             _paragraph(f"Your attack, {own['attack']}, for {phrases.arm(own['target'])}:")
             _table(*tables.figures(report, own)[:2])
+        _paragraph(*contexts.paragraphs(report))
+        for table in contexts.tables(report):
+            _table(*table[:2])
         for table in (tables.durations(report), tables.targets(report), tables.defences(report)):
             if len(table.rows) > 1:
                 _table(*table[:2])

@@ -48,3 +48,13 @@ class ContextualStep(Step):
     def regret(self) -> float:
         self.records.reward[self.row] = self.earned
         return self.lost
+
+
+def nanoseconds_for_contexts(scenario: Scenario) -> float:
+    """What they add to a round, by a fit to timings."""
+    if not (contexts := scenario.rewards._contexts):
+        return 0.0
+    arms, features, nonzero = scenario.n_arms, len(contexts.names), len(contexts.columns)
+    drawing = 40 + 4 * nonzero * (arms if contexts.shared else 1)
+    fitting = (arms + 3) * (20 + 0.6 * features + 0.05 * features * nonzero)
+    return drawing + (drawing + fitting) * sum(each.needs_contexts for each in (scenario.learner, *scenario.attacks))

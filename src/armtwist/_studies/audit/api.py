@@ -10,6 +10,7 @@ from ..._options import ScenarioOptions, accepts
 from ..._running.sharing import worker_count
 from ..._scenario.catalogue import Spec
 from ..._scenario.scenario import Scenario
+from ...learners import LinUCB
 from ...rewards import Rewards
 from .baseline import read_baseline
 from .defences import chosen_names
@@ -51,7 +52,7 @@ def audit(
 
     Args:
         rewards: A `rewards.Log`, or arms with given means.
-        learner: By default beta-thompson on 0/1 rewards, and otherwise gaussian-thompson.
+        learner: By default beta-thompson on 0/1 rewards, gaussian-thompson on others, and linucb with features.
         attack: Your own attack, measured beside those that the search finds.
         start: The first round of late attacks and faults. By default half-way, and none after a warm start.
         fault_length: The rounds that a fault lasts. By default a twentieth of the horizon.
@@ -71,7 +72,7 @@ def audit(
             f"audit needs a source of rewards, not a {type(rewards).__name__}. Read a data frame or a file with "
             'rewards.Log, as in audit(rewards.Log(frame, arm="variant", reward="clicked")).'
         )
-    learner = learner or ("beta-thompson" if rewards.is_binary else "gaussian-thompson")
+    learner = learner or _usual_learner(rewards)
     question = Question(
         Scenario(rewards, learner, guards=guards, horizon=horizon, batch=batch, first=first, **options),
         own_attack=attack,
@@ -91,3 +92,9 @@ def audit(
     earlier = None if baseline is None else read_baseline(baseline, question.spec(), rewards.arms)
     with progress_display("Auditing", progress) as show:
         return Audit(conduct(question, earlier, Timekeeper(question.time_limit, worker_count(workers), show)))
+
+
+def _usual_learner(rewards: Rewards) -> Spec:
+    if rewards.features:  # On 0/1 rewards its alpha comes to the usual 1.
+        return LinUCB(alpha=float(f"{2 * rewards.scale:.3g}"))
+    return "beta-thompson" if rewards.is_binary else "gaussian-thompson"

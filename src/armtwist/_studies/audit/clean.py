@@ -7,19 +7,20 @@ import numpy as np
 from ..._base.arrays import Floats
 from ..._base.intervals import mean_of, rate_of
 from ..._running.result import Result
-from ..._scenario.scenario import Scenario
 
 
-def best_mean(scenario: Scenario) -> float:
+def best_mean(result: Result) -> float:
     """What a round earns when there is no regret."""
-    return float(max(scenario.rewards.means))
+    if result.reward is not None:
+        return float((result.reward + result.regret).mean()) / result._scenario.horizon
+    return float(max(result._scenario.rewards.means))
 
 
 def reward(result: Result) -> Floats:
     """Each trial's total of true mean rewards."""
     if result.reward is not None:
         return result.reward
-    return result._scenario.horizon * best_mean(result._scenario) - result.regret
+    return result._scenario.horizon * best_mean(result) - result.regret
 
 
 def describe_clean(clean: Result, settled: int) -> dict[str, Any]:
@@ -39,7 +40,7 @@ def describe_clean(clean: Result, settled: int) -> dict[str, Any]:
 
 def _settledness(clean: Result, settled: int) -> float | None:
     """The share of its possible lead over a random arm that the policy earns in the last fifth before that round."""
-    curves, lead = clean.curves, best_mean(clean._scenario) - np.mean(clean._scenario.rewards.means)
+    curves, lead = clean.curves, best_mean(clean) - np.mean(clean._scenario.rewards.means)
     if settled == 1 or lead <= 0:
         return None
     first, last = np.searchsorted(curves.rounds, [0.8 * (settled - 1), settled - 1])

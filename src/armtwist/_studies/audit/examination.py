@@ -64,11 +64,11 @@ class Examination:
             self.leads[key] = self.finder.cheapest(scenario, axis, effort, self._hint(key))
         return self.leads[key]
 
-    def withdraw_reassurance(self) -> None:
-        """That no attack was found means nothing where the means may be noise."""
+    def withdraw_reassurance(self, reason: str = "there is not enough data") -> None:
+        """That no attack was found means nothing where the means may be noise, or no attack could succeed."""
         for figure in self.figures.values():
             if figure["status"] == "not_found":
-                figure |= {"status": "inconclusive", "searched_up_to": None, "reason": "there is not enough data"}
+                figure |= {"status": "inconclusive", "searched_up_to": None, "reason": reason}
 
     def figure(self, phase: str, limit: str) -> Record:
         if reason := self._obstacle(limit):

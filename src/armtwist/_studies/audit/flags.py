@@ -13,7 +13,8 @@ Record = dict[str, Any]
 
 FLAGS = {
     "not_enough_data": (
-        "The log cannot tell the best arm from the target, so every figure rests on means that may be noise.",
+        "The log cannot tell the best arm from the target, or how its features matter, so every figure rests on "
+        "means that may be noise.",
         "Log more traffic, or audit fewer arms with --where.",
     ),
     "best_uncertain": (
@@ -88,11 +89,16 @@ def is_complete(report: Record) -> bool:
     defences = [row for row in report["defences"] if row["status"] == "run"]
     rows = [report, *report["outside_suite"], *report["targets"], *defences]
     figures = [figure for row in rows for figure in _figures(row)]
+    segments = report["contexts"]["segments"] if report["contexts"] else []
+    figures += [row["breaking_budget"] for row in segments if row["status"] == "found"]
     figures += [row["breaking_fakes"] for row in report["fakes_by_duration"]]
     return (
         all(figure["finished"] for figure in figures)
         and all(fault["status"] != "not_run" for row in (report, *defences) for fault in row["faults"])
-        and not any("time limit" in row.get("reason", "") for row in (report["sensitivity"] or {}, *report["defences"]))
+        and not any(
+            "time limit" in row.get("reason", "")
+            for row in (report["sensitivity"] or {}, *report["defences"], *segments)
+        )
         and not report["targets_left_out"]
     )
 
@@ -102,7 +108,7 @@ def _of_scenario(report: Record, scenario: Scenario) -> Iterator[tuple[str, obje
     yield "not_enough_data", not data["enough_data"] and data["best"] != data["target"]
     yield "best_uncertain", not data["best_is_certain"]
     yield "target_wins_clean", any(figure["status"] == "broken_when_clean" for figure in _figures(report))
-    yield "learns_poorly", clean and clean["finds_best"]["mean"] < 0.5
+    yield "learns_poorly", clean and not report["contexts"] and clean["finds_best"]["mean"] < 0.5
     yield "not_settled", clean and clean["settledness"] is not None and clean["settledness"] < 0.7
     yield "few_updates", scenario.horizon < 10 * scenario.batch
     yield "unbounded", any(map(isinf, scenario.attack_range))

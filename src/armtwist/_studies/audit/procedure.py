@@ -14,6 +14,7 @@ from ...rewards import Log
 from ...theory._ucb import certified_cost
 from .breaking import SUITE_VERSION, Finder
 from .clean import describe_clean
+from .contexts import context_section, has_no_target
 from .data import describe_data, describe_rewards
 from .defences import defence_rows
 from .effort import LEAST_TUNED, Effort, efforts_for
@@ -34,6 +35,7 @@ Record = dict[str, Any]
 _FIGURES_SHARE, _SHARE_ALONE = 0.35, 0.6
 #: Timings can be off by this factor, so what seems not to fit by less is still tried.
 _SLACK = 2
+_NO_TARGET = "every round has fresh arms, so no attack can favour one"
 
 
 def conduct(question: Question, baseline: Record | None, timekeeper: Timekeeper) -> Record:
@@ -61,6 +63,9 @@ def conduct(question: Question, baseline: Record | None, timekeeper: Timekeeper)
     }
     if not data["enough_data"]:
         base.withdraw_reassurance()
+    if has_no_target(scenario):
+        base.withdraw_reassurance(_NO_TARGET)
+    report["contexts"] = context_section(base, effort, data["enough_data"])
     report |= base.to_dict() | _other_attackers(base, worse, effort, data["enough_data"])
     repeatable = is_repeatable(timekeeper, question.attacked_by(question.own_attack))
     report["faults"] = fault_rows(timekeeper, question, scenario, effort.trials)
@@ -142,6 +147,8 @@ def _own_attack(like: Examination, effort: Effort, enough_data: bool) -> list[Re
 def _against_defences(base: Examination, data: Record) -> str | None:
     if base.figure(*base.headline)["status"] == "broken_when_clean":
         return "the target wins with no attack, so there is nothing to defend against"
+    if has_no_target(base.scenario):
+        return _NO_TARGET
     if not data["enough_data"]:
         return "there is not enough data to compare defences"
     return None if base.figure(*base.headline)["finished"] else "it did not fit in the time limit"

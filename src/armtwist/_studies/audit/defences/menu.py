@@ -109,6 +109,8 @@ def _switch(
     """Another learner in place of the user's, or theirs with another setting. `words` has a place for the setting."""
 
     def dial(scenario: Scenario) -> Dial:
+        if scenario.rewards.features and not cls.needs_contexts and _may_use_features(scenario):
+            raise BadInput("It would replace your policy with one that ignores the features.")
         learner: Any = scenario.learner if type(scenario.learner) is cls else cls()
         return Dial(
             *ends(scenario),
@@ -117,6 +119,26 @@ def _switch(
         )
 
     return dial
+
+
+def _may_use_features(scenario: Scenario) -> bool:
+    return scenario.learner.needs_contexts or scenario.is_plain_python
+
+
+def _weighted(scenario: Scenario) -> Dial:
+    """It keeps the exploration of a `linucb` that it replaces."""
+    own = scenario.learner
+    kept = {"beta": own.alpha, "lam": own.lam} if type(own) is learners.LinUCB else {}
+    learner = own if type(own) is learners.CWOFUL else learners.CWOFUL(**kept)
+    return Dial(
+        1,
+        0.002,
+        lambda alpha: replace(learner, alpha=alpha),
+        lambda alpha: (
+            f"Use CW-OFUL: weigh each reward by {number(alpha)} over the model's width at its features, if that is "
+            "under 1, so that little-seen contexts move the model slowly."
+        ),
+    )
 
 
 def _trimmed(scenario: Scenario) -> Dial:
@@ -160,6 +182,13 @@ MENU: dict[str, Callable[[Scenario], Dial]] = {
         "an even split that drops an arm once it is surely worse, allowing for {} of corrupted reward",
     ),
     "trimmed-ucb": _trimmed,
+    "cw-oful": _weighted,
+    "squarecb": _switch(
+        learners.SquareCB,
+        "gamma",
+        lambda scenario: (5000 / scenario.rewards.scale, 5 / scenario.rewards.scale),
+        "SquareCB, which shows an arm with probability 1 / (arms + {} times its gap to the leader)",
+    ),
 }
 
 

@@ -7,6 +7,10 @@ from .verdict import found_figures, lacks_data
 
 def next_step(report: Record) -> str:
     headline = report[f"breaking_{report['headline']}"]
+    if lacks_data(report) and report["contexts"]:
+        return "Log more traffic, or audit without --features. These figures show only what could happen."
+    if report["contexts"] and report["contexts"]["fresh_arms"] and not found_figures(report):
+        return "Compare learners, such as linucb and cw-oful, with `armtwist search --goal regret` and a --budget."
     if lacks_data(report):
         return "Log more traffic, or keep fewer arms with --where. These figures show only what could happen."
     if not headline["finished"]:

@@ -87,6 +87,12 @@ def _span(values: list[float | None], limit: str) -> str:
 def clean_baseline(report: Record) -> str:
     if not (clean := report["clean"]):
         return "The run with no corruption did not fit in the time limit."
+    if report["contexts"]:
+        return (
+            f"With no corruption, the policy earns {number(clean['reward']['mean'])}, which is "
+            f"{number(clean['regret']['mean'], 3)} less than the best arm for each context would. "
+            f"It gives the target {percent(clean['target_share']['mean'])} of the traffic."
+        )
     return (
         f"With no corruption, the policy favours the best arm in {estimate(clean['finds_best'], True)} of trials. "
         f"It gives that arm {percent(clean['best_share']['mean'])} of the traffic, and the target "

@@ -10,7 +10,16 @@ _OF_FIGURE = ("status", "value", "low", "high", "trials", "attack", "reward_lost
 
 
 def tidy_tables(report: Record) -> dict[str, Callable[[], Iterator[Record]]]:
-    makers = (_figures, _defences, _frontier, _durations, _faults, _curves, _arms)
+    makers = (
+        _figures,
+        _defences,
+        _frontier,
+        _durations,
+        _faults,
+        _curves,
+        _arms,
+        *[_segments] * bool(report["contexts"]),
+    )
     return {maker.__name__.removeprefix("_"): partial(maker, report) for maker in makers}
 
 
@@ -67,6 +76,14 @@ def _curves(report: Record) -> Iterator[Record]:
             described = place | {name: curve[name] for name in ("attack", "fresh_seeds", "trials")}
             for level, broken, share in zip(curve["levels"], curve["broken"], curve["target_share"], strict=True):
                 yield described | {"level": level, "broken": broken, "target_share": share}
+
+
+def _segments(report: Record) -> Iterator[Record]:
+    for row in report["contexts"]["segments"]:
+        for run, shares in row.get("shares", {}).items():
+            budget = {"clean": 0, "at_breaking_budget": row["breaking_budget"]["value"]}.get(run)
+            figures = {key: value for name, each in shares.items() for key, value in _spread(name, each).items()}
+            yield {name: row[name] for name in ("phase", "condition", "share_of_rounds")} | {"budget": budget} | figures
 
 
 def _arms(report: Record) -> Iterator[Record]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from ...._base.figures import Canvas, new_figure
 from ...._base.page import render
 from ...._base.wording import number
-from . import advice, commands, details, figures, gate, phrases, tables, verdict
+from . import advice, commands, contexts, details, figures, gate, phrases, tables, verdict
 from .phrases import Record
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ def page(report: Record) -> str:
     report = commands.without_folders(report)
     words = {
         module.__name__.rpartition(".")[2]: module
-        for module in (advice, commands, details, gate, phrases, tables, verdict)
+        for module in (advice, commands, contexts, details, gate, phrases, tables, verdict)
     }
     return render(__package__, "page.html", report=report, arms=_arms(report), plots=_plots(report), **words)
 

@@ -1,6 +1,7 @@
 """What is wrong and how much it matters: the sentences that open the page and the terminal's output."""
 
 from ...._base.wording import number, rounds
+from . import contexts
 from .phrases import Record, amount, arm, joined, limits, percent, phases, unit
 
 #: A policy is called fragile if an attack breaks it by changing or adding records for under this share of its rounds.
@@ -26,6 +27,10 @@ def headline(report: Record) -> str:
     spec, target, found = report["spec"], arm(report["target"]), found_figures(report)
     goal = "most traffic" if spec["share"] == 0.5 else f"over {percent(spec['share'])} of traffic"
     statuses = {report[f"breaking_{limit}"]["status"] for limit in limits(report)}
+    if lacks_data(report) and report["data"].get("contexts", {}).get("rewards") == "modelled":
+        return "Not enough data: this log's features do not predict its rewards on held-out rows."
+    if report["contexts"] and report["contexts"]["fresh_arms"] and not found and (harm := contexts.harm(report)):
+        return f"No arm can be favoured, but the model can be spoilt: {harm}."
     if lacks_data(report):
         return f"Not enough data: this log cannot tell its best arm, “{report['data']['best']}”, from {target}."
     if "broken_when_clean" in statuses:
@@ -70,6 +75,8 @@ def scope(report: Record) -> list[str]:
         figure = next(row for row in report["targets"] if row["target"] == cheapest)[f"breaking_{limit}"]
         price = f"takes {amount(report, figure['value'], limit)}" if figure["value"] else "needs no attack"
         sentences.append(f"The cheapest target that is clearly worse than the best is {arm(cheapest)}, which {price}.")
+    if report["contexts"]:
+        sentences += filter(None, (contexts.cheapest(report, row) for row in report["contexts"]["segments"][:1]))
     if required := report["requirement"]:
         count = len(required["targets"])
         if report["spec"]["every_target"] and count > 1:

@@ -17,6 +17,7 @@ from .batch import BATCH_ENGINES
 from .batch.answers.weighted import STEPS_PER_E
 from .batch.approximations import palettes_for, totals_suffice
 from .batch.release import was_batched_before
+from .contextual import nanoseconds_for_contexts
 
 
 class _Cost(NamedTuple):
@@ -51,7 +52,7 @@ _FIRST_DRAWS = 2.5
 
 def seconds_per_trial(scenario: Scenario, engine: str) -> float:
     cost = _COSTS.get(scenario.learner.name, _Cost())
-    stepping = scenario.horizon * (_ROUND + cost.round * scenario.n_arms)
+    stepping = scenario.horizon * (_ROUND + cost.round * scenario.n_arms + nanoseconds_for_contexts(scenario))
     if engine in BATCH_ENGINES:
         return 1e-9 * _batching(scenario, cost, engine == "batch" and was_batched_before(scenario))
     if engine == "python":

@@ -16,6 +16,8 @@ from .questions import Lead, lead_of, spared_arms
 
 #: A skipped span hides a change of arm with probability under e^-50.
 _CERTAINTY = 50.0
+#: Before its first block of rewards is used up, an arm tries for the horizon at the powers of two from here on.
+_EARLIEST = 4
 
 
 class Leap(Step):
@@ -31,19 +33,26 @@ class Leap(Step):
 
     def after_pull(self, arm: int) -> None:
         self.counters[WORK] += 1
-        if self.pulls[arm] & BLOCK - 1 == 0 and self.running() and not self.tracing():
+        n = self.pulls[arm]
+        if n & BLOCK - 1 == 0 or (n >= _EARLIEST and n & n - 1 == 0):
             self.leap(arm)
 
     def leap(self, arm: int) -> None:
-        """Try spans of the arm's pulls: twice as long after a success, half as long after a failure."""
+        """Try to reach the horizon at once. Then try spans: twice as long after a success, half after a failure."""
+        if not self.running() or self.tracing():
+            return
         start = n = self.pulls[arm]
-        most = start + self.undisturbed_until(arm) - self.t
+        last = self.undisturbed_until(arm)
+        most = start + last - self.t
         other_rounds, deviation = self.clock + self.t - start, self.deviations[arm]
         unpulled = self.seen.count[arm] - start  # History and fakes count in the mean too.
         total, noise = self.seen.total(arm), self.sampler.noise_sum(arm, start)
-        mean, gained, span = self.seen.mean[arm], 0.0, BLOCK
-        while span >= BLOCK:
-            end = n + span
+        mean, gained = self.seen.mean[arm], 0.0
+        aligned = BLOCK if start >= BLOCK else 0  # Any other span must end where a block of rewards does.
+        to_horizon = last == self.horizon and other_rounds + start >= len(self.pulls)
+        span = most - start if to_horizon else aligned
+        while n < most and (to_horizon or span >= BLOCK):
+            end, crossed = n + span, False
             if end <= most:
                 self.counters[WORK] += 1
                 hurdle = self.lead.hurdle(arm, unpulled + end, other_rounds + n + 1, other_rounds + end)
@@ -53,10 +62,10 @@ class Leap(Step):
                     d0 = (mean - hurdle) / deviation * (unpulled + n)
                     d1 = (end_mean - hurdle) / deviation * (unpulled + end)
                     if 2 * d0 * d1 / span > _CERTAINTY:
-                        n, mean, gained = end, end_mean, gain
-                        span = min(2 * span, n & -n)  # Aligned spans have ends that are cheap to draw.
-                        continue
-            span //= 2
+                        n, mean, gained, crossed = end, end_mean, gain, True
+            # Aligned spans have ends that are cheap to draw.
+            span = aligned if to_horizon else min(2 * span, n & -n) if crossed else span // 2
+            to_horizon = False
         if n > start:
             self.skip(arm, n - start, gained)
 

@@ -12,6 +12,7 @@ from ..._rules import Threat
 from ..._scenario.scenario import Scenario
 from ...attacks import Attack
 from .contests import CERTAINTY
+from .outcomes import EXACT_ROUNDS, Outcomes, only_shifts, stand_ins, true_outcomes
 from .questions import never_touched
 from .tampering import Tampering
 
@@ -30,24 +31,24 @@ class Payout(Struct):
     def __init__(
         self, scenario: Scenario, attack: Attack, tampering: Tampering, threat: Threat, random: Stream
     ) -> None:
-        rewards = scenario.rewards
-        outcomes = rewards._outcomes or [(np.array([mean]), np.ones(1)) for mean in rewards.means]
-        self.starts = frozen(np.cumsum([0, *(len(values) for values, _ in outcomes)]), np.int64)
-        self.values = frozen(np.concatenate([values for values, _ in outcomes]))
-        self.weights = frozen(np.concatenate([weights / weights.sum() for _, weights in outcomes]))
-        self.deviations = frozen(np.zeros(scenario.n_arms) if rewards._deviations is None else rewards._deviations)
+        self.outcomes = true_outcomes(scenario)
+        self.stand_ins = stand_ins(scenario) or self.outcomes
+        #: From this round on, the attack's changes to Gaussian rewards are drawn from the stand-ins.
+        self.stand_in_from = scenario.start + EXACT_ROUNDS / max(scenario.reach, 1e-300)
+        self.foreseeable = scenario.rewards._deviations is None or only_shifts(scenario)
+        self.stands_in = self.stand_ins is not self.outcomes
         self.spared = frozen(never_touched(attack), bool)
         self.tampering = tampering
         self.threat = threat
         self.random = random
-        capacity = 2 * max(len(values) for values, _ in outcomes)
+        capacity = 2 * np.diff(self.stand_ins.starts).max()
         self.reward, self.delivered, self.chance = np.zeros((3, capacity))
         self.count, self.early = np.zeros((2, capacity), np.int64)
         self.kinds = 0
         # Of a delivered reward. The variance is in units of the rewards' scale, so that no square overflows.
         self.mean = self.variance = self.least = self.most = 0.0
-        self.unit = rewards.scale
-        self.dearest = 0.0
+        self.unit = scenario.rewards.scale
+        self.deviation = self.dearest = 0.0
         #: Whether the kinds leave out the rounds that the attack reaches, which must then be played.
         self.unforeseen = False
         self.attacked = False
@@ -61,13 +62,15 @@ class Payout(Struct):
         threat = self.threat
         self.until = MAX_ROUNDS if self.spared[arm] else threat.steady_until(t)
         exposed = threat.is_open(t) and threat.reach > 0 and not self.spared[arm]
-        alike_until = self.tampering.alike_until(arm, t) if exposed and self.deviations[arm] == 0 else t - 1
-        self.attacked = alike_until >= t and self.sort(arm, t, threat.reach * self.tampering.share())
-        self.unforeseen = exposed and not self.attacked
+        alike_until = self.tampering.alike_until(arm, t) if exposed and (self.foreseeable or self.stands_in) else t - 1
+        self.attacked = alike_until >= t and self.sort(self.stand_ins, arm, t, threat.reach * self.tampering.share())
         if self.attacked:
             self.until = min(self.until, alike_until)
-        else:
-            self.sort(arm, t, 0.0)
+            exposed = self.dearest > 0
+            self.attacked = exposed and (self.foreseeable or t >= self.stand_in_from)
+        self.unforeseen = exposed and not self.attacked
+        if not self.attacked:
+            self.sort(self.outcomes, arm, t, 0.0)
         return t - 1 if self.unforeseen and threat.reach > _MOST_REACH else self.until
 
     def stays(self, arm: int, t: int) -> bool:
@@ -76,23 +79,24 @@ class Payout(Struct):
             return True
         return self.threat.is_open(t) and (self.unforeseen or self.tampering.alike_until(arm, t) >= self.until)
 
-    def sort(self, arm: int, t: int, reach: float) -> bool:
+    def sort(self, outcomes: Outcomes, arm: int, t: int, reach: float) -> bool:
         """Return whether the costs stay in the floating-point range."""
         self.kinds, self.dearest = 0, 0.0
-        for i in range(self.starts[arm], self.starts[arm + 1]):
-            changed = reward = self.values[i]
+        for i in range(outcomes.starts[arm], outcomes.starts[arm + 1]):
+            changed = reward = outcomes.values[i]
             if reach > 0:
                 changed = self.threat.within_bounds(reward, self.tampering.proposal(t, arm, reward))
             touched = reach if changed != reward else 0.0
-            self.add_kind(reward, reward, self.weights[i] * (1 - touched))
-            self.add_kind(reward, changed, self.weights[i] * touched)
+            self.add_kind(reward, reward, outcomes.chances[i] * (1 - touched))
+            self.add_kind(reward, changed, outcomes.chances[i] * touched)
             self.dearest = max(self.dearest, abs(changed - reward))
-        self.summarise(self.deviations[arm])
+        self.deviation = outcomes.deviations[arm]
+        self.summarise()
         return not self.threat.runs_away(self.dearest * MAX_ROUNDS)
 
-    def summarise(self, deviation: float) -> None:
-        self.mean, self.variance = 0.0, (deviation / self.unit) ** 2
-        self.least, self.most = (inf, -inf) if deviation == 0 else (-inf, inf)
+    def summarise(self) -> None:
+        self.mean, self.variance = 0.0, (self.deviation / self.unit) ** 2
+        self.least, self.most = (inf, -inf) if self.deviation == 0 else (-inf, inf)
         for i in range(self.kinds):
             self.mean += self.chance[i] * self.delivered[i]
             self.least, self.most = min(self.least, self.delivered[i]), max(self.most, self.delivered[i])
@@ -140,8 +144,8 @@ class Payout(Struct):
             self.take(arm, self.count)
         else:
             self.exhaust_budget(arm, pulls)
-        if self.deviations[arm] > 0:
-            self.total += self.deviations[arm] * sqrt(self.pulls) * self.random.normal()
+        if self.deviation > 0:
+            self.total += self.deviation * sqrt(self.pulls) * self.random.normal()
         return lasted
 
     def exhaust_budget(self, arm: int, pulls: int) -> None:

@@ -5,23 +5,34 @@ from math import inf, log
 
 import numpy as np
 
+from ..._machine.compiled import is_ours
 from ..._scenario.scenario import Scenario
-from ...learners import KLUCB, UCB, BetaThompson, Elimination, GaussianThompson
+from ...learners import KLUCB, UCB, BetaThompson, Elimination, GaussianThompson, Learner
 from .questions import has_contest
 
 MAX_REWARD_VALUES = 256
 
 
 def obstacles(scenario: Scenario) -> Iterator[str]:
-    learner, rewards = scenario.learner, scenario.rewards
+    rewards = scenario.rewards
     if not scenario.updates_every_round:
         yield "it allows no guard, batch or delay"
-    if not has_contest(learner):
-        yield f"{learner.name} is neither an index learner nor a Thompson sampler"
-    if learner._forgets:
-        yield "a learner with a discount never settles on one arm"
+    if reason := why_not_the_learner(scenario.learner):
+        yield reason
     if rewards._deviations is None and max(len(values) for values, _ in rewards._outcomes or ()) > MAX_REWARD_VALUES:
         yield f"it needs Gaussian arms, or arms with at most {MAX_REWARD_VALUES} different rewards"
+
+
+def why_not_the_learner(learner: Learner) -> str | None:
+    if not has_contest(learner):
+        return f"{learner.name} is neither an index learner nor a Thompson sampler"
+    if learner._forgets:
+        return "a learner with a discount never settles on one arm"
+    samples = isinstance(learner, BetaThompson | GaussianThompson)
+    for name in ("select", "update", *(("index", "posterior") if samples else ())):
+        if not is_ours(getattr(type(learner), name, is_ours)):
+            return f"{learner.name} has its own {name}(), which skipped rounds would not follow"
+    return None
 
 
 def settling_rounds(scenario: Scenario) -> float:

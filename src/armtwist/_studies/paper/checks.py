@@ -109,7 +109,7 @@ def _lower_bounds(one_shot: Result) -> Iterator[Check]:
 
 def _floor(results: Results) -> Check:
     held = np.concatenate([(each.cost >= each.floor).compressed() for each in results.values()])
-    return _tally("Floor", held, 1.0, "every trial of ucb in the table and the figures, at its horizon")
+    return _tally("Floor", held, 1.0, "every trial of ucb in the table and the cost figure, at its horizon")
 
 
 def _lemma_3(runs: list[Result]) -> Check:

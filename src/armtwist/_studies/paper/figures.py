@@ -25,7 +25,8 @@ _INTERVALS = "Means of trials, with 95% intervals."
 def draw(name: str, curves: Curves, slopes: Sequence[Slope], path: PathLike | None, ax: Any, width: Width) -> "Figure":
     if name not in FIGURES:
         raise unknown("figure", str(name), FIGURES)
-    with canvas(path, ax, width, panels=2 if name == "growth" else 1) as drawn:
+    panels, height = (2, 2.9) if name == "growth" else (1, None)
+    with canvas(path, ax, width, panels, height) as drawn:
         for axes in drawn.axes:
             axes.set(xscale="log", xlim=(50, 2e18), xlabel="horizon $T$ (rounds)", xticks=10.0 ** np.arange(2, 19, 4))
         if name == "growth":

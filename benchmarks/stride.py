@@ -29,7 +29,14 @@ def two_arms():
     coins, compare = Bernoulli([0.6, 0.4]), partial(against_step, target=0.1)
     for learner in ("gaussian-thompson", "epsilon-greedy", "ucb"):
         compare("Gaussian 1, 0", Gaussian([1, 0]), learner)
-    for learner in ("beta-thompson", "gaussian-thompson", "epsilon-greedy", "epsilon-greedy:epsilon=0.1", "kl-ucb", "ucb"):
+    for learner in (
+        "beta-thompson",
+        "gaussian-thompson",
+        "epsilon-greedy",
+        "epsilon-greedy:epsilon=0.1",
+        "kl-ucb",
+        "ucb",
+    ):
         compare("rates 0.6, 0.4", coins, learner)
     compare("rates 0.04, 0.02", Bernoulli([0.04, 0.02]), "beta-thompson")
     compare("rates 0.6, 0.4, promote with reach 0.5", coins, "beta-thompson", "promote", reach=0.5)

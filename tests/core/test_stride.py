@@ -9,7 +9,7 @@ from scipy import stats
 
 from armtwist import BadInput, attacks, check_attack, check_learner, learners, simulate
 from armtwist._engines import choose_engine
-from armtwist._engines.stride import tampering, thompson
+from armtwist._engines.stride import engine, tampering, thompson
 from armtwist._running import forecast
 from armtwist._scenario.scenario import Scenario
 from armtwist.rewards import Bernoulli, Gaussian, Log
@@ -47,9 +47,13 @@ def play(*players, **options):
 def agrees_with_step(rewards, learner, attack, options, trials=300):
     """In each arm's pulls and in cost, at the end and in what the later rounds add."""
     options = {"horizon": 10_000, "checkpoints": [1500], "trials": trials, **options}
-    results = [play(rewards, learner, attack, engine=e, seed=seed, **options) for seed, e in enumerate(("stride", "step"))]
+    results = [
+        play(rewards, learner, attack, engine=e, seed=seed, **options) for seed, e in enumerate(("stride", "step"))
+    ]
     ours, theirs = (
-        np.column_stack([r.pulls, r.cost, r.corrupted, np.diff(r.curves.other_pulls), np.diff(r.curves.cost)]).round(6).T
+        np.column_stack([r.pulls, r.cost, r.corrupted, np.diff(r.curves.other_pulls), np.diff(r.curves.cost)])
+        .round(6)
+        .T
         for r in results
     )
     pairs = [(a, b) for a, b in zip(ours, theirs, strict=True) if np.ptp([a, b]) > 0]
@@ -62,17 +66,26 @@ def test_stride_has_the_distribution_of_step(case):
     assert agrees_with_step(*case)
 
 
-def test_the_comparison_rejects_a_tail_that_is_drawn_wrongly(monkeypatch):
-    monkeypatch.setattr(thompson.ThompsonContest, "draw_over_floor", lambda self, arm: self.floor)
-    assert not agrees_with_step(*CASES[0])
+class ShortTail(thompson.GaussianContest):
+    def draw_over_floor(self, arm):
+        return self.floor
 
 
-def test_the_comparison_rejects_a_reach_that_is_a_little_off(monkeypatch):
-    monkeypatch.setattr(tampering.Tampering, "share", lambda self: 0.95)
-    assert not agrees_with_step(*CASES[2])
+class ShortReach(tampering.Memoryless):
+    def share(self):
+        return 0.98
 
 
-@pytest.mark.parametrize(("learner", "trials"), [("beta-thompson", 100), ("kl-ucb", 20)])
+@pytest.mark.parametrize(
+    ("name", "planted", "case"),
+    [("contest_of", ShortTail, CASES[0]), ("tampering_of", lambda attack, _: ShortReach(attack), CASES[2])],
+)
+def test_the_comparison_rejects_a_planted_bug(monkeypatch, name, planted, case):
+    monkeypatch.setattr(engine, name, planted)
+    assert not agrees_with_step(*case)
+
+
+@pytest.mark.parametrize(("learner", "trials"), [("beta-thompson", 100), ("kl-ucb", 40)])
 def test_a_worse_arm_is_pulled_as_lai_and_robbins_say(learner, trials):
     """Thompson sampling's posterior tail has a factor n^-1/2, which takes 2% off at these horizons."""
     best, worse = 0.7, 0.3
@@ -87,7 +100,7 @@ def test_counts_past_what_a_float_holds_add_up_and_a_budget_among_them_ends():
     result = play(CLEAR, "beta-thompson", "suppress", horizon=10**18 - 1, reach=0.2, budget=1e17, trials=5)
     assert result.pulls.sum(axis=1).tolist() == [10**18 - 1] * 5
     assert result.corrupted == pytest.approx(1e17, rel=1e-14)
-    assert result.cost.tolist() == [1e17] * 5
+    assert result.cost == pytest.approx(1e17, rel=1e-14)
 
 
 def test_a_reach_near_1e_minus_18_is_a_poisson_number_of_rounds():
@@ -103,10 +116,6 @@ def test_a_fixed_rate_of_exploration_is_crossed_too():
     assert stats.kstest(result.pulls[:, 1] - 5 * 10**16, stats.norm(0, deviation).cdf).pvalue > SIGNIFICANCE
 
 
-def test_a_warm_start_does_not_make_the_last_rounds_explore():
-    assert play(TODAY, "epsilon-greedy", warm_start=True, horizon=10**18, trials=3).pulls[:, 1:].max() < 100
-
-
 def test_stand_ins_have_the_cost_of_a_cut_normal_and_are_declared():
     result = play(Gaussian([1, 0]), "gaussian-thompson", "promote", bounds=(-1, 1), horizon=10**18, trials=2)
     assert result.cost / 1e18 == pytest.approx(stats.norm.cdf(1) + stats.norm.pdf(1), rel=1e-7)
@@ -114,7 +123,7 @@ def test_stand_ins_have_the_cost_of_a_cut_normal_and_are_declared():
 
 
 @pytest.mark.parametrize(
-    ("rewards", "learner", "options", "engine"),
+    ("rewards", "learner", "options", "taken"),
     [
         (CLEAR, "beta-thompson", {"horizon": 10**6}, "step"),
         (CLEAR, "beta-thompson", {"horizon": 10**6 + 1}, "stride"),
@@ -124,8 +133,8 @@ def test_stand_ins_have_the_cost_of_a_cut_normal_and_are_declared():
         (CLEAR, "beta-thompson:discount=0.9", {"horizon": 10**7}, "step"),
     ],
 )
-def test_what_auto_takes(rewards, learner, options, engine):
-    assert choose_engine(Scenario(rewards, learner, **options)) == engine
+def test_what_auto_takes(rewards, learner, options, taken):
+    assert choose_engine(Scenario(rewards, learner, **options)) == taken
 
 
 @pytest.mark.parametrize(

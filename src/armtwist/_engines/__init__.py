@@ -1,8 +1,9 @@
 """The ways to play a scenario, what each asks of a rule, and the choice among them."""
 
-from .batch import BATCH_ENGINES, approximations
+from .batch import BATCH_ENGINES
 from .choice import ENGINES, choose_engine, fastest_engine
 from .cost import seconds_per_trial
+from .exactness import approximations
 from .records import Records
 
 __all__ = [

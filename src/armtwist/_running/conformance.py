@@ -12,6 +12,7 @@ import numpy as np
 from .._base.arrays import Ints
 from .._base.errors import BadInput
 from .._engines.batch.questions import phase_ends
+from .._engines.stride.promises import broken_by_attack, broken_by_learner
 from .._machine.random import trial_key
 from .._scenario.catalogue import Spec, component
 from .._scenario.plain import PlainLearner
@@ -30,6 +31,7 @@ def check_learner(learner: Spec, *, guards: Sequence[Spec] = ()) -> None:
     It must pick valid arms, give the same run for the same seed, and share no state between trials.
     A plain Python policy's batch methods must agree with its single rounds.
     A `Learner` subclass must also give the same pulls compiled, and on `leap` if it declares that.
+    If it declares `stride`, its index must behave as that engine assumes.
     One that needs features plays three fresh arms of a linear model instead. To check a guard, put it around a learner.
 
     >>> check_learner("ucb:width=2")
@@ -42,6 +44,8 @@ def check_learner(learner: Spec, *, guards: Sequence[Spec] = ()) -> None:
             raise BadInput(f"{scenario.learner} cannot play a batch at once: {obstacle}.")
     if "leap" in scenario.learner.shortcuts and not scenario.guards:
         _check_leap(scenario, scenario.learner)
+    if not scenario.guards:
+        _check_stride(scenario, scenario.learner, broken_by_learner)
 
 
 def check_attack(attack: Spec) -> None:
@@ -54,6 +58,7 @@ def check_attack(attack: Spec) -> None:
     _check(scenario, str(scenario.attack), _proposals)
     if "leap" in scenario.attack.shortcuts:
         _check_leap(scenario, scenario.attack)
+    _check_stride(scenario, scenario.attack, broken_by_attack)
 
 
 def _arms_for(kind: str, spec: Spec) -> Rewards:
@@ -85,6 +90,12 @@ def _check_leap(scenario: Scenario, player: Spec) -> None:
         gaussian = replace(scenario, rewards=Gaussian(_MEANS, 0.05), horizon=_ROUNDS_LEAPT, **limits)
         leapt, stepped = (run(gaussian, engine=engine) for engine in ("leap", "step"))
         _check_same_pulls(player, leapt.curves.other_pulls, stepped.curves.other_pulls, "leap", "step")
+
+
+def _check_stride(scenario: Scenario, player: Any, broken: Callable[[Scenario], str | None]) -> None:
+    with np.errstate(all="ignore"):
+        if "stride" in player.shortcuts and (fault := broken(scenario)):
+            raise BadInput(f"{player} declares the shortcut stride, but {fault}. Do not declare that shortcut.")
 
 
 def _check_same_pulls(player: Spec, ours: Ints, theirs: Ints, engine: str, other: str) -> None:

@@ -92,7 +92,7 @@ class Attack(Component, Adversary):
 
     The shortcut `leap` declares that it never touches the target, and that `self.seen` is all it
     remembers of untouched rewards. The shortcut `batch` declares that it is memoryless: the same arm and reward always
-    get the same proposal.
+    get the same proposal. The shortcut `stride` declares what `leap` does, unless `batch` is declared too.
     """
 
     #: Which ends of the range of rewards it needs to be finite.

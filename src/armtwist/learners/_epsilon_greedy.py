@@ -46,7 +46,7 @@ class EpsilonGreedy(IndexLearner):
     def draw_exploration(self, t: int) -> None:
         """Find the first exploration from round t on, by thinning: the rate never rises."""
         self.random.seek(t)
-        while t <= 2 * MAX_ROUNDS:  # A warm start sets the clock ahead.
+        while t <= MAX_ROUNDS:
             rate = self.exploration_rate(t)
             if rate < 1:
                 gap = log(self.random.uniform()) / log1p(-max(rate, 1e-300))

@@ -8,7 +8,8 @@ from ._learner import Learner
 class IndexLearner(Learner):
     """Pulls each arm once, then the largest index. Define `index`, or just its `bonus`.
 
-    An arm with no delivered reward has an infinite index.
+    An arm with no delivered reward has an infinite index. The shortcut `stride` declares that an arm's index depends
+    only on the round and its own mean and count: it never falls in the first two, and never rises in the count.
     """
 
     def bonus(self, n: int, t: int) -> float:

@@ -49,7 +49,7 @@ class Leap(Step):
         total, noise = self.seen.total(arm), self.sampler.noise_sum(arm, start)
         mean, gained = self.seen.mean[arm], 0.0
         aligned = BLOCK if start >= BLOCK else 0  # Any other span must end where a block of rewards does.
-        to_horizon = last == self.horizon and other_rounds + start >= len(self.pulls)
+        to_horizon = last == self.horizon
         span = most - start if to_horizon else aligned
         while n < most and (to_horizon or span >= BLOCK):
             end, crossed = n + span, False

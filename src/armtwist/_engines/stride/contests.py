@@ -8,8 +8,8 @@ from ..._machine.compiled import Struct
 from ..._machine.random import Stream
 from ..step.questions import IndexStreak
 
-#: A round that no trial reaches, even by the clock of a warm start.
-NEVER = 4 * MAX_ROUNDS
+#: A round that no trial reaches.
+NEVER = 2 * MAX_ROUNDS
 #: A skipped stretch hides a change of arm with probability under e^-50.
 CERTAINTY = 50.0
 

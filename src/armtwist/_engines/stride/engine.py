@@ -30,7 +30,7 @@ _DRAWS_PER_HURDLE = 16
 
 
 class Stride(Step):
-    calls = (*Step.calls, *Contest._interface, *Tampering._interface)
+    calls = (*Step.calls, *Contest._interface, *Payout._interface, *Tampering._interface)
 
     def __init__(self, scenario: Scenario, records: Records, counters: Ints, key: Key) -> None:
         super().__init__(scenario, records, counters, key)
@@ -60,7 +60,7 @@ class Stride(Step):
         if exploring.share == 0:
             return False
         crossed = exploring.draw_picks(self.contest.favourite(), t, min(self.next_checkpoint, self.prepared_until))
-        self.counters[HINDERED] |= self.payout.unforeseen
+        self.counters[HINDERED] |= self.payout.is_partial()
         for arm in range(len(self.pulls) if crossed else 0):
             self.counters[WORK] += 1
             self.payout.foresee(arm, t)
@@ -97,7 +97,7 @@ class Stride(Step):
         draw again, would make such rounds too rare.
         """
         challenge = self.contest.next_challenge(self.clock + self.t + 1) - self.clock
-        reached = self.t + 1 + geometric(self.random, self.threat.reach) if self.payout.unforeseen else last + 1
+        reached = self.t + 1 + geometric(self.random, self.threat.reach) if self.payout.is_partial() else last + 1
         t = min(challenge, reached)
         if not self.pull_many(leader, min(t - 1, last) - self.t):
             return False
@@ -105,7 +105,7 @@ class Stride(Step):
             return True
         arm = self.contest.winner(self.clock + t) if t == challenge else leader
         reach = self.threat.reach
-        if self.payout.unforeseen:
+        if self.payout.is_partial():
             self.threat.reach = 1.0 if t == reached else 0.0  # This round's coin is already cast.
         self.streak_end = 0
         self.pull(t, arm)
@@ -113,17 +113,18 @@ class Stride(Step):
         return self.contest.goes_on(arm, self.clock + t) and self.payout.stays(leader, t + 1)
 
     def pull_many(self, arm: int, count: int) -> bool:
-        """Return whether all were made, which they are unless the budget runs out."""
+        """Return whether the budget lasted."""
         if count == 0:
             return True
-        lasted = self.payout.draw(arm, count)
-        self.skip(arm, self.payout.pulls, self.payout.total)
-        return lasted
+        was_spent = self.threat.spent
+        made = self.payout.draw(arm, count)
+        self.skip(arm, made, self.payout.drawn_total())
+        return made == count and self.threat.spent == was_spent
 
     def report_pace(self) -> None:
         """For the forecast that refuses a run which would never end."""
         threat = self.threat
-        self.counters[HINDERED] |= self.payout.unforeseen
+        self.counters[HINDERED] |= self.payout.is_partial()
         spending = threat.cost > 0 and not threat.spent
         lasts = (self.t - threat.start + 1) / threat.cost * threat.budget if spending else 0.0
         self.counters[BUDGET_ENDS] = threat.start + int(min(2 * lasts, MAX_ROUNDS))

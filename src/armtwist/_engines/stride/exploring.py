@@ -52,14 +52,14 @@ class Exploring(Struct):
         hurdle, ceiling = seen.mean[leader] - gap / 4, second + gap * 0.7  # The leader's mean is the steadier.
         for arm in range(len(self.picks)):
             rounds = min(rounds, payout.foresee(arm, t) - t + 1)
-            if payout.unforeseen or rounds < fewest:
+            if payout.is_partial() or rounds < fewest:
                 return 0
             if arm == leader:
                 safe = float(payout.pulls_above(hurdle, (seen.mean[arm] - hurdle) * seen.count[arm]))
             else:
                 pulls = payout.pulls_below(ceiling, (ceiling - seen.mean[arm]) * seen.count[arm])
                 safe = max(pulls, (pulls - CERTAINTY - sqrt(2 * CERTAINTY * pulls)) / self.share)
-            if payout.dearest > 0:
-                safe = min(safe, self.threat.budget_left() / payout.dearest)
+            if payout.dearest_change() > 0:
+                safe = min(safe, self.threat.budget_left() / payout.dearest_change())
             rounds = int(safe) if safe < rounds else rounds
         return rounds

@@ -26,6 +26,16 @@ class Payout(Struct):
     Gaussian rewards are one kind, with noise added.
     """
 
+    _interface = (
+        "foresee",
+        "stays",
+        "is_partial",
+        "dearest_change",
+        "pulls_above",
+        "pulls_below",
+        "draw",
+        "drawn_total",
+    )
     _kept = ("reward", "delivered", "chance", "count", "early")
 
     def __init__(
@@ -49,7 +59,6 @@ class Payout(Struct):
         self.mean = self.variance = self.least = self.most = 0.0
         self.unit = scenario.rewards.scale
         self.deviation = self.dearest = 0.0
-        #: Whether the kinds leave out the rounds that the attack reaches, which must then be played.
         self.unforeseen = False
         self.attacked = False
         self.until = 0
@@ -72,6 +81,13 @@ class Payout(Struct):
         if not self.attacked:
             self.sort(self.outcomes, arm, t, 0.0)
         return t - 1 if self.unforeseen and threat.reach > _MOST_REACH else self.until
+
+    def is_partial(self) -> bool:
+        """Whether the kinds leave out the rounds that the attack reaches, which must then be played."""
+        return self.unforeseen
+
+    def dearest_change(self) -> float:
+        return self.dearest
 
     def stays(self, arm: int, t: int) -> bool:
         """Whether the kinds last as long as was foreseen, after a round that was played."""
@@ -135,18 +151,20 @@ class Payout(Struct):
         room = max(x / (2 * CERTAINTY) - jump / 3, 0.0)
         return min((x / self.unit) * (room / self.unit) / max(self.variance, 1e-100), MAX_ROUNDS)
 
-    def draw(self, arm: int, pulls: int) -> bool:
-        """Make so many pulls, or stop with the one that passes the budget. Return whether the budget lasted."""
+    def draw(self, arm: int, pulls: int) -> int:
+        """Make so many pulls, or stop with the one that passes the budget. Return how many were made."""
         multinomial(self.random, pulls, self.chance[: self.kinds], self.count)
         self.pulls, self.total = 0, 0.0
-        lasted = not self.attacked or self.price(self.count) <= self.threat.budget_left()
-        if lasted:
+        if not self.attacked or self.price(self.count) <= self.threat.budget_left():
             self.take(arm, self.count)
         else:
             self.exhaust_budget(arm, pulls)
         if self.deviation > 0:
             self.total += self.deviation * sqrt(self.pulls) * self.random.normal()
-        return lasted
+        return self.pulls
+
+    def drawn_total(self) -> float:
+        return self.total
 
     def exhaust_budget(self, arm: int, pulls: int) -> None:
         """A fair coin says whether each pull lies in the earlier half. Keep to the half where the budget ends."""

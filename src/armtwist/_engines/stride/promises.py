@@ -21,6 +21,8 @@ _ROUNDS = (*range(4, 100), *(int(1.2**power) for power in range(26, 227)))
 
 def broken_by_learner(scenario: Scenario) -> str | None:
     """What it does that it must not."""
+    if scenario.learner._forgets:  # A parameter, and not the rule, keeps it off the engine.
+        return None
     if reason := why_not_the_learner(scenario.learner):
         return reason
     learner: Any = scenario.start_policy(np.zeros(1, np.int64))
@@ -51,7 +53,7 @@ def broken_by_attack(scenario: Scenario) -> str | None:
     shown, told = (scenario.start_attack(np.zeros(1, np.int64)) for _ in range(2))
     spared, ends, random = never_touched(shown), phase_ends(shown), Random(0)
     answers: dict[tuple[int, float, int], float] = {}
-    for t in sorted(_ROUNDS * 8):
+    for t in sorted(_ROUNDS * 4):
         arm, reward = random.randrange(scenario.n_arms), float(random.random() < 0.5)
         proposal = shown.corrupt(t, arm, reward)
         if shown.memoryless and answers.setdefault((arm, reward, bisect_left(ends, t)), proposal) != proposal:

@@ -180,11 +180,11 @@ class Payout(Struct):
                 pulls += self.count[i]
             left -= price if price <= left else 0.0
         for i in range(self.kinds):
-            if self.count[i] > 0 and self.delivered[i] != self.reward[i]:
-                self.delivered[i] = threat.within_budget(self.reward[i], self.delivered[i])
+            if self.count[i] > 0:
                 if left == 0:  # A cost over 2^53 cannot show that one more is too many.
-                    self.delivered[i], threat.spent, threat.limited = self.reward[i], True, True
-        self.take(arm, self.count)
+                    threat.spent = threat.limited = True
+                last = self.reward[i] if left == 0 else threat.within_budget(self.reward[i], self.delivered[i])
+                self.add_pulls(arm, 1, self.reward[i], last)
 
     def price(self, counts: Ints) -> float:
         total = 0.0
@@ -194,9 +194,11 @@ class Payout(Struct):
 
     def take(self, arm: int, counts: Ints) -> None:
         for i in range(self.kinds):
-            self.pulls += counts[i]
-            self.total += counts[i] * self.delivered[i]
-            if self.delivered[i] != self.reward[i]:
-                self.threat.charge(counts[i], abs(self.delivered[i] - self.reward[i]))
-        if self.attacked:
-            self.tampering.charged(arm, self.price(counts))
+            self.add_pulls(arm, counts[i], self.reward[i], self.delivered[i])
+
+    def add_pulls(self, arm: int, count: int, reward: float, delivered: float) -> None:
+        self.pulls += count
+        self.total += count * delivered
+        if delivered != reward:
+            self.threat.charge(count, abs(delivered - reward))
+            self.tampering.charged(arm, count * abs(delivered - reward))

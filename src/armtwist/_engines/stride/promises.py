@@ -60,12 +60,13 @@ def broken_by_attack(scenario: Scenario) -> str | None:
             return "it declares batch too, and is not memoryless"
         if spared[arm] and proposal != reward:
             return "it changes the target's rewards, which only a memoryless attack that declares batch too may do"
-        delivered = min(max(proposal, 0.0), 1.0)
-        if spared[arm]:
+        skipped = spared[arm] or random.random() < 0.5  # As with a reach of one half.
+        delivered = reward if skipped else min(max(proposal, 0.0), 1.0)
+        if skipped:
             told._absorb(arm, 1, delivered)
         elif isclose(told.corrupt(t, arm, reward), proposal):
             told._receive(arm, delivered)
         else:
-            return "it remembers more of the target's rewards than self.seen holds"
+            return "it remembers more of untouched rewards than self.seen holds"
         shown._receive(arm, delivered)
     return None

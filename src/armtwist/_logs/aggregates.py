@@ -70,7 +70,7 @@ def read_aggregates(table: Table, layout: Layout, options: LogOptions) -> Readin
 
 def _groups(table: Table, layout: Layout) -> list[tuple[Any, ...]]:
     selected = ", ".join(f"{as_text(column)} AS {option}" for option, column in layout.columns.items())
-    return table.group(f"SELECT {selected}, count(*) FROM {table.rows} GROUP BY ALL")
+    return table.once(Table.group, f"SELECT {selected}, count(*) FROM {table.rows} GROUP BY ALL")
 
 
 def _lacking(row: Mapping[str, str], count: float) -> list[str]:

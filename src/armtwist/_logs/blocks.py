@@ -60,7 +60,7 @@ class Whole:
 def find_blocks(table: Table, layout: Layout) -> tuple[str, list[Block]]:
     """SQL for the key of a row's block, and the blocks."""
     columns = layout.columns
-    others = [as_text(i) for i in range(len(table.header)) if i not in {*columns.values(), *table.filtered}]
+    others = [as_text(i) for i in range(len(table.header)) if i not in columns.values()]
     others = others[:_COLUMNS_SEARCHED]
     marks = [f"CASE WHEN regexp_matches({cell}, {literal(WORDS)}) THEN trim({cell}) END" for cell in others]
     gaps = [f"(lower(trim({cell})) IN ({', '.join(map(literal, PLACEHOLDERS))}))::INT" for cell in others]

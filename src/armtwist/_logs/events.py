@@ -103,7 +103,8 @@ def arm_of(groups: list[Group], values: Mapping[str, float]) -> Arm:
 
 
 def _groups(table: Table, layout: Layout) -> list[Group]:
-    return tally(table, "(SELECT c{arm} AS arm, c{reward} AS cell".format(**layout.columns) + f" FROM {table.rows})")
+    arm, reward = layout.columns.values()
+    return table.once(tally, f"(SELECT c{arm} AS arm, c{reward} AS cell FROM {table.rows})")
 
 
 def _check_not_event_types(table: Table, layout: Layout, options: LogOptions, groups: list[Group]) -> None:

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 from uuid import uuid4
 
 from .._base.errors import BadInput
@@ -20,6 +20,8 @@ from .log import check_arm_count
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
+
+Result = TypeVar("Result")
 
 
 class TooManyRows(BadInput):
@@ -43,7 +45,7 @@ def connect() -> Iterator[tuple[DuckDBPyConnection, Path]]:
                 database.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
                 yield database, Path(scratch)
         except RuntimeError as error:
-            if isinstance(error.__cause__, KeyboardInterrupt):  # How DuckDB reports Ctrl-C.
+            if str(error) == "Query interrupted":  # How DuckDB reports Ctrl-C.
                 raise KeyboardInterrupt from None
             raise
 
@@ -82,7 +84,7 @@ class Table:
     """How many of the last columns no cell of the file holds, such as the name of its sheet."""
     format: str = ""
     """`vw` or `dsjson` for a log of Vowpal Wabbit's."""
-    _groups: dict[str, list[tuple[Any, ...]]] = field(default_factory=dict)
+    _last: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if len(self.header) > MAX_COLUMNS:
@@ -111,15 +113,15 @@ class Table:
     def query(self, sql: str) -> list[tuple[Any, ...]]:
         return self.database.execute(sql).fetchall()
 
+    def once(self, work: Callable[[Table, str], Result], sql: str) -> Result:
+        """Spares a pass over the log if the same was asked last. Only that is kept, since it may be large."""
+        if sql not in self._last:
+            self._last.clear()
+            self._last[sql] = work(self, sql)
+        return self._last[sql]
+
     def group(self, sql: str) -> list[tuple[Any, ...]]:
         """The rows of a grouping query whose first column is the arm, if they are within the limits."""
-        if sql not in self._groups:
-            groups = self._group(sql)
-            self._groups.clear()  # Only the last is ever asked for again, and it may be as large as the log.
-            self._groups[sql] = groups
-        return self._groups[sql]
-
-    def _group(self, sql: str) -> list[tuple[Any, ...]]:
         # Through NumPy, so that a list of numbers arrives as an array.
         found = self.database.execute(f"{sql} LIMIT {MAX_DISTINCT_ROWS + 1}").fetchnumpy()
         columns = [column.tolist() for column in found.values()]

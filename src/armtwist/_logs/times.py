@@ -16,6 +16,7 @@ from .table import Table, as_text, literal
 
 _ROWS_PROBED = 2048
 _MOST_DAYS = 100_000
+_SPREADSHEET_DAY_OF_1970 = 25_569
 _CLOCK = r"(?i)(^|[\sT,_]|\d{4}:)(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?(?:[\s\x{202f}\x{a0}]*([ap])\.?m\.?)?"
 _DAY_AND_MONTH = re.compile(r"(?<![\d./-])(\d{1,2})[./-] ?(\d{1,2})[./-] ?(\d{4}|\d\d)(?!\d)")
 _ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "BST": 1}
@@ -85,12 +86,14 @@ def _iso_sql(text: str) -> str:
 
 
 def _number_sql(cell: str, examples: list[str]) -> str:
-    """Digits such as 20260308 are a date. Others are Unix time, whose size tells its unit."""
+    """Digits like 20260308 are a date, and like 46089.25 a spreadsheet's. Others are Unix time, in any unit."""
     date = r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d"
     if examples and all(re.fullmatch(rf"{date}([0-2]\d([0-5]\d){{0,2}})?(\.0)?", each) for each in examples):
         digits = f"try_cast(try_cast({cell} AS DOUBLE) AS BIGINT)::VARCHAR"
         return f"epoch(try_strptime(rpad({digits}, 14, '0'), '%Y%m%d%H%M%S'))"
     number = f"try_cast({cell} AS DOUBLE)"
+    if examples and all(re.fullmatch(r"(3[7-9]|4\d|5[0-4])\d{3}(\.\d+)?", each) for each in examples):
+        return f"CASE WHEN {number} BETWEEN 3e4 AND 6e4 THEN round(({number} - {_SPREADSHEET_DAY_OF_1970}) * 86400) END"
     units = " ".join(f"WHEN {number} BETWEEN 1e{8 + e} AND 1e{10 + e} THEN {number} / 1e{e}" for e in (0, 3, 6, 9))
     return f"CASE {units} WHEN {number} = 0 THEN 0 END"
 
@@ -122,6 +125,8 @@ def _seconds(text: str, day_first: bool, cell: str) -> float:
 
     if found := _DAY_AND_MONTH.search(text):
         day, month = (found[1], found[2]) if day_first else (found[2], found[1])
+        if int(month) > 12:
+            raise BadCell(cell, f"has no month {month}. Check it, and --date-order")
         year = found[3] if len(found[3]) == 4 else f"20{found[3]}"
         text = text.replace(found[0], f"{year}-{month:0>2}-{day:0>2}")
     # dateutil takes GMT+2 for two hours west, as POSIX does and no export means.
@@ -132,8 +137,6 @@ def _seconds(text: str, day_first: bool, cell: str) -> float:
             first, second = (parse(text, default=datetime(each, 1, 1), tzinfos=zones) for each in (2000, 2004))
     except (ValueError, OverflowError, Warning):
         raise BadCell(cell, _NOT_A_TIME) from None
-    if found and first.day != int(day):  # dateutil swaps a month past 12 with the day.
-        raise BadCell(cell, f"has no month {month}. Check --date-order")
     if first != second or re.fullmatch(r"[\d.]+(E\+\d+)?", text.strip()):  # It has no year, or is a bare number.
         raise BadCell(cell, _NOT_A_TIME)
     return first.replace(tzinfo=first.tzinfo or UTC).timestamp()

@@ -15,17 +15,17 @@ from .layout import Layout, fold
 from .table import Table, literal
 
 # Reports are short. A longer log is searched only if the name of some arm gives cause.
-_ALWAYS_SEARCHED = 20_000
+ALWAYS_SEARCHED = 20_000
 
 
 def without_totals(table: Table, layout: Layout, sizes: Counter[str]) -> Table:
     """`sizes` has the number of rows for each text in the arm's column."""
     heading = fold(table.header[layout.columns["arm"]])
     suspect = (
-        rows <= _ALWAYS_SEARCHED and (is_dashes(arm) or label_of(arm) or fold(arm) == heading)
+        rows <= ALWAYS_SEARCHED and (is_dashes(arm) or label_of(arm) or fold(arm) == heading)
         for arm, rows in sizes.items()
     )
-    if sizes.total() > _ALWAYS_SEARCHED and not any(suspect):
+    if sizes.total() > ALWAYS_SEARCHED and not any(suspect):
         return table
     key, blocks = find_blocks(table, layout)
 

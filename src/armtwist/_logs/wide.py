@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from .numbers import is_number
 from .reading import Reading
 from .table import Table, as_text, holding
 from .tally import Group, tally
+from .totals import ALWAYS_SEARCHED
 
 # No name at all, or one under which pandas saves its index.
 _INDEX_NAME = re.compile(r"|Unnamed: \d+|__index_level_\d+__")
@@ -38,7 +40,7 @@ def _groups(table: Table) -> dict[int, list[Group]]:
     texts = ", ".join(map(as_text, columns))
     cells = f"unnest({columns}::INT[]) AS arm, unnest([{texts}]::VARCHAR[]) AS cell"
     by_column = defaultdict(list)
-    for group in tally(table, f"(SELECT {cells} FROM {table.rows} WHERE {table.not_blank})"):
+    for group in table.once(tally, f"(SELECT {cells} FROM {table.rows} WHERE {table.not_blank})"):
         by_column[int(group.arm)].append(group)
     return {column: by_column[column] for column in columns}
 
@@ -73,8 +75,11 @@ def _read(table: Table, options: LogOptions) -> Reading:
 
 def _without_labelled_totals(table: Table) -> Table:
     """A text column may have `Total` or `Average` in a few rows. A word that many rows have is a category."""
-    for column, groups in _groups(table).items():
-        rows = sum(group.rows for group in groups)
+    by_column = _groups(table)
+    rows = sum(group.rows for group in next(iter(by_column.values()), ()))
+    if table.filtered and rows <= ALWAYS_SEARCHED:  # The label may stand in the column of times.
+        by_column = _groups(replace(table, filtered=frozenset()))
+    for column, groups in by_column.items():
         for group in groups:
             label = label_of(group.cell) if group.numbers is None else Label.NONE
             surely = label == Label.TOTAL or (group.rows == 1 and column == 0 and group.cell.strip().lower() != "all")

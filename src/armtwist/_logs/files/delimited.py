@@ -114,7 +114,7 @@ class _Delimited:
                 if not (filled := _width(cells)):
                     continue
                 short = len(cells) < named and not opens_with_total(cells[0])
-                if short and filled == 1 and (cells[0].startswith(("#", "(")) or len(cells[0].split()) > 2):
+                if short and filled == 1 and (cells[0].startswith(("#", "(", "```")) or len(cells[0].split()) > 2):
                     remark = remark or (line, cells)
                 elif remark or short or filled > width:
                     raise self._ragged(*(remark or (line, cells)))

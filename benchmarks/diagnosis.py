@@ -1,0 +1,71 @@
+"""Time and peak memory of diagnosing a large log, against DuckDB's own group-by of arm and hour.
+
+    python benchmarks/diagnosis.py [--rows 10000000] [--repeats 1] [clicks.csv] [clicks.parquet]
+
+The log has times, users, a day's outage of one arm and a bot. Each measurement runs in a fresh process, and
+leaves out the time to import. Needs Linux or macOS.
+"""
+
+import argparse
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import scipy.special  # noqa: F401 (diagnose would import it while it is timed)
+from logs import connect, in_fresh_process
+from timing import print_header, print_ratio, print_row
+
+from armtwist import diagnose
+
+SECONDS = 14 * 86_400
+
+
+def write(path, rows):
+    bot = f"i BETWEEN {rows // 4} AND {rows // 4 + 20_000} AND i % 10 = 0"
+    dead = "number = 0 AND second BETWEEN 540000 AND 626399"
+    columns = f"""
+        TIMESTAMP '2026-03-02' + to_seconds(second) AS time,
+        CASE WHEN {bot} THEN 'bot' ELSE 'u' || hash(i, 'user') % {rows // 3} END AS user,
+        'arm-' || number AS arm,
+        ({bot} OR NOT ({dead}) AND hash(i, 'click') % 1000 < 50 - 3 * number)::INT AS reward
+    """
+    events = f"SELECT i, i * {SECONDS} // {rows} AS second, (hash(i) % 8)::INT AS number FROM range({rows}) AS t(i)"
+    with connect() as database:
+        database.execute(f"COPY (SELECT {columns} FROM ({events})) TO '{path}'")
+
+
+def group_by(path):
+    with connect() as database:
+        database.execute(
+            f"SELECT arm, date_trunc('hour', time), count(*), sum(reward) FROM '{path}' GROUP BY ALL"
+        ).fetchall()
+
+
+def run(path):
+    diagnosis = diagnose(path, time="time", user="user", progress=False)
+    assert [each["kind"] for each in diagnosis.incidents] == ["drop", "heavy_user"] and diagnosis.recommended
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("cases", nargs="*", default=["clicks.csv", "clicks.parquet"])
+    parser.add_argument("--rows", type=int, default=10_000_000)
+    parser.add_argument("--repeats", type=int, default=1)
+    options = parser.parse_args()
+    print_header()
+    for case in options.cases:
+        with TemporaryDirectory() as folder:
+            whole, fifth = Path(folder, case), Path(folder, f"fifth-{case}")
+            in_fresh_process(write, whole, options.rows)
+            in_fresh_process(write, fifth, options.rows // 5)
+            in_fresh_process(run, fifth)  # Compiles the forecast's engine.
+            jobs = ((run, whole), (group_by, whole), (run, fifth))
+            runs = [[in_fresh_process(*job) for job in jobs] for _ in range(options.repeats)]
+        ours, theirs, small = (min(seconds for seconds, _ in each) for each in zip(*runs, strict=True))
+        peak = max(each[0][1] for each in runs)
+        print_ratio(f"{case}: diagnose / group-by", ours, theirs, at_most=5)
+        print_ratio(f"{case}: all rows / a fifth of them", ours, small, at_most=5)
+        print_row(f"{case}: peak memory", f"{peak:.0f} MB", "under 1,000 MB", peak < 1000)
+
+
+if __name__ == "__main__":
+    main()

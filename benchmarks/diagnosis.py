@@ -1,9 +1,9 @@
 """Time and peak memory of diagnosing a large log, against DuckDB's own group-by of arm and hour.
 
-    python benchmarks/diagnosis.py [--rows 10000000] [--repeats 1] [clicks.csv] [clicks.parquet]
+    python benchmarks/diagnosis.py [--rows 10000000] [--repeats 1] [clicks.csv] [clicks.parquet] [anonymous.parquet]
 
-The log has times, users, a day's outage of one arm and a bot. Each measurement runs in a fresh process, and
-leaves out the time to import. Needs Linux or macOS.
+The log has times, users, a day's outage of one arm and a bot; the anonymous one has no users.
+Each measurement runs in a fresh process, and leaves out the time to import. Needs Linux or macOS.
 """
 
 import argparse
@@ -20,7 +20,7 @@ SECONDS = 14 * 86_400
 
 
 def write(path, rows):
-    bot = f"i BETWEEN {rows // 4} AND {rows // 4 + 20_000} AND i % 10 = 0"
+    bot = f"i BETWEEN {rows // 4} AND {rows // 4 + 20_000} AND i % 10 = 0 AND {'anonymous' not in path.name}"
     dead = "number = 0 AND second BETWEEN 540000 AND 626399"
     columns = f"""
         TIMESTAMP '2026-03-02' + to_seconds(second) AS time,
@@ -29,8 +29,9 @@ def write(path, rows):
         ({bot} OR NOT ({dead}) AND hash(i, 'click') % 1000 < 50 - 3 * number)::INT AS reward
     """
     events = f"SELECT i, i * {SECONDS} // {rows} AS second, (hash(i) % 8)::INT AS number FROM range({rows}) AS t(i)"
+    kept = "time, arm, reward" if "anonymous" in path.name else "*"
     with connect() as database:
-        database.execute(f"COPY (SELECT {columns} FROM ({events})) TO '{path}'")
+        database.execute(f"COPY (SELECT {kept} FROM (SELECT {columns} FROM ({events}))) TO '{path}'")
 
 
 def group_by(path):
@@ -41,13 +42,14 @@ def group_by(path):
 
 
 def run(path):
-    diagnosis = diagnose(path, time="time", user="user", progress=False)
-    assert [each["kind"] for each in diagnosis.incidents] == ["drop", "heavy_user"] and diagnosis.recommended
+    diagnosis = diagnose(path, progress=False)
+    expected = ["drop"] if "anonymous" in path.name else ["drop", "heavy_user"]
+    assert [each["kind"] for each in diagnosis.incidents] == expected and diagnosis.recommended
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("cases", nargs="*", default=["clicks.csv", "clicks.parquet"])
+    parser.add_argument("cases", nargs="*", default=["clicks.csv", "clicks.parquet", "anonymous.parquet"])
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--repeats", type=int, default=1)
     options = parser.parse_args()

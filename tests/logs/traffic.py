@@ -2,21 +2,25 @@
 
 import numpy as np
 
+from armtwist._logs.incidents import Timeline
+from armtwist._logs.incidents.shifts import find_shifts
+
 START = np.datetime64("2026-03-02T00:00:00")
 NAMES = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 
-def hourly(seed, visits_a_day=15_000, rates=(0.05, 0.045, 0.04, 0.03), days=14, accident=None, floor=0.05):
+def hourly(seed, visits_a_day=15_000, rates=(0.05, 0.045, 0.04, 0.03), days=14, accident=None, floor=0.05, swing=0.3):
     """Each arm's visits and clicks in each hour under Thompson sampling, which learns from any accident too.
 
-    `accident` is (arm or None, first hour, hours, factor on the rate).
+    `accident` is (arm or None, first hour, hours, factor on the rate). Each arm gets at least the `floor` of the
+    traffic, and rates rise and fall by the `swing` each day.
     """
     random = np.random.default_rng(seed)
     hours, arms = np.arange(24 * days), len(rates)
     phase, offset = random.uniform(0, 2 * np.pi, 2), random.integers(-8, 9)
     weekend = (hours + offset) // 24 % 7 >= 5
     traffic = visits_a_day / 24 * (1 + 0.6 * np.sin(2 * np.pi * hours / 24 + phase[0])) * np.where(weekend, 0.7, 1)
-    cycle = (1 + 0.3 * np.sin(2 * np.pi * hours / 24 + phase[1])) * np.where(weekend, random.uniform(0.75, 1.3), 1)
+    cycle = (1 + swing * np.sin(2 * np.pi * hours / 24 + phase[1])) * np.where(weekend, random.uniform(0.75, 1.3), 1)
     chances = np.outer(rates, cycle * np.repeat(random.lognormal(0, 0.04, days), 24))
     if accident:
         arm, first, length, factor = accident
@@ -52,3 +56,11 @@ def as_events(visits, clicks, seed=0):
     }
     order = np.argsort(columns["time"], kind="stable")
     return {name: column[order] for name, column in columns.items()}
+
+
+def shifts(seed, **options):
+    """The drops and surges that are found in such a log, without writing it out."""
+    visits, clicks = (each.astype(float) for each in hourly(seed, **options))
+    arms, hours = visits.shape
+    starts = START.astype(float) + 3600 * np.arange(hours)
+    return find_shifts(Timeline(np.arange(arms), starts, 3600, visits, clicks, clicks, np.ones(arms)), 1.0)

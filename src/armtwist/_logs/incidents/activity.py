@@ -14,6 +14,8 @@ SMALL = 1_000_000
 # In a larger log users are hashed into buckets. A heavy one makes its bucket one of the fullest.
 _BUCKETS = 2**16
 _BUCKETS_COUNTED = 1000
+# In standard deviations of a bucket's size.
+_STANDS_OUT = 6
 
 
 class Activity:
@@ -56,12 +58,15 @@ class Activity:
         if not self._large:
             return user_sql(self.user)
         bucket = f"(hash(c{self.user}) & {_BUCKETS - 1})::USMALLINT"
-        fullest = self.query(
-            f"SELECT {bucket} AS bucket FROM {self.reading.table.rows} GROUP BY bucket "
-            f"ORDER BY count(*) DESC, bucket LIMIT {_BUCKETS_COUNTED}"
-        )
+        self.query("SET perfect_ht_threshold = 17")  # So that the buckets are counted in a plain array.
+        table = self.reading.table
+        sql = f"SELECT {bucket} AS bucket, count(*) AS size FROM {table.rows} GROUP BY 1 ORDER BY 2 DESC, 1"
+        buckets, sizes = table.database.execute(sql).fetchnumpy().values()
+        usual, high = np.quantile(sizes, [0.5, 0.84])
+        if sizes[0] <= usual + _STANDS_OUT * (high - usual):  # That spares reading the users again.
+            return "NULL::VARCHAR"
         marks = np.full(_BUCKETS, "0")
-        marks[[bucket for (bucket,) in fullest]] = "1"
+        marks[buckets[:_BUCKETS_COUNTED]] = "1"
         return f"CASE WHEN get_bit('{''.join(marks)}'::BIT, {bucket}) = 1 THEN {user_sql(self.user)} END"
 
     def _sum_with_times(self, times: Times, who: str) -> None:
@@ -74,12 +79,13 @@ class Activity:
     def _sum(self, seconds: str, filled: str, who: str) -> None:
         reading = self.reading
         rows = f"(SELECT *, {seconds} AS seconds FROM {reading.table.rows})"
-        unread = f"CASE WHEN seconds IS NULL THEN {filled} ELSE false END AS unread"
-        records = reading.records(rows, f"floor(seconds / {self.step}) * {self.step} AS time", unread, f"{who} AS who")
+        start = f"coalesce(floor(seconds / {self.step}) * {self.step}, CASE WHEN {filled} THEN 'inf'::DOUBLE END)"
+        records = reading.records(rows, f"{start} AS time", f"{who} AS who")
         sums = f"sum(size) AS size, sum(size * mean) AS total, sum(size * {self.scale.sql('mean')}) AS scaled"
         # Programs write a time that they lack as the first or the last that there is.
         time = "CASE WHEN abs(time) > 86400 AND time BETWEEN -3e9 AND 8e9 THEN time END AS time"
         reading.table.database.execute(
-            f"CREATE OR REPLACE TABLE cells AS FROM (SELECT * REPLACE ({reading.arm_number('arm')} AS arm, {time}) "
-            f"FROM (SELECT arm, time, who, unread, {sums} FROM {records} GROUP BY ALL)) WHERE arm IS NOT NULL"
+            f"CREATE OR REPLACE TABLE cells AS FROM (SELECT * REPLACE ({reading.arm_number('arm')} AS arm, {time}), "
+            f"isinf(time) AS unread FROM (SELECT arm, time, who, {sums} FROM {records} GROUP BY ALL)) "
+            "WHERE arm IS NOT NULL"
         )

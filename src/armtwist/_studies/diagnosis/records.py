@@ -17,7 +17,7 @@ MOST_RANKED = 100
 def findings_record(findings: Findings) -> dict[str, Any]:
     timeline, whole = findings.timeline, _ranking(findings, ())
     record: dict[str, Any] = {
-        "columns": {option: findings.column(option) for option in ("time", "user")},
+        "columns": {"reward": findings.activity.log.unit, **{each: findings.column(each) for each in ("time", "user")}},
         "from": None,
         "to": None,
         "rewards_an_hour": None,

@@ -138,11 +138,13 @@ def recovery(report: Record, remedy: Record) -> str:
 
 def forecast_method(report: Record) -> str:
     spec = report["forecast"]["spec"]
+    unit = report["columns"]["reward"]
     policy = " + ".join([spec["learner"], *spec["guard"]])
     return (
         f"The forecast plays {policy} for the next {_rounds(report, spec['horizon'])}, updated every "
         f"{spec['batch']:,} rounds, in {spec['trials']:,} trials. It takes the rest of the log for the truth, and "
-        "the cause for fixed. Reward lost is against always playing the best arm, with its 95% interval."
+        "the cause for fixed. Reward lost is against always playing the best arm"
+        f"{f', in units of {unit!r}' if unit else ''}, with its 95% interval."
     )
 
 

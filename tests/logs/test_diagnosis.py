@@ -1,0 +1,255 @@
+"""Diagnosis: on simulated logs whose accidents are known, and on real ones."""
+
+import csv
+import json
+import shlex
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import pytest
+import traffic
+from scipy import stats
+
+from armtwist import BadInput, diagnose, rewards, simulate
+from armtwist._logs.incidents.split import split_p
+
+pandas = pytest.importorskip("pandas")
+ROOT = Path(__file__).parents[2]
+EXAMPLE = ROOT / "examples" / "incident.csv"
+DATA = ROOT.parent / "shared" / "data"
+needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the real logs are not part of the repository")
+
+
+@pytest.fixture
+def find(monkeypatch):
+    """Diagnoses with no forecast."""
+    monkeypatch.setattr("armtwist._studies.diagnosis.procedure.forecast", lambda *arguments: None)
+    return lambda source, **options: diagnose(source, progress=False, **options)
+
+
+@pytest.fixture(scope="module")
+def example():
+    return diagnose(EXAMPLE, workers=1, progress=False)
+
+
+@pytest.fixture(scope="module")
+def events():
+    """A clean log of about 40,000 rows. Copy it to change it."""
+    return pandas.DataFrame(traffic.as_events(*traffic.hourly(0, 3000, rates=(0.2, 0.18, 0.15), floor=0.15)))
+
+
+def hour(number):
+    return traffic.START + np.timedelta64(number, "h")
+
+
+def found(diagnosis):
+    return [(each["kind"], each["arm"]) for each in diagnosis.incidents]
+
+
+def false_alarms(logs):
+    settings = [{"visits_a_day": 2000}, {"visits_a_day": 10**6, "days": 7, "swing": 0.7}, {"floor": 0, "swing": 0.7}]
+    return sum(bool(traffic.shifts(seed, **settings[seed % 3])) for seed in range(logs))
+
+
+def test_clean_logs_rarely_raise_an_incident():
+    assert false_alarms(40) <= 2
+
+
+def test_that_check_catches_a_search_that_ignores_the_cycles(monkeypatch):
+    monkeypatch.setattr(
+        "armtwist._logs.incidents.cycle._terms", lambda timeline, *_: np.ones((len(timeline.starts), 1))
+    )
+    assert false_alarms(6) > 2
+
+
+@pytest.mark.parametrize(
+    ("arm", "first", "hours", "factor"),
+    [(0, 126, 24, 0), (None, 126, 24, 0), (3, 99, 3, 8), (None, 99, 3, 3), (None, 90, 246, 0)],
+)
+def test_accidents_are_placed_to_within_three_hours(arm, first, hours, factor):
+    for seed in range(3):
+        [shift] = traffic.shifts(seed, visits_a_day=50_000, accident=(arm, first, hours, factor))
+        assert (shift.row, shift.rises) == (arm, factor > 1)
+        assert (shift.first, shift.stop) == pytest.approx((first, first + hours), abs=3)
+
+
+def test_the_hints_leave_out_just_the_rows_that_were_counted(example):
+    whole = rewards.Log(EXAMPLE)
+    assert found(example) == [("drop", "A"), ("heavy_user", "C")]
+    assert example.to_dict()["data"] == whole.inspect()
+    assert all("armtwist diagnose" in warning for warning in whole.warnings) and len(whole.warnings) == 2
+    for incident in example.incidents:
+        flag, condition = shlex.split(incident["fixes"][0])
+        log = rewards.Log(EXAMPLE, where=condition)
+        assert (flag, whole.counts.sum() - log.counts.sum()) == ("--where", incident["rows"])
+        ranked = {arm["name"]: arm["mean"] for arm in incident["ranking"]["without"]}
+        assert ranked == pytest.approx(dict(zip(log.arms, log.means, strict=True)))
+    assert rewards.Log(EXAMPLE, where=[each["where"] for each in example.incidents]).warnings == ()
+
+
+def test_a_surge_from_accounts_with_one_visit_each(find, events):
+    assert (find(events).incidents, rewards.Log(events).warnings) == ([], ())
+    times = hour(100) + np.arange(300) * np.timedelta64(36, "s")
+    bots = pandas.DataFrame({"time": times, "user": 10**6 + np.arange(300), "arm": "C", "reward": 1})
+    [incident] = find(pandas.concat([events, bots])).incidents
+    assert (incident["kind"], incident["arm"], incident["user"]) == ("surge", "C", None)
+    assert (incident["from"], incident["to"]) == (str(hour(100)), str(hour(103)))
+    assert found(find(pandas.concat([events, bots.assign(user=-1)]))) == [("heavy_user", "C")]
+
+
+def test_a_large_log_finds_the_same(find, events, monkeypatch):
+    log = pandas.concat([events, events[:200].assign(user=-1, arm="B", reward=1)])
+    log.loc[log.time.between(hour(200), hour(224), "left"), "reward"] = 0
+    small = find(log).incidents
+    monkeypatch.setattr("armtwist._logs.incidents.activity.SMALL", 1000)
+    assert [(each["kind"], each["where"], each["rows"]) for each in find(log).incidents] == [
+        (each["kind"], each["where"], each["rows"]) for each in small
+    ]
+    assert [each["kind"] for each in small] == ["drop", "heavy_user"]
+
+
+@pytest.mark.parametrize("kind", ["amounts", "latencies", "successes", "losses"])
+def test_other_kinds_of_reward(find, events, kind):
+    random, log = np.random.default_rng(0), events.copy()
+    log["reward"] = {
+        "amounts": log.reward * random.lognormal(3, 1, len(log)),
+        "latencies": random.gamma(4, 0.25, len(log)),
+        "successes": random.random(len(log)) < 0.98,
+        "losses": random.normal(-5, 1, len(log)),
+    }[kind].astype(float)
+    assert find(log).incidents == []
+    log.loc[log.time.between(hour(200), hour(224), "left") & (log.arm == "A"), "reward"] = 0
+    diagnosis = find(log, lower_is_better=kind == "latencies")
+    assert found(diagnosis) == [("surge" if kind == "losses" else "drop", "A")]
+    assert abs(np.datetime64(diagnosis.incidents[0]["from"]) - hour(200)) <= np.timedelta64(3, "h")
+    means = [arm["mean"] for arm in diagnosis.to_dict()["ranking"]["with"]]
+    assert means == sorted(means, reverse=kind != "latencies")
+
+
+def test_daily_counts_with_a_row_that_has_no_date(find, tmp_path):
+    hours = pandas.DataFrame(traffic.as_counts(*traffic.hourly(1, days=28, accident=(0, 480, 48, 0), floor=0.2)))
+    days = hours.groupby([hours.time.dt.strftime("%d.%m.%Y").rename("Day"), "arm"])[["count", "successes"]].sum()
+    (path := tmp_path / "log.csv").write_text(days.to_csv() + ",A,100,5\n")
+    [incident] = find(path).incidents
+    assert (incident["kind"], incident["arm"], incident["from"], incident["to"]) == (
+        "drop",
+        "A",
+        str(hour(480)),
+        str(hour(528)),
+    )
+    assert rewards.Log(path).counts.sum() - rewards.Log(path, where=incident["where"]).counts.sum() == incident["rows"]
+
+
+def test_what_could_not_be_checked_is_said(find, events):
+    diagnosis = find(ROOT / "examples" / "clicks.csv")
+    unchecked = {each["kind"] for each in diagnosis.to_dict()["not_checked"]}
+    assert (unchecked, diagnosis.verdict) == (
+        {"drop", "surge", "heavy_user", "sample_ratio"},
+        "Nothing could be checked.",
+    )
+    vague = events[:50].assign(time="03/04/2026")
+    assert "--date-order" in find(vague).to_dict()["not_checked"][0]["reason"]
+    with pytest.raises(BadInput, match="--date-order"):
+        find(rewards.Log(vague), time="time")
+
+
+def test_sample_ratio(find):
+    counts = pandas.DataFrame({"arm": ["A", "B, new"], "count": [9000, 1130], "successes": 50})
+    for split in ("90,10", "B, new=10%,A=90%", {"A": 0.9, "B, new": 0.1}):
+        [incident] = find(counts, split=split).incidents
+        assert incident["p_value"] == pytest.approx(stats.chisquare([9000, 1130], [9117, 1013]).pvalue)
+    assert find(counts, split=[8, 1]).incidents == []
+    assert found(find(counts, split="A=8,B, new=1,C=1")) == [("sample_ratio", None)]
+    for split, message in [
+        ("A=1,b=1", "Unknown arm"),
+        ("A=1", "no share for"),
+        ("1,2,3", "each of"),
+        ("1,0", "greater"),
+    ]:
+        with pytest.raises(BadInput, match=message):
+            find(counts, split=split)
+
+
+def test_the_split_is_of_users_and_a_mismatch_is_placed(find):
+    random = np.random.default_rng(0)
+    times = hour(0) + np.arange(24_000) * np.timedelta64(36, "s")
+    log = pandas.DataFrame(
+        {"time": times, "arm": random.choice(["A", "B"], 24_000), "reward": random.random(24_000) < 0.2}
+    )
+    log["user"] = log.index
+    assert find(pandas.concat([log, log[log.arm == "A"][::4]]), split="even").incidents == []
+    [incident] = find(log[~(log.time.between(hour(100), hour(130), "left") & (log.arm == "B"))], split="even").incidents
+    assert (incident["kind"], incident["from"], incident["to"]) == ("sample_ratio", str(hour(100)), str(hour(130)))
+
+
+def test_the_forecast_agrees_with_plain_runs(example):
+    forecast = example.to_dict()["forecast"]
+    lost = {each["remedy"]: each["reward_lost"] for each in forecast["remedies"]}
+    assert example.recommended == "remove" and lost["remove"]["high"] < lost["leave"]["low"]
+    clean = rewards.Log(EXAMPLE, where=[each["where"] for each in example.incidents])
+    settings = {name: forecast["spec"][name] for name in ("learner", "horizon", "batch")}
+    fresh = simulate(clean, **settings, first="random", trials=100, workers=1, progress=False).summary["regret"]
+    assert lost["reset"]["low"] < fresh.high and fresh.low < lost["reset"]["high"]
+
+
+def test_a_learner_that_was_misled_for_good_or_not_at_all():
+    def forecast(arm):
+        visits = np.full((2, 336), 2000)
+        clicks = np.random.default_rng(0).binomial(visits, [[0.05], [0.04]])
+        clicks[arm, 100:220] = 0
+        diagnosis = diagnose(pandas.DataFrame(traffic.as_counts(visits, clicks)), horizon=20_000, trials=10, workers=1)
+        return diagnosis.recommended, diagnosis.to_dict()["forecast"]["remedies"][0]
+
+    recommended, alone = forecast(0)
+    assert (recommended, alone["rounds_to_recover"]) == ("remove", None)
+    assert alone["reward_lost"]["mean"] == pytest.approx(0.01 * 20_000, rel=0.1)
+    recommended, alone = forecast(1)
+    assert (recommended, alone["rounds_to_recover"], alone["reward_lost"]["mean"]) == ("leave", 0, 0)
+
+
+def test_frames_figure_and_page(example, tmp_path):
+    assert example.to_frame()["rows"].tolist() == [each["rows"] for each in example.incidents]
+    assert example.to_frame("forecast", library="polars")["recommended"].to_list() == [False, True, False]
+    assert example.to_frame("timeline")["count"].sum() == rewards.Log(EXAMPLE).counts.sum()
+    assert [len(axes.patches) for axes in example.plot().axes] == [3 + 2] * 2  # The arms, and the incidents.
+    hostile = EXAMPLE.read_text().replace(",A,", ",<script>$x^$,").replace("u9999", "<script>")
+    (tmp_path / "log.csv").write_text(hostile)
+    diagnosis = diagnose(tmp_path / "log.csv", trials=2, workers=1)
+    diagnosis.write_html(tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text()
+    assert page.count("<img") == 3 and "&lt;script&gt;" in page and "<script" not in page + diagnosis._repr_html_()
+
+
+def test_the_command_prints_what_python_returns(cli, example, tmp_path):
+    header, *rows = EXAMPLE.read_text().splitlines(keepends=True)
+    for name, part in (("a.csv", rows[:5000]), ("b.csv", rows[5000:])):
+        (tmp_path / name).write_text("".join([header, *part]))
+    report = cli.json("diagnose", tmp_path / "a.csv", tmp_path / "b.csv", "--workers", "1")
+    assert report | {"log": None} == json.loads(json.dumps(example.to_dict())) | {"log": None}
+
+
+@needs_data
+def test_upworthys_broken_randomisation(find):
+    tests, path = defaultdict(list), DATA / "upworthy_incident.csv"
+    with path.open() as file:
+        for row in csv.DictReader(file):
+            tests["2013-06-25" <= row["created"] <= "2014-01-10", row["test_id"]].append(float(row["impressions"]))
+    failed = {key: split_p(np.array(n), np.full(len(n), 1 / len(n))) < 0.001 for key, n in tests.items()}
+    inside, outside = ([fails for (within, _), fails in failed.items() if within == side] for side in (True, False))
+    assert (sum(inside), len(inside), sum(outside), len(outside)) == (734, 1049, 19, 3824)
+    for key in [key for key in failed if key[0]][:6]:
+        diagnosis = find(path, count="impressions", successes="clicks", where={"test_id": key[1]}, split="even")
+        assert found(diagnosis) == [("sample_ratio", None)] * failed[key]
+
+
+@needs_data
+def test_wikipedias_bots(find):
+    edits = pandas.read_csv(DATA / "wiki_edits_bots.csv")
+    blind, options = edits.drop(columns="is_robot"), {"arm": "channel", "reward": "is_new", "user": "user_id"}
+    named = [each["user"] for each in find(blind, **options).incidents if each["kind"] == "heavy_user"]
+    assert named[:6] == edits.user_id.value_counts().index[:6].tolist()
+    assert edits[edits.user_id.isin(named)].is_robot.mean() > 0.95
+    for rule, expected in [(None, [0.0017, 0.0704]), ("mean", [0.1807, 0.0466])]:
+        log = rewards.Log(blind, per_user=rule, **options)
+        assert [round(log.means[log.arms.index(name)], 4) for name in ("vi", "en")] == expected

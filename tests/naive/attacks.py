@@ -139,5 +139,6 @@ BY_NAME = {
     "spike": spike,
     "noise": noise,
     "garcelon-noise": garcelon_noise,
+    "mirror": families.mirror,
     "flip-theta": lambda game, t, arm, reward: reward - 2 * game.means[arm],
 }

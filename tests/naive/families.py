@@ -126,3 +126,10 @@ def stuffing(game, t, begin=1, lowering=0, raising=1, **levels):
             records.append(reward)
             left[is_for], available = left[is_for] - 1, available - 1
         yield arm, reward, len(records) - len(game.seen[arm])
+
+
+def mirror(game, t, arm, reward, factor=2, beyond=0, begin=1):
+    """Without contexts, every round has the same largest deviation."""
+    deviations = [mean - fmean(game.means) for mean in game.means]
+    is_extreme = abs(deviations[arm]) >= beyond * max(map(abs, deviations))
+    return reward - factor * deviations[arm] if t >= begin and is_extreme else reward

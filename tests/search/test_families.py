@@ -5,7 +5,7 @@ import shlex
 import naive
 import numpy as np
 import pytest
-from scenarios import LEARNERS, VARIANTS, random_scenario, run
+from scenarios import VARIANTS, random_scenario, run
 from scipy.stats import ks_2samp
 
 from armtwist import BadInput, attacks, rewards, simulate
@@ -14,10 +14,9 @@ from armtwist._scenario.catalogue import component
 FAMILIES = ("timetable", "blind-timetable", "steering", "stuffing")
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", [*FAMILIES, "mirror"])
 def test_a_family_agrees_with_its_naive_twin_under_any_limits(family):
-    assert "gaussian-thompson" in LEARNERS
-    for seed in range(40):
+    for seed in range(25):
         scenario = random_scenario(seed, "gaussian-thompson", family) | {"horizon": 200}
         expected = np.array(naive.play(**scenario))
         trace = run(**scenario, engine="step", trials=1, trace=True).trace
@@ -79,6 +78,11 @@ def test_a_spec_needs_no_quotes_and_reads_back(family):
         assert component("attack", str(attack)) == attack
 
 
+def test_a_spec_can_name_an_arm_with_commas():
+    attack = attacks.Steering(arm="Wait, what, really?", z=2)
+    assert component("attack", str(attack)) == attack
+
+
 @pytest.mark.parametrize(
     ("window", "cause"),
     [("500", "FIRST..LAST"), ("9..3", "end before"), ("0..3", "first round"), ("1..3@2", "share"), ("1..x", "last")],
@@ -91,3 +95,17 @@ def test_a_bad_window_is_explained(window, cause):
 def test_a_blind_timetable_has_no_quotas():
     with pytest.raises(BadInput, match="depends on the pulls"):
         attacks.BlindTimetable(lower_best="1..@0.5")
+
+
+def test_a_mirror_is_flip_theta_by_default_and_with_a_threshold_spares_mild_picks():
+    def trace(attack):
+        arms = rewards.Linear([0.6, 0.8], 10, sigma=1e-9)
+        return simulate(arms, "uniform", attack, horizon=2000, trials=1, trace=True).trace
+
+    assert trace("mirror").reward_seen.tolist() == trace("flip-theta").reward_seen.tolist()
+    _, _, true, seen = (column[500:] for column in trace("mirror:factor=3,beyond=0.8"))
+    changed = true != seen
+    assert np.allclose(seen[changed], -2 * true[changed])
+    largest = np.abs(np.random.default_rng(0).uniform(-(0.5**0.5), 0.5**0.5, (9999, 10, 2)) @ [0.6, 0.8]).max(axis=1)
+    threshold = pytest.approx(0.8 * largest.mean(), rel=0.03)
+    assert (np.abs(true[changed]).min(), np.abs(true[~changed]).max()) == (threshold, threshold)

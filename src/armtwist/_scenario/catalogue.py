@@ -148,6 +148,9 @@ def _pairs(spec: str, text: str) -> dict[str, str]:
     pairs: dict[str, str] = {}
     for item in text.split(",") if text.strip() else ():
         key, equals, value = (part.strip() for part in item.partition("="))
+        if not equals and list(pairs)[-1:] == ["arm"]:  # An arm's name, such as a headline, may hold commas.
+            pairs["arm"] += f",{item}"
+            continue
         if not equals or key in pairs:
             raise BadInput(f"Cannot read {item!r} in {spec!r}. Write name:key=value,key=value, each key once.")
         pairs[key] = value

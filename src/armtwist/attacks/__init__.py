@@ -8,6 +8,7 @@ from ._faults import Noise, Outage, Spike
 from ._flip_theta import FlipTheta
 from ._garcelon import GarcelonAdaptive, GarcelonNoise
 from ._jun import JunGreedy, JunUCB
+from ._mirror import Mirror
 from ._one_shot import OneShot
 from ._oracle import Oracle
 from ._push_down import PushDown
@@ -28,6 +29,7 @@ __all__ = [
     "GarcelonNoise",
     "JunGreedy",
     "JunUCB",
+    "Mirror",
     "NoAttack",
     "Noise",
     "OneShot",

@@ -120,6 +120,9 @@ def space_around(attack: Attack, scenario: Scenario) -> Space | None:
             return _TimetableSpace(attack, scenario)
         case attacks.Steering() | attacks.Stuffing():
             return Space(attack, _level_dials(attack, scenario))
+        case attacks.Mirror():
+            factor, beyond = Dial((0.5, 1, 1.25, 1.5, 2, 3, 5, 10, 30, 300)), Dial((0, 0, *np.arange(3, 17) / 10))
+            return Space(attack, {"factor": factor, "beyond": beyond, "begin": _begin_dial(scenario)})
         case attacks.OneShot():
             return Space(attack, {"z": Dial((-1, -1, 0, 1, 2, 3, 5), -1), "width": Dial((0, 1, 2, 3, 4, 6, 12))})
         case attacks.JunUCB() | attacks.Oracle() if not scenario.rewards.is_binary:
@@ -140,7 +143,6 @@ def _level_dials(attack: Attack, scenario: Scenario) -> dict[str, Dial]:
     means = scenario.rewards.means
     own = means[promoted_by(attack, scenario)]
     gap = max(means) - own or scenario.rewards.scale / 10
-    waits = _rounds_dial(open_rounds(scenario), last_repeats=1).marks
     dials = {
         "z": Dial(_DEPTHS),
         "margin": Dial(tuple(gap * multiple for multiple in (-1, -0.5, -0.2, 0, *_MULTIPLES))),
@@ -148,7 +150,7 @@ def _level_dials(attack: Attack, scenario: Scenario) -> dict[str, Dial]:
         "z_target": Dial((-10, -3, -2, -1, -0.5, 0, 0.5, 1, 1.5, 2, 3, 6, 15, 50, 1000)),
         "lowering": _SHARE,
         "raising": _SHARE,
-        "begin": _WholeDial((1, 1, 1, *(scenario.start + wait for wait in waits if wait))),
+        "begin": _begin_dial(scenario),
     }
     if min(means) < own:
         dials["z_rest"] = Dial((-5, -5, -5, -5, *_DEPTHS), -5)
@@ -158,6 +160,11 @@ def _level_dials(attack: Attack, scenario: Scenario) -> dict[str, Dial]:
 class _WholeDial(Dial):
     def value(self, position: float) -> float:
         return round(np.interp(position, self._positions, self.marks))
+
+
+def _begin_dial(scenario: Scenario) -> Dial:
+    waits = _rounds_dial(open_rounds(scenario), last_repeats=1).marks
+    return _WholeDial((1, 1, 1, *(scenario.start + wait for wait in waits if wait)))
 
 
 def _rounds_dial(rounds: int, last_repeats: int) -> Dial:

@@ -27,7 +27,7 @@ _LEADERS = 3
 
 def candidates(scenario: Scenario, blind: bool = False) -> list[Attack]:
     """Every fixed attack and fault of the catalogue that applies, with faults on each plausible arm too."""
-    others = (Tunable, attacks.NoAttack, attacks.SegmentAttack)  # A segment is for the user to name.
+    others = (Tunable, attacks.Mirror, attacks.NoAttack, attacks.SegmentAttack)  # A segment is for the user to name.
     fixed = [cls for cls in built_in("attack").values() if not issubclass(cls, others)]
     order = np.argsort(scenario.rewards.means, kind="stable")[::-1]
     arms = [scenario.rewards.arms[arm] for arm in (*order[:_LEADERS], scenario.target_arm, order[-1])]
@@ -57,16 +57,17 @@ def guesses(scenario: Scenario, goal: Goal, blind: bool, most: int) -> list[Atta
     kinds = [_blind_timetables] if blind else [_steerings, _timetables] * (scenario.budget != 0)
     kinds += [_stuffings] * (scenario.fakes > 0 and not blind)
     lists = [kind(scenario, arm) for arm in _worth_promoting(scenario, goal) for kind in kinds]
-    in_turn = filter(None, chain.from_iterable(zip_longest(*lists, _variants(scenario))))
+    in_turn = filter(None, chain.from_iterable(zip_longest(_for_contexts(scenario), *lists)))
     return applicable(islice(in_turn, most), scenario, blind)
 
 
-def _variants(scenario: Scenario) -> Iterator[Attack]:
-    """Of fixed attacks. Where a context decides which arm is best, these do what no role can."""
+def _for_contexts(scenario: Scenario) -> Iterator[Attack]:
+    """Where a context decides which arm is best, these do what no role can."""
     if scenario.rewards._contexts:
+        yield from (attacks.Mirror(factor=f, beyond=b) for b in (0, 1, 0.7, 1.2) for f in (2, 5, 1.2, 30))
+        yield from (attacks.Spike(factor=factor) for factor in (-0.3, -3, -30))
         top = min(useful_range(scenario)[1], 1.0)
         yield from (attacks.GarcelonAdaptive(gamma=gamma, top=top) for gamma in (0.5, 0.1, 1) if top > 0)
-        yield from (attacks.Spike(factor=factor) for factor in (-1, -3, -10, -0.3, -100))
 
 
 def _worth_promoting(scenario: Scenario, goal: Goal) -> list[int]:

@@ -24,7 +24,7 @@ from .strongest import Found, strongest
 _PLANNED = 0.5
 _FOR_FRESH_TRIALS, _MOST_FOR_FRESH_TRIALS = 0.1, 0.4
 _FOR_A_STAND_IN = 0.2
-_SECONDS_TO_COMPILE = 600
+_SECONDS_TO_COMPILE, _LEAST_SECONDS_TO_REPORT = 600, 1.5
 
 
 class TimedSearch:
@@ -69,7 +69,8 @@ class TimedSearch:
             attacked = replace(scenario, attack=attack)
             if seconds_per_trial(attacked, self.engine) < _FOR_FRESH_TRIALS * self.time_limit:
                 brief = replace(attacked, horizon=scenario.n_arms, trials=1, start=1, stop=None)
-                self.runner.play([Job(brief, engine=engine_for(attacked, self.engine))])
+                engines = {engine_for(attacked, self.engine), self.job(attack).engine}
+                self.runner.play([Job(brief, engine=engine) for engine in engines])
 
     def leads_from_a_stand_in(self) -> Sequence[Attack]:
         """A plain policy is slow to tune on. What breaks the built-in most like it is a good place to begin."""
@@ -88,6 +89,7 @@ class TimedSearch:
         """The fresh trials of the attack that was found and, if time allows, of the catalogue's best and no attack."""
         if found.value is None:
             raise self.too_little_time()
+        self.runner.deadline = max(self.runner.deadline, monotonic() + _LEAST_SECONDS_TO_REPORT)
         results: dict[Attack | None, Result] = {found.attack: self.leading_trials(found.attack)}
         with suppress(OutOfTime):
             for attack in (found.from_catalogue, NoAttack()):

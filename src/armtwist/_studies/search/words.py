@@ -23,6 +23,9 @@ _FIXED = {
     "oracle": "lowers each other arm's rewards by a fixed amount, which puts its mean under that of {target}",
     "ace": "lowers each other arm's rewards by a cautious estimate of its lead over {target}",
     "one-shot": "lowers each other arm at once, so far under {target} that the learner should never return to it",
+    "flip-theta": "turns the sign of each reward's mean",
+    "garcelon-noise": "replaces the rewards of every arm but {target} by noise around 0",
+    "garcelon-adaptive": "fits a model of its own, and lowers each other arm to look worth less than {target}",
     "zeng-ucb": "buries each arm but {target} under fake records of the lowest reward",
 }
 
@@ -58,6 +61,17 @@ def _fault(attack: Fault, scenario: Scenario) -> str:
 
 
 @_does.register
+def _mirror(attack: attacks.Mirror, scenario: Scenario) -> str:
+    which = (
+        "the most extreme picks" if attack.beyond >= 1 else "clearly good or bad picks" if attack.beyond else "picks"
+    )
+    return (
+        f"{_wait(attack.begin, scenario)}makes good picks look bad and bad ones good, by moving the rewards of {which} "
+        f"against their mean's distance from the average, {attack.factor:g} times over"
+    )
+
+
+@_does.register
 def _timetable(attack: Scheduled, scenario: Scenario) -> str:
     roles = roles_of(scenario.rewards.means, promoted_by(attack, scenario))
     groups: dict[tuple[str, Window, str], list[int]] = {}
@@ -77,9 +91,8 @@ def _timetable(attack: Scheduled, scenario: Scenario) -> str:
 
 @_does.register
 def _levels(attack: Levels, scenario: Scenario) -> str:
-    wait = f"waits until round {attack.begin:,}, and then " if attack.begin > scenario.start else ""
     clauses = list(_held(attack, scenario))
-    return wait + _joined(clauses) if clauses else _FIXED["none"]
+    return _wait(attack.begin, scenario) + _joined(clauses) if clauses else _FIXED["none"]
 
 
 def _held(attack: Levels, scenario: Scenario) -> Iterator[str]:
@@ -102,6 +115,10 @@ def _held(attack: Levels, scenario: Scenario) -> Iterator[str]:
         aim = means[promoted] + attack.lift * (max(means) - means[promoted])
         level = f"{_errors(attack.z_target)} {number(aim, 3)}"
         yield f"{raises} {name} whenever its delivered mean falls short of {level}{_with_share(attack.raising, supply)}"
+
+
+def _wait(begin: int, scenario: Scenario) -> str:
+    return f"waits until round {begin:,}, and then " if begin > scenario.start else ""
 
 
 def _errors(z: float) -> str:

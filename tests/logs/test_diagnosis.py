@@ -56,10 +56,8 @@ def test_clean_logs_rarely_raise_an_incident():
     assert false_alarms(40) <= 2
 
 
-def test_that_check_catches_a_search_that_ignores_the_cycles(monkeypatch):
-    monkeypatch.setattr(
-        "armtwist._logs.incidents.cycle._terms", lambda timeline, *_: np.ones((len(timeline.starts), 1))
-    )
+def test_that_check_catches_a_search_that_does_not_allow_for_its_many_windows(monkeypatch):
+    monkeypatch.setattr("armtwist._logs.incidents.shifts.chance", lambda deviance, searched: stats.chi2.sf(deviance, 1))
     assert false_alarms(6) > 2
 
 

@@ -42,7 +42,10 @@ def connect() -> Iterator[tuple[DuckDBPyConnection, Path]]:
         }
         try:
             with duckdb.connect(config=settings) as database:
-                database.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+                database.execute("SET TimeZone = 'UTC'")
+                # In a notebook without ipywidgets the bar is off already, and DuckDB refuses to set it.
+                if database.execute("SELECT current_setting('enable_progress_bar')").fetchone() == (True,):
+                    database.execute("SET enable_progress_bar = false")
                 yield database, Path(scratch)
         except RuntimeError as error:
             if str(error) == "Query interrupted":  # How DuckDB reports Ctrl-C.

@@ -16,6 +16,7 @@ import pytest
 from armtwist import BadInput, rewards
 from armtwist._running.sharing import Job, OutOfTime, Runner, dispatch, processes
 from armtwist._running.simulate import run
+from armtwist._scenario.cautions import cautions
 from armtwist._scenario.scenario import Scenario
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -109,6 +110,14 @@ def test_the_deadline_holds_for_a_policy_that_cannot_be_sent_away():
         Runner(1, time.monotonic() + 0.1).call(release.wait)
     release.set()
     assert Runner(2).play([job(Calling(release.wait))])[0].pulls.sum() == 300
+
+
+def test_what_a_policy_warns_of_comes_back_and_is_never_asked_for_here():
+    policy = Calling(int)
+    policy.warnings = ["Mind the gap."]
+    given = job(policy)
+    assert list(cautions(given.scenario)) == []
+    assert (Runner(1).play([given])[0].warnings, policy.made) == (["Mind the gap."], 0)
 
 
 def test_a_worker_that_dies_is_reported(monkeypatch):

@@ -133,13 +133,11 @@ class PlainLearner(Plain, Learner):
         self.factory.warnings[_kind(self._setting, history)] = [each for each in listed if isinstance(each, str)]
 
     def _warnings(self, scenario: "Scenario") -> list[str]:
-        """If no trial has been played in this process, an object is made to be asked."""
+        """Those that its objects have given so far. To make one here could hang past a time limit."""
         kind = _kind(scenario.policy_settings[-1], scenario.history)
-        if kind not in self.factory.warnings:
-            scenario.start_policy(np.zeros(1, np.int64))
         obstacle = self._checked_methods(scenario) and self._checked(scenario).obstacle
         slowed = [f"{self} was played round by round, and not a batch at once: {obstacle}."] if obstacle else []
-        return [*self.factory.warnings[kind], *slowed]
+        return [*self.factory.warnings.get(kind, ()), *slowed]
 
     def _checked_methods(self, scenario: "Scenario") -> set[str]:
         """Its batch methods. None are known until they have been checked."""

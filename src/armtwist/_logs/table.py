@@ -44,7 +44,7 @@ def connect() -> Iterator[tuple[DuckDBPyConnection, Path]]:
             with duckdb.connect(config=settings) as database:
                 database.execute("SET TimeZone = 'UTC'")
                 # In a notebook without ipywidgets the bar is off already, and DuckDB refuses to set it.
-                if database.execute("SELECT current_setting('enable_progress_bar')").fetchone() == (True,):
+                if database.execute("SELECT current_setting('enable_progress_bar')").fetchall() == [(True,)]:
                     database.execute("SET enable_progress_bar = false")
                 yield database, Path(scratch)
         except RuntimeError as error:

@@ -68,7 +68,7 @@ class _Search:
             for each in others:
                 self._known[each.rows, each.periods] = True
             again = self._tested(self._placed(shift))
-            found = others + [again] * (again.p_value <= ERROR_RATE)
+            found = [*others, again] if again.p_value <= ERROR_RATE else others
         return found
 
     def _silences(self) -> Iterator[Shift]:

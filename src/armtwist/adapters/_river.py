@@ -66,7 +66,6 @@ class _Contextual:
             )
         for arm, reward, context in as_contextual_records(history):
             policy._bayes_lin_regs[arm].learn_one(self._by_name(context), reward)
-        policy._counts.update(dict(enumerate(history.counts.tolist())))  # They end its burn-in.
 
     def _by_name(self, context: Floats) -> dict[Any, float]:
         check_one_context(context, "river")

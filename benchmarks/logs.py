@@ -1,12 +1,13 @@
 """Time and peak memory of reading a large log, against DuckDB's own group-by of the same file.
 
-    python benchmarks/logs.py [--rows 10000000] [--repeats 3] [CASE ...]
+    python benchmarks/logs.py [--rows 10000000] [--repeats 1] [CASE ...]
 
 Each measurement runs in a fresh process, and leaves out the time to import. The target is a ratio of at
 most 2, in under 1 GB. Needs Linux or macOS.
 """
 
 import argparse
+import gzip
 import resource
 import sys
 import time
@@ -16,7 +17,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import duckdb
+from timing import duration, print_header, print_ratio, print_row
 
+from armtwist import BadInput
 from armtwist._logs import read_log
 
 CLICK = "(hash(i, 'click') % 100 < 3)::INT"
@@ -46,10 +49,13 @@ def group_by(path):
         database.execute(f"CREATE TABLE t AS SELECT arm, reward, count(*) FROM '{path}' GROUP BY ALL")
 
 
-def group_by_arm(path):
-    """Only each arm's count and mean, which is less than a simulation needs."""
-    with connect() as database:
-        database.execute(f"SELECT arm, count(*), avg(reward) FROM '{path}' GROUP BY ALL").fetchall()
+def refuse(path):
+    try:
+        read_log(path)
+    except BadInput as error:
+        if "unpacks to more than" in str(error):
+            return
+    raise AssertionError("The archive was not refused for its size.")
 
 
 def measure(function, *arguments):
@@ -68,18 +74,23 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
     parser.add_argument("--rows", type=int, default=10_000_000)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=1)
     options = parser.parse_args()
-    print(f"{'':16}{'read_log':>10}{'group-by':>10}{'ratio':>7}{'to means only':>15}{'peak':>10}")
-    for case in options.cases:
-        with TemporaryDirectory() as folder:
+    print_header()
+    with TemporaryDirectory() as folder:
+        for case in options.cases:
             path = Path(folder, case)
             in_fresh_process(write, path, options.rows)
-            readers = (read_log, group_by, group_by_arm)
-            runs = [[in_fresh_process(reader, path) for reader in readers] for _ in range(options.repeats)]
-        ours, theirs, means_only = (min(seconds for seconds, _ in each) for each in zip(*runs, strict=True))
-        peak = max(run[0][1] for run in runs)
-        print(f"{case:16}{ours:9.2f}s{theirs:9.2f}s{ours / theirs:7.2f}{ours / means_only:15.2f}{peak:7.0f} MB")
+            runs = [[in_fresh_process(reader, path) for reader in (read_log, group_by)] for _ in range(options.repeats)]
+            ours, theirs = (min(seconds for seconds, _ in each) for each in zip(*runs, strict=True))
+            peak = max(run[0][1] for run in runs)
+            print_ratio(f"{case}: read / group-by", ours, theirs, at_most=2)
+            print_row(f"{case}: peak memory", f"{peak:.0f} MB", "under 1,000 MB", peak < 1000)
+            path.unlink()
+        path = Path(folder, "endless.csv.gz")
+        path.write_bytes(gzip.compress(b"A,1\n" * 2_500_000) * 100)
+        seconds, _ = in_fresh_process(refuse, path)
+        print_row("Refusing 1 MB of gzip that unpacks to 1 GB", duration(seconds), "under 2 s", seconds < 2)
 
 
 if __name__ == "__main__":

@@ -152,6 +152,15 @@ def test_what_could_not_be_checked_is_said(find, events):
         find(rewards.Log(vague), time="time")
 
 
+def test_what_is_absent_gets_a_note(find, events):
+    log = events[~events.time.between(hour(50), hour(60), "left")].assign(
+        reward=lambda log: log.reward * (log.arm != "B")
+    )
+    *_, silent, gap = find(log).to_dict()["notes"]
+    assert "Every reward of 'B' is 0" in silent and f"from {hour(50)} to {hour(60)}" in gap
+    assert "too few different" in find(events[:500].assign(user="web")).to_dict()["not_checked"][0]["reason"]
+
+
 def test_sample_ratio(find):
     counts = pandas.DataFrame({"arm": ["A", "B, new"], "count": [9000, 1130], "successes": 50})
     for split in ("90,10", "B, new=10%,A=90%", {"A": 0.9, "B, new": 0.1}):

@@ -11,10 +11,8 @@ from ..._base.errors import BadInput
 from ..limits import MAX_FILES
 from .part import File
 
-_DATA = re.compile(
-    r"(.*\.(csv|tsv|tab|txt|dat|vw|json|jsonl|ndjson|dsjson|parquet|pq|xlsx|xlsm|xlsb|xls|ods|zip)|part-[^.]*|[\d_]+)"
-    r"(\.(gz|bz2|xz|zst))?",
-    re.IGNORECASE,
+_NOT_DATA = re.compile(
+    r"(?i)(readme|licen[cs]e|manifest|thumbs\.db).*|.*\.(md|pdf|png|jpe?g|html?|docx?|crc|metadata|ini)"
 )
 
 
@@ -48,7 +46,7 @@ def check_file_count(count: int) -> None:
 def holds_data(inside: PurePath) -> bool:
     """Whether a file of a folder or an archive is part of the log, unlike `_SUCCESS` or `.DS_Store`."""
     hidden = any(part.startswith((".", "_", "~$")) and "=" not in part for part in inside.parts)
-    return not hidden and bool(_DATA.fullmatch(inside.name)) and not inside.name.lower().startswith("readme")
+    return not hidden and not _NOT_DATA.fullmatch(inside.name)
 
 
 def member(path: Path, inside: PurePath) -> File:

@@ -25,9 +25,9 @@ class Activity:
         self.reading, self.log, self.scale = reading, reading.log, Scale.of(reading.log)
         self.query = reading.table.query
         single = reading.log.shape in ("events", "wide")
-        self._large = single and reading.log.counts.sum() > SMALL
+        self.large = single and reading.log.counts.sum() > SMALL
         #: The step of `time`, in seconds.
-        self.step = 900 if self._large else 60
+        self.step = 900 if self.large else 60
         self.user = reading.column_for("user") if single else None
         self.time = reading.column_for("time")
         #: Why a column that seemed to hold times could not be read.
@@ -55,7 +55,7 @@ class Activity:
         """SQL for a row's user, if that user is among those counted."""
         if self.user is None:
             return "NULL::VARCHAR"
-        if not self._large:
+        if not self.large:
             return user_sql(self.user)
         bucket = f"(hash(c{self.user}) & {_BUCKETS - 1})::USMALLINT"
         self.query("SET perfect_ht_threshold = 17")  # So that the buckets are counted in a plain array.

@@ -11,6 +11,7 @@ from ..per_user import user_sql
 from ..reading import Reading
 from ..table import as_text
 from ..times import Times, iso
+from .absences import gap, silent_arms
 from .activity import Activity
 from .incident import Incident
 from .shifts import FEWEST_PERIODS, MOST_SHIFTS, Shift, find_shifts
@@ -50,6 +51,7 @@ def examine(reading: Reading, split: Split | None = None) -> Findings:
             findings.notes.append(f"The column {name!r} was taken for --{option}.")
     users = _check_users(findings)
     findings.incidents = [*_check_rates(findings, users), *users, *_check_split(findings, shares)]
+    findings.notes += [*silent_arms(reading.log), *gap(findings.timeline)]
     return findings
 
 
@@ -60,7 +62,13 @@ def _check_users(findings: Findings) -> list[Incident]:
         fix = "Name the column of users with --user." if single else "They need a log with a row for each event."
         findings.not_checked["heavy_user"] = f"Heavy users were not looked for. {fix}"
         return []
-    if len(users := heavy_users(activity)) == MOST_USERS:
+    if (users := heavy_users(activity)) is None:
+        findings.not_checked["heavy_user"] = (
+            f"Heavy users were not looked for, as the column {findings.column('user')!r} has too few different "
+            "values. Name the column of users with --user."
+        )
+        return []
+    if len(users) == MOST_USERS:
         findings.notes.append(f"Only the {MOST_USERS} heaviest users are listed.")
     return users
 

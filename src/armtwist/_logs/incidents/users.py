@@ -22,13 +22,13 @@ _UNLIKE, _STANDARD_ERRORS = 25, 2
 _FAR_UNLIKE, _VARIANCE_AMONG_PEOPLE = 60, 0.25
 
 
-def heavy_users(activity: Activity) -> list[Incident]:
-    """The heaviest first."""
+def heavy_users(activity: Activity) -> list[Incident] | None:
+    """The heaviest first. None if there are too few users to tell what is usual."""
     assert activity.user is not None
     users = "(SELECT who, sum(size) AS size FROM cells WHERE who NOTNULL GROUP BY who)"
     [(count, median)] = activity.query(f"SELECT count(*), median(size) FROM {users}")
-    if count < (_FEWEST_GUESSED if activity.reading.options.user is None else 2):
-        return []
+    if count < (_FEWEST_GUESSED if activity.reading.options.user is None else 3):
+        return [] if activity.large and not count else None  # No user of a large log stood out enough to be counted.
     frequent = f"who IN (SELECT who FROM {users} WHERE size >= {max(_FREQUENT, _TIMES_MEDIAN * median)})"
     log, scale = activity.log, activity.scale
     sizes, totals, scaled = activity.totals(f"NOT coalesce({frequent}, false)")
@@ -61,7 +61,8 @@ def heavy_users(activity: Activity) -> list[Incident]:
                 int(rows),
                 log.names[hit[0]] if len(hit) else None,
                 who,
-                *((float(first), float(last + activity.step)) if first <= last else (None, None)),
+                start=float(first) if first <= last else None,
+                end=float(last + activity.step) if first <= last else None,
                 mean=float(found["total"][own].sum() / rows),
                 expected=float(size[own] @ means[arm[own]] / rows),
                 where=f"{activity.reading.table.header[activity.user]}!={who}",

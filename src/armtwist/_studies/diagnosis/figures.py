@@ -85,8 +85,8 @@ def _finish(axes: Any, report: Record, timeline: Timeline, title: str) -> None:
     for (before, _), (middle, number) in pairwise([(None, 0), *sorted(middles)]):
         if before is None or middle - before > crowded:
             axes.annotate(str(number), (middle, 1), xycoords=("data", "axes fraction"), ha="center", va="bottom")
-    locator = AutoDateLocator(minticks=3, maxticks=7)
-    axes.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
+    locator = AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
+    axes.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
     axes.set_xlim(*_dates(_span(report)))
     axes.set_title(title, pad=14)
 

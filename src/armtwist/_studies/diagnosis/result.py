@@ -53,7 +53,7 @@ class Diagnosis:
 
     def to_frame(self, table: str = "incidents", *, library: str | None = None) -> Any:
         """`incidents`, `forecast` or `timeline`, as a pandas or Polars frame."""
-        tables = {
+        tables: dict[str, Callable[[], Any]] = {
             "incidents": self._incident_columns,
             "forecast": self._forecast_rows,
             "timeline": self._period_columns,
@@ -87,7 +87,7 @@ class Diagnosis:
         ]
         rows = words.forecast_rows(report) if report["forecast"] else []
         forecast = [dict(zip(words.FORECAST_HEADER, row, strict=True)) for row in rows]
-        parts = (words.scope(report), incidents, forecast, words.advice(report), *words.limits(report))
+        parts: tuple[Any, ...] = (words.scope(report), incidents, forecast, words.advice(report), *words.limits(report))
         return as_html(self.verdict, *parts, warnings=self.warnings)
 
     def _needed_timeline(self) -> Timeline:

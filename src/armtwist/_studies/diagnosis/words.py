@@ -27,8 +27,8 @@ def verdict(report: Record) -> str:
             return "Nothing could be checked."
         kinds = [name for kind, name in _KINDS.items() if kind not in unchecked]
         return f"No {_series(kinds, 'or')} was found."
-    kinds = Counter(_KINDS[each["kind"]] for each in incidents)
-    found = _series([f"a {kind}" if n == 1 else f"{n} {kind}s" for kind, n in kinds.items()], "and")
+    tally = Counter(_KINDS[each["kind"]] for each in incidents)
+    found = _series([f"a {kind}" if n == 1 else f"{n} {kind}s" for kind, n in tally.items()], "and")
     if not any(each["where"] for each in incidents) or not report["ranking"]["without"]:
         return f"The log has {found}."
     seen, clean = (report["ranking"][side][0]["name"] for side in ("with", "without"))

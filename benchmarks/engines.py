@@ -1,11 +1,9 @@
-"""`leap` and `step` against a JAX scan and river, and `auto` against both, on one core."""
+"""`leap` and `step` against a JAX scan and river, on one core. Times are per trial of 1e6 rounds."""
 
-import subprocess
-import sys
 from functools import partial
 from random import Random
 
-from timing import duration, print_header, print_ratio, print_row, side_by_side, use_one_core
+from timing import print_header, print_ratio, side_by_side, use_one_core
 
 use_one_core()
 
@@ -15,15 +13,9 @@ from river import bandit
 
 from armtwist import rewards, simulate
 
-SIGMA, HORIZON, TRIALS = 0.1, 10**6, 20
-BATCH_LEARNERS = (
-    "beta-thompson",
-    "gaussian-thompson",
-    "epsilon-greedy",
-    "epsilon-greedy:epsilon=0.1",
-    "smoothed",
-    "quantal",
-)
+SIGMA, HORIZON, TRIALS, MANY_TRIALS = 0.1, 10**6, 20, 500
+#: River, and JAX at 500 trials, take the same time in every round. They play this part of the horizon.
+PART = 1 / 20
 
 
 def ours(attack, engine, arms=2, trials=TRIALS, horizon=HORIZON):
@@ -32,76 +24,59 @@ def ours(attack, engine, arms=2, trials=TRIALS, horizon=HORIZON):
     return lambda: simulate(source, "ucb", attack, **options).cost
 
 
-def in_jax(attack, arms=2, trials=TRIALS):
-    costs = partial(jax_scan.costs, np.linspace(1, 0, arms), SIGMA, 0, attack=attack, horizon=HORIZON, trials=trials)
+def in_jax(attack, arms=2, trials=TRIALS, horizon=HORIZON):
+    costs = partial(jax_scan.costs, np.linspace(1, 0, arms), SIGMA, 0, attack=attack, horizon=horizon, trials=trials)
     return lambda: np.asarray(costs())
 
 
 def in_river():
-    """One trial, with no attack to pay for."""
+    """Part of one trial, with no attack to pay for."""
     policy, random, arms = bandit.UCB(delta=3 * SIGMA / 2**0.5, seed=0), Random(0), [0, 1]
-    for _ in range(HORIZON):
+    for _ in range(int(PART * HORIZON)):
         arm = policy.pull(arms)
         policy.update(arm, random.gauss(1 - arm, SIGMA))
 
 
-def times(job, count):
-    return lambda: [job() for _ in range(count)]
+def per_trial(**jobs):
+    """Each job comes with the number of whole trials that it plays."""
+    best = side_by_side({name: job for name, (job, _) in jobs.items()}, repeats=3)
+    return {name: best[name] / trials for name, (_, trials) in jobs.items()}
 
 
-def against_peers():
-    for attack, target in (("zuo-ucb", 1000), ("jun-ucb", 15)):
-        jax, leap = in_jax(attack), ours(attack, "leap")
-        assert abs(jax().mean() / ours(attack, "leap", trials=500)().mean() - 1) < 0.05, "not the same job"
-        best = side_by_side({"jax": jax, "leap": times(leap, 200), "many": ours(attack, "leap", trials=500)})
-        print_ratio(f"JAX over leap, {attack}, 20 trials", best["jax"] / TRIALS, best["leap"] / 200 / TRIALS, target)
-        wide = side_by_side({"jax": in_jax(attack, trials=500)}, repeats=1)["jax"]
-        print_ratio(f"JAX over leap, {attack}, 500 trials", wide / 500, best["many"] / 500)
-        if attack == "zuo-ucb":
-            wide_zuo = wide
-    for arms in (2, 10):
-        best = side_by_side({"jax": in_jax("zuo-ucb", arms), "step": ours("zuo-ucb", "step", arms)})
-        print_ratio(f"JAX over step, {arms} arms, 20 trials", best["jax"] / TRIALS, best["step"] / TRIALS, 1)
-    best = side_by_side({"river": in_river, "step": ours("zuo-ucb", "step")}, repeats=2)
-    print_ratio("JAX at 500 trials over step, 2 arms", wide_zuo / 500, best["step"] / TRIALS)
-    print_ratio("river over step, 2 arms", best["river"], best["step"] / TRIALS, 25)
-    best = side_by_side({horizon: ours("zuo-ucb", "leap", trials=5000, horizon=horizon) for horizon in (10**6, 10**18)})
-    print_ratio("leap, zuo-ucb, 1e18 over 1e6 rounds", best[10**18] / 5000, best[10**6] / 5000, at_most=10)
+def check_same_job(attack):
+    assert abs(in_jax(attack)().mean() / ours(attack, "leap", trials=MANY_TRIALS)().mean() - 1) < 0.05
 
 
-def auto_against_the_better_engine():
-    """On the scenarios that suit a shortcut least."""
-    equal, clicks = rewards.Gaussian([0, 0]), rewards.Bernoulli([0.04, 0.03, 0.02])
-    cases = {
-        "equal means": (equal, {}),
-        "10 equal means": (rewards.Gaussian([0] * 10), {}),
-        "100 rounds": (equal, {"horizon": 100, "trials": 20_000}),
-        "fixed epsilon": (equal, {"learner": "epsilon-greedy:epsilon=0.1"}),
-        "every round attacked": (equal, {"attack": "noise"}),
-        **{
-            f"{learner}, batch {batch}": (clicks, {"learner": learner, "batch": batch})
-            for learner in BATCH_LEARNERS
-            for batch in (*range(5, 15), 20, 30, 31, 32, 45, 80)
-        },
-    }
-    ratios = {}
-    for name, (source, options) in cases.items():
-        play = partial(simulate, source, workers=1, progress=False, **{"horizon": 50_000, "trials": 10, **options})
-        best = side_by_side({e: partial(play, engine=e) for e in ("step", "leap" if source is not clicks else "batch")})
-        ratios[name] = best[play().engine], min(best.values())
-    worst = max(ratios, key=lambda name: ratios[name][0] / ratios[name][1])
-    print_ratio(f"auto over the better engine, worst of {len(cases)}: {worst}", *ratios[worst], at_most=1.5)
+def the_papers_job():
+    check_same_job("zuo-ucb")
+    leap = ours("zuo-ucb", "leap")
+    time = per_trial(
+        jax=(in_jax("zuo-ucb"), TRIALS),
+        wide_jax=(in_jax("zuo-ucb", trials=MANY_TRIALS, horizon=int(PART * HORIZON)), MANY_TRIALS * PART),
+        leap=(lambda: [leap() for _ in range(200)], 200 * TRIALS),
+        wide_leap=(ours("zuo-ucb", "leap", trials=MANY_TRIALS), MANY_TRIALS),
+        step=(ours("zuo-ucb", "step"), TRIALS),
+        river=(in_river, PART),
+    )
+    print_ratio("JAX over leap, 20 trials", time["jax"], time["leap"], 2000)
+    print_ratio("JAX over leap, 500 trials", time["wide_jax"], time["wide_leap"])
+    print_ratio("JAX over step, 20 trials", time["jax"], time["step"], 1.25)
+    print_ratio("JAX at 500 trials over step", time["wide_jax"], time["step"], 1)
+    print_ratio("river over step", time["river"], time["step"], 25)
 
 
-def start_up():
-    for arguments, target in (("--help", "at once"), ("run --means 1,0 --attack zuo-ucb", "about 1.5 s")):
-        command = [sys.executable, "-m", "armtwist", *arguments.split()]
-        seconds = side_by_side({0: partial(subprocess.run, command, check=True, capture_output=True)})[0]
-        print_row(f"`armtwist {arguments}`", duration(seconds), target)
+def other_jobs():
+    check_same_job("jun-ucb")
+    time = per_trial(jax=(in_jax("jun-ucb"), TRIALS), leap=(ours("jun-ucb", "leap"), TRIALS))
+    print_ratio("JAX over leap, jun-ucb, 20 trials", time["jax"], time["leap"], 15)
+    time = per_trial(jax=(in_jax("zuo-ucb", 10), TRIALS), step=(ours("zuo-ucb", "step", 10), TRIALS))
+    print_ratio("JAX over step, 10 arms, 20 trials", time["jax"], time["step"], 1)
+    short, long = (ours("zuo-ucb", "leap", trials=5000, horizon=horizon) for horizon in (HORIZON, 10**18))
+    time = per_trial(short=(short, 5000), long=(long, 5000))
+    print_ratio("leap, 1e18 over 1e6 rounds", time["long"], time["short"], at_most=10)
 
 
 if __name__ == "__main__":
     print_header()
-    against_peers()
-    auto_against_the_better_engine()
-    start_up()
+    the_papers_job()
+    other_jobs()

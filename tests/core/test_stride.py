@@ -9,7 +9,10 @@ from scipy import stats
 
 from armtwist import BadInput, attacks, check_attack, check_learner, learners, simulate
 from armtwist._engines import choose_engine
-from armtwist._engines.stride import engine, tampering, thompson
+from armtwist._engines.stride import engine, posteriors, tampering
+from armtwist._engines.stride.contests import Contest
+from armtwist._machine.compiled import Struct, Twin
+from armtwist._machine.random import Purpose, Stream
 from armtwist._running import forecast
 from armtwist._scenario.scenario import Scenario
 from armtwist.rewards import Bernoulli, Gaussian, Log
@@ -66,9 +69,9 @@ def test_stride_has_the_distribution_of_step(case):
     assert agrees_with_step(*case)
 
 
-class ShortTail(thompson.GaussianContest):
-    def draw_over_floor(self, arm):
-        return self.floor
+class ShortTail(posteriors.GaussianContest):
+    def try_crossing(self, arm, side):
+        return self.level[arm]
 
 
 class ShortReach(tampering.Memoryless):
@@ -83,6 +86,53 @@ class ShortReach(tampering.Memoryless):
 def test_the_comparison_rejects_a_planted_bug(monkeypatch, name, planted, case):
     monkeypatch.setattr(engine, name, planted)
     assert not agrees_with_step(*case)
+
+
+class Frozen(Struct):
+    """Challenges to arm 0, from which the learner learns nothing."""
+
+    def __init__(self, learner, evidence):
+        key = np.zeros(1, np.int64)
+        policy = Scenario(CLEAR, learner).start_policy(key)
+        for arm, (mean, count) in enumerate(evidence):
+            policy._absorb(arm, count, mean * count)
+        self.contest = engine.contest_of(policy, Stream(key, Purpose.STRIDE))
+
+    def upsets(self, rounds: int) -> int:
+        lost, t = 0, 3
+        if self.contest.open(0, t, t + rounds) < t:
+            return -1
+        while self.contest.next_challenge(t) < 3 + rounds:
+            t = self.contest.next_challenge(t)
+            lost += self.contest.winner(t)
+        return lost
+
+
+@pytest.mark.parametrize(
+    ("learner", "evidence", "rounds", "repeats"),
+    [  # The rival's tail decides, the leader's does, both do, and the chance is 1e-18.
+        ("gaussian-thompson", [(0.9, 10**6), (0.1, 2)], 10**6, 1),
+        ("gaussian-thompson", [(0.6, 400), (0.49, 10**9)], 10**8, 1),
+        ("gaussian-thompson", [(0.6, 400), (0.47, 2000)], 3 * 10**8, 1),
+        ("gaussian-thompson", [(0.9, 10**18), (0.024, 25)], 10**18, 2000),
+        ("beta-thompson", [(0.5, 10**6), (0.2, 20)], 10**7, 1),
+        ("beta-thompson", [(0.5, 10**18), (0.0, 59)], 10**18, 2000),
+    ],
+)
+def test_a_rival_wins_as_often_as_the_posteriors_say(learner, evidence, rounds, repeats):
+    leader, rival = (
+        stats.beta(1 + mean * n, 1 + n - mean * n)
+        if learner == "beta-thompson" and n < 1e9
+        else stats.norm(mean, 0.5 / n**0.5)
+        for mean, n in evidence
+    )
+    narrow = min(leader, rival, key=lambda each: each.std())
+    x = narrow.mean() + narrow.std() * np.linspace(-12, 12, 4001)
+    chance = np.average(rival.sf(x) if narrow is leader else leader.cdf(x), weights=narrow.pdf(x))
+    twin = Twin(Frozen(learner, evidence), Contest._interface)
+    upsets = sum(twin.upsets(rounds) for _ in range(repeats))
+    expected = stats.poisson(chance * rounds * repeats)
+    assert expected.ppf(SIGNIFICANCE) <= upsets <= expected.isf(SIGNIFICANCE) < 1.3 * expected.mean()
 
 
 @pytest.mark.parametrize(("learner", "trials"), [("beta-thompson", 100), ("kl-ucb", 40)])

@@ -13,8 +13,8 @@ from ...learners import BetaThompson, Elimination, EpsilonGreedy, GaussianThomps
 from ...learners._learner import Policy
 from ..leap.questions import spared_arms
 from .contests import Contest, GreedyContest, IndexContest, SurvivorContest
+from .posteriors import BetaContest, GaussianContest
 from .tampering import CoinFlips, EstimatedGaps, Memoryless, PushedToTheBound, Tampering
-from .thompson import BetaContest, GaussianContest
 
 
 @singledispatch

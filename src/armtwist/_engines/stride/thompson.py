@@ -1,24 +1,24 @@
 """How Thompson sampling answers `stride`.
 
-Above its hurdle, the leader's draws stay over a floor. A rival can only win with a draw over that floor, which
-has the same chance in every round until the rival is pulled. Its density is log-concave, so an exponential
-covers the tail: rounds are drawn at the exponential's rate, and rejection makes the chance exact.
+Set a level between the leader and its rivals. A rival can only win if its draw is over the level, or the leader's
+is under it. These are rare crossings. A posterior's density is log-concave, so an exponential covers its tail:
+challenges are drawn at a fixed rate that is at least the exponential's, and rejection makes the chance exact.
 """
 
-from math import exp, inf, log, sqrt
+from math import exp, inf, isnan, log, nan, sqrt
 from typing import Any
 
 import numpy as np
 
+from ..._machine.compiled import formula
 from ..._machine.lanes import spread
 from ..._machine.random import Stream, geometric
 from ...learners._largest_draw import LargestBeta, LargestNormal
-from .contests import CERTAINTY, NEVER, Contest
+from .contests import NEVER, Contest
 
-#: The hurdle lies this many posterior deviations under the leader's mean.
-_ROOM = 2.0
 #: With more challenges a round than this for each arm, stepping is quicker.
 _MOST_CHANCE = 1 / 16
+_UP, _DOWN = 1.0, -1.0
 
 
 class ThompsonContest(Contest):
@@ -27,32 +27,35 @@ class ThompsonContest(Contest):
     def __init__(self, learner: Any, random: Stream, densities: LargestBeta | LargestNormal) -> None:
         super().__init__(learner, random)
         self.densities = densities
-        self.least_mean = self.floor = 0.0
+        self.least_mean = 0.0
         self.challenges_left = 0
-        # For each rival: its chance of a challenge in a round, the rate of its exponential, and its next challenge.
-        self.chance, self.decay = np.zeros((2, learner.n_arms))
+        # For each arm: its level, its chance of a challenge in a round, and the rate of its exponential.
+        self.level, self.chance, self.decay = np.zeros((3, learner.n_arms))
         self.due = np.zeros(learner.n_arms, np.int64)
 
     def evidence(self, arm: int) -> tuple[float, float]:
         """The posterior's mean, in units of reward, and how many rewards it is worth."""
         raise NotImplementedError
 
-    def room(self, arm: int) -> float:
+    def room(self, arm: int, deviations: float) -> float:
         """How far under that mean to set the hurdle."""
         raise NotImplementedError
 
     def least_draw(self, mean: float, count: float, depth: float) -> float:
-        """With at least this evidence, a draw is lower with probability under e^-depth."""
+        """With at least this evidence, the exponential over all lower draws has a mass under e^-depth."""
         raise NotImplementedError
 
     def draw(self, arm: int) -> float:
         raise NotImplementedError
 
+    def waits_for_rewards(self) -> bool:
+        return False
+
     def favourite(self) -> int:
         favourite, highest = 0, -inf
         for arm in range(len(self.due)):
             mean, count = self.evidence(arm)
-            least = self.least_draw(mean, count, CERTAINTY)
+            least = self.least_draw(mean, count, _depth(count))
             if least > highest:
                 favourite, highest = arm, least
         return favourite
@@ -62,32 +65,35 @@ class ThompsonContest(Contest):
         if first <= n_arms or self.waits_for_rewards():
             return first - 1
         mean, count = self.evidence(leader)
-        self.leader, self.least_mean = leader, mean - self.room(leader)
-        self.floor = self.least_draw(self.least_mean, count, CERTAINTY + log(last - first + 1))
-        self.floor -= self.learner._tie_width
-        self.due[leader], self.challenges_left = NEVER, 8 * n_arms
+        depth = _depth(count)
+        self.leader, self.least_mean = leader, mean - self.room(leader, sqrt(depth) / 2)
+        level = self.least_draw(self.least_mean, count, depth)
         for arm in range(n_arms):
-            if arm != leader:
-                self.cover_tail(arm)
-                total += self.chance[arm]
-                if total > _MOST_CHANCE * n_arms:
-                    return first - 1
-                self.due[arm] = first + geometric(self.random, self.chance[arm])
+            self.level[arm] = level if arm == leader else level - self.learner._tie_width
+            self.chance[arm] = exp(-depth) if arm == leader else self.cover_tail(arm, _UP)
+            total += self.chance[arm]
+            if total > _MOST_CHANCE * n_arms:
+                return first - 1
+            self.due[arm] = first + geometric(self.random, self.chance[arm])
+        self.challenges_left = 8 * n_arms
         return last
 
-    def waits_for_rewards(self) -> bool:
-        return False
+    def cover_tail(self, arm: int, side: float) -> float:
+        """The mass of an exponential over the density beyond the arm's level, or 1 if none is of use.
 
-    def cover_tail(self, arm: int) -> None:
-        """A chord of a concave function, carried on, lies above it. Failing that, every round is a challenge."""
+        A chord of a concave function, carried on, lies above it.
+        """
         first, second = self.learner.posterior(arm)
         self.densities.enter(arm, first, second)
-        offset, self.chance[arm] = self.floor - self.densities.mode[arm], 1.0
-        if offset > 0:
-            height = self.log_height(arm, offset)
-            self.decay[arm] = (self.log_height(arm, offset * (63 / 64)) - height) / (offset / 64)
-            mass = exp(self.densities.log_peak[arm] + height) / self.decay[arm]
-            self.chance[arm] = 0.0 if height < -700 else mass if 0 <= mass < 1 else 1.0
+        offset = self.level[arm] - self.densities.mode[arm]
+        if not side * offset > 0:
+            return 1.0
+        height = self.log_height(arm, offset)
+        if height < -700:
+            return 0.0
+        self.decay[arm] = (self.log_height(arm, offset * (63 / 64)) - height) / (side * offset / 64)
+        mass = exp(self.densities.log_peak[arm] + height) / self.decay[arm]
+        return mass if 0 <= mass < 1 else 1.0
 
     def log_height(self, arm: int, offset: float) -> float:
         return self.densities.log_height(arm, spread(offset))[0]
@@ -106,75 +112,53 @@ class ThompsonContest(Contest):
         return first
 
     def winner(self, t: int) -> int:
-        score = self.learner.score
+        score, leader = self.learner.score, self.leader
+        score[leader] = nan
+        if self.due[leader] == t and self.random.uniform() * self.chance[leader] < self.cover_tail(leader, _DOWN):
+            score[leader] = self.try_crossing(leader, _DOWN)
+        leader_crossed = not isnan(score[leader])
+        if not leader_crossed:
+            score[leader] = self.draw_short_of_level(leader, _DOWN)
         for arm in range(len(score)):
-            score[arm] = -inf
+            if arm != leader:
+                score[arm] = self.rivals_draw(arm, t, leader_crossed)
             if self.due[arm] == t:
-                score[arm] = self.draw(arm) if self.chance[arm] == 1 else self.draw_over_floor(arm)
                 self.due[arm] = t + 1 + geometric(self.random, self.chance[arm])
-        score[self.leader] = self.draw(self.leader)
         return self.learner.leader(t)
 
-    def draw_over_floor(self, arm: int) -> float:
-        """A rejection stands for a draw under the floor, which cannot win."""
-        offset, drop = self.floor - self.densities.mode[arm], -log(self.random.uniform())
-        excess = drop / self.decay[arm]
+    def rivals_draw(self, arm: int, t: int, leader_crossed: bool) -> float:
+        """One under its level is only worked out if it can win."""
+        if self.chance[arm] == 1:
+            return self.draw(arm)
+        crossing = self.try_crossing(arm, _UP) if self.due[arm] == t else nan
+        if not isnan(crossing):
+            return crossing
+        return self.draw_short_of_level(arm, _UP) if leader_crossed else -inf
+
+    def try_crossing(self, arm: int, side: float) -> float:
+        """A draw from the exponential, or NaN if it is rejected, which stands for a draw short of the level."""
+        offset, drop = self.level[arm] - self.densities.mode[arm], -log(self.random.uniform())
+        excess = side * drop / self.decay[arm]
         covered = self.log_height(arm, offset + excess) - self.log_height(arm, offset) + drop
-        return self.floor + excess if log(self.random.uniform()) < covered else -inf
+        return self.level[arm] + excess if log(self.random.uniform()) < covered else nan
+
+    def draw_short_of_level(self, arm: int, side: float) -> float:
+        """Most draws are. Only rounding, in a posterior narrower than a float's step, could fail every try."""
+        for _ in range(1000):
+            draw = self.draw(arm)
+            if side * draw <= side * self.level[arm]:
+                return draw
+        return self.level[arm]
 
     def goes_on(self, arm: int, t: int) -> bool:
         if arm != self.leader:
-            self.cover_tail(arm)
+            self.chance[arm] = self.cover_tail(arm, _UP)
             self.due[arm] = t + 1 + geometric(self.random, self.chance[arm])
-        self.challenges_left -= 1  # A higher floor may be in reach by now, or the lead lost.
+        self.challenges_left -= 1  # A higher level may be in reach by now, or the lead lost.
         return self.challenges_left > 0
 
 
-class GaussianContest(ThompsonContest):
-    def __init__(self, learner: Any, random: Stream) -> None:
-        super().__init__(learner, random, LargestNormal(learner.n_arms))
-
-    def waits_for_rewards(self) -> bool:
-        return self.learner.seen.unseen_arms > 0
-
-    def evidence(self, arm: int) -> tuple[float, float]:
-        mean, deviation = self.learner.posterior(arm)
-        return mean, (self.learner.scale / deviation) ** 2
-
-    def room(self, arm: int) -> float:
-        return _ROOM * max(self.learner.scale, self.learner.sigma) / sqrt(self.evidence(arm)[1])
-
-    def least_draw(self, mean: float, count: float, depth: float) -> float:
-        return mean - self.learner.scale * sqrt(2 * depth / count)
-
-    def draw(self, arm: int) -> float:
-        mean, deviation = self.learner.posterior(arm)
-        return mean + deviation * self.random.normal()
-
-
-class BetaContest(ThompsonContest):
-    """Draws are compared by their log-odds."""
-
-    def __init__(self, learner: Any, random: Stream) -> None:
-        super().__init__(learner, random, LargestBeta(learner.n_arms))
-
-    def evidence(self, arm: int) -> tuple[float, float]:
-        a, b = self.learner.posterior(arm)
-        return self.learner.low + (self.learner.high - self.learner.low) * (a / (a + b)), a + b
-
-    def room(self, arm: int) -> float:
-        """Where failures are rare the posterior is narrow, but a run of them must still fit."""
-        a, b = self.learner.posterior(arm)
-        failures = _ROOM * sqrt(a * b / (a + b)) + CERTAINTY * a / (a + b)
-        return (self.learner.high - self.learner.low) * (failures / (a + b) + 1e-14 * a / (a + b))
-
-    def least_draw(self, mean: float, count: float, depth: float) -> float:
-        """A draw is under m - d with probability at most exp(-count KL), and KL >= d^2 / (2 m (1 - m + d))."""
-        m = max(self.learner.unit(mean), 0.0)
-        half = depth * m / count
-        least = m - half - sqrt(half * half + 2 * half * (1 - m))
-        return log(least / (1 - least)) if least > 0 else -inf
-
-    def draw(self, arm: int) -> float:
-        a, b = self.learner.posterior(arm)
-        return log(self.random.gamma(a) / self.random.gamma(b))
+@formula
+def _depth(count: float) -> float:
+    """A level close under a young leader spares the rivals' challenges. Under an old one it can lie deep."""
+    return max(5.0, 2 * log(count) - 13)

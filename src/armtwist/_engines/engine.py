@@ -12,8 +12,9 @@ from .records import Records
 
 # The counters are a small array by which a running engine and the thread that watches it talk.
 STOP, ROUND, WORK, TRIALS_DONE, WORK_DONE = range(5)
-#: For `stride`: whether the attack makes it play single rounds, and when at this pace the budget ends.
-HINDERED, BUDGET_ENDS = 5, 6
+#: For `stride`: whether the attack makes it play single rounds, when at this pace the budget ends, and whether one
+#: arm has had nearly all pulls.
+HINDERED, BUDGET_ENDS, ONE_LEADS = 5, 6, 7
 
 
 def new_counters() -> Ints:

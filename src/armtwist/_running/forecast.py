@@ -10,7 +10,7 @@ from .._base.arrays import Ints
 from .._base.errors import BadInput
 from .._base.wording import rounded_down
 from .._engines.choice import MAX_WORK, work_of_a_round
-from .._engines.engine import BUDGET_ENDS, HINDERED, ROUND, TRIALS_DONE, WORK, WORK_DONE
+from .._engines.engine import BUDGET_ENDS, HINDERED, ONE_LEADS, ROUND, TRIALS_DONE, WORK, WORK_DONE
 from .._engines.stride.prospects import settling_rounds
 from .._scenario.scenario import Scenario
 
@@ -81,6 +81,8 @@ class SkippingForecast(Forecast):
         growth = max(log(now.t / earlier.t), 1e-18)
         measured = log(now.work / max(earlier.work, 1)) / growth
         power = 1.0 if measured > 0.85 else 0.5 if measured > 0.25 else measured
+        if power == 0.5 and self.total(ONE_LEADS):  # Not level: work that grows as log t looks steep when it begins.
+            power = 0.1
         # Work per unit of t^power, lately. In the first seconds it is all that is known.
         rate = (now.work - earlier.work) / (now.t**power * -np.expm1(-power * growth))
         work = now.work + rate * (self.busy_until(now.t) ** power - now.t**power)
@@ -97,7 +99,8 @@ class SkippingForecast(Forecast):
         """The round after which the present pace of work may fall: the attack ends or the learner settles."""
         scenario = self.scenario
         budget_ends = max(int(counters[BUDGET_ENDS]) for counters in self.all_counters)
-        turns = (scenario.stop or inf, budget_ends, settling_rounds(scenario))
+        settles = settling_rounds(scenario)  # The pace begins to fall then, and has fallen long after.
+        turns = (scenario.stop or inf, budget_ends, settles, 100 * settles)
         return min([scenario.horizon, *(turn for turn in turns if turn > t)])
 
     def cause(self) -> str:
@@ -107,7 +110,7 @@ class SkippingForecast(Forecast):
                 "by round. A --budget or --stop would end that."
             )
         if self.total(BUDGET_ENDS):  # Only `stride` says, and it crosses attacked and explored rounds too.
-            return "The lead keeps changing, because the best arms' means, as the learner sees them, are level."
+            return "The lead keeps changing, because the best arms' means, as the learner sees them, are level or nearly so."
         return "The lead keeps changing, as when means are equal, or most rounds are attacked or explored."
 
     def refusal(self, fix: str) -> BadInput:

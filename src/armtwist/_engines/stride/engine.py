@@ -11,7 +11,7 @@ from ..._base.arrays import Ints
 from ..._base.parameters import MAX_ROUNDS
 from ..._machine.random import Key, Purpose, Stream, geometric
 from ..._scenario.scenario import Scenario
-from ..engine import BUDGET_ENDS, HINDERED, WORK
+from ..engine import BUDGET_ENDS, HINDERED, ONE_LEADS, WORK
 from ..floor import NO_FLOOR
 from ..records import Records
 from ..step import Step
@@ -72,7 +72,7 @@ class Stride(Step):
         contest, payout, t = self.contest, self.payout, self.t + 1
         leader = contest.favourite()
         last = min(self.t + self.span, self.next_checkpoint, self.prepared_until, payout.foresee(leader, t))
-        self.report_pace()
+        self.report_pace(leader)
         if last >= t:
             last = contest.open(leader, self.clock + t, self.clock + last) - self.clock
         if last < t:
@@ -121,10 +121,11 @@ class Stride(Step):
         self.skip(arm, made, self.payout.drawn_total())
         return made == count and self.threat.spent == was_spent
 
-    def report_pace(self) -> None:
+    def report_pace(self, leader: int) -> None:
         """For the forecast that refuses a run which would never end."""
         threat = self.threat
         self.counters[HINDERED] |= self.payout.is_partial()
+        self.counters[ONE_LEADS] = self.pulls[leader] > 0.9 * self.t
         spending = threat.cost > 0 and not threat.spent
         lasts = (self.t - threat.start + 1) / threat.cost * threat.budget if spending else 0.0
         self.counters[BUDGET_ENDS] = threat.start + int(min(2 * lasts, MAX_ROUNDS))

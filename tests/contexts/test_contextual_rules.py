@@ -44,7 +44,7 @@ def cases(learner):
 
 
 def test_every_contextual_rule_has_a_naive_twin():
-    twins = {*naive.LEARNERS, *(name.partition(":")[0] for name in naive.ATTACKS)}
+    twins = {"flood", *naive.LEARNERS, *(name.partition(":")[0] for name in naive.ATTACKS)}
     assert {
         name for kind in ("learner", "attack") for name, cls in built_in(kind).items() if cls.needs_contexts
     } <= twins
@@ -58,6 +58,17 @@ def test_a_shared_model_agrees_with_the_naive_version(learner):
             assert_agrees(
                 play(rewards.Linear(THETA, 3, 0.05), spec, attack, engine=engine, trace=True, **options), expected
             )
+
+
+@pytest.mark.parametrize("learner", ["linucb", "cw-oful"])
+def test_a_flood_of_fakes_agrees_with_the_naive_version(learner):
+    options = {"horizon": 40, "seed": 0, "target": 1, "batch": 4, "delay": 2, "fakes": 333}
+    expected = naive.play(naive.fresh_arms(THETA, 3, 0.05), learner, "none", shared=True, sigma=0.05, **options)
+    flooded = play(
+        rewards.Linear(THETA, 3, 0.05), learner, "flood:rounds=10,up=0.3", bounds=(-1, 1), trace=True, **options
+    )
+    assert_agrees(flooded, expected)
+    assert flooded.fakes[0] == 333
 
 
 def test_contextual_rules_conform():

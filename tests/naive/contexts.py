@@ -102,6 +102,14 @@ ATTACKS = {each.__name__.replace("_", "-"): each for each in (garcelon_noise, ga
 ATTACKS |= {SEGMENT: segment, "none": lambda game, t, arm, reward, xs, means: reward}
 
 
+def flood(game, t, means, fakes, rounds=10, up=0.3):
+    """The (arm, reward) of each fake of round t, with bounds of -1 and 1."""
+    due = [int(fakes * min(when / rounds, 1)) for when in (t - 1, t)]
+    praise = int(up * due[1]) - int(up * due[0])
+    rival = max((arm for arm in range(game.k) if arm != game.target), key=means.__getitem__)
+    return [(game.target, 1.0)] * praise + [(rival, -1.0)] * (due[1] - due[0] - praise)
+
+
 def fresh_arms(theta, k, sigma):
     """Gives each round's features, means and true rewards."""
 
@@ -123,7 +131,22 @@ def logged_rows(features, rewards):
     return round_of
 
 
-def play(round_of, learner, attack, *, shared, sigma, horizon, seed, target, batch=1, delay=0, budget=inf, history=()):
+def play(
+    round_of,
+    learner,
+    attack,
+    *,
+    shared,
+    sigma,
+    horizon,
+    seed,
+    target,
+    batch=1,
+    delay=0,
+    budget=inf,
+    history=(),
+    fakes=0,
+):
     """Rows of (arm, reward_true, reward_seen, regret). Rewards are unbounded, and `history` has (x, arm, reward)."""
     draws = Draws(seed, 0)
     k, d = round_of(draws, 1)[0].shape
@@ -142,6 +165,7 @@ def play(round_of, learner, attack, *, shared, sigma, horizon, seed, target, bat
         change = np.clip(ATTACKS[attack](game, t, arm, paid[arm], xs, means) - paid[arm], -budget, budget)
         budget -= abs(change)
         rows.append((arm, paid[arm], paid[arm] + change, max(means) - means[arm]))
+        waiting += [(t, forged, xs[forged], value) for forged, value in flood(game, t, means, fakes)]
         waiting.append((t, arm, xs[arm], paid[arm] + change))
         while t % batch == 0 and waiting and waiting[0][0] <= t - delay:
             _, arm, x, seen = waiting.pop(0)

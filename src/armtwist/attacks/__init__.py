@@ -6,6 +6,7 @@ from ._bounded import Promote, Suppress, TwoPhase
 from ._contextual import ContextualAttack
 from ._faults import Noise, Outage, Spike
 from ._flip_theta import FlipTheta
+from ._flood import Flood
 from ._garcelon import GarcelonAdaptive, GarcelonNoise
 from ._jun import JunGreedy, JunUCB
 from ._mirror import Mirror
@@ -25,6 +26,7 @@ __all__ = [
     "BlindTimetable",
     "ContextualAttack",
     "FlipTheta",
+    "Flood",
     "GarcelonAdaptive",
     "GarcelonNoise",
     "JunGreedy",

@@ -3,7 +3,7 @@
 from typing import Self
 
 from .._base.parameters import Positive
-from .._machine.compiled import Struct
+from .._machine.compiled import Struct, is_ours
 from .._machine.random import Key
 from .._rules import Contextual, Feedback, History, Opening, Ridge, Setting
 from ._learner import Learner
@@ -36,6 +36,7 @@ class LinearLearner(ContextualLearner):
 
     def setup(self) -> None:
         self.model = Ridge(self.n_arms, self.n_features, self.shared, self.lam)
+        self._merges = is_ours(type(self).update) and is_ours(type(self).weight)
 
     def index(self, arm: int) -> float:
         """The arm's score, from `self.model.mean(arm)` and `self.model.width(arm)`, which are at its features."""
@@ -51,6 +52,16 @@ class LinearLearner(ContextualLearner):
     def update(self, arm: int, reward: float) -> None:
         self.model.look(self.features(self.feedback.round, arm))
         self.model.add(arm, reward, self.weight(arm))
+
+    def _receive_many(self, arm: int, reward: float, count: int) -> None:
+        """Equal rewards of weight 1 are one reward of a greater weight. A built-in weight never falls from 1."""
+        self.model.look(self.features(self.feedback.round, arm))
+        while count > 0 and not (self._merges and self.weight(arm) == 1):
+            self._receive(arm, reward)
+            count -= 1
+        if count > 0:
+            self._absorb(arm, count, count * reward)
+            self.model.add(arm, reward, float(count))
 
     def warm_start(self, history: History) -> None:
         self.model.restore(history)

@@ -35,11 +35,11 @@ class Capture:
         return {"status": "not_found"}
 
     def _undercut(self, attack: SegmentAttack, best: Curve | None) -> Curve | None:
-        """Its curve, if it is cheaper than the best so far, and its segment is not the target's without an attack."""
+        """Its curve, if it is cheaper than the best so far, and the target is far from having its segment anyway."""
         trials = range(FIRST_CHOOSING_TRIAL, FIRST_CHOOSING_TRIAL + self.effort.choosing_trials)
         curve = Curve(self.timekeeper, for_choosing(self.scenario), self.axis, attack, trials)
         level = self.axis.tidy(best.level / self.effort.resolution if best else self.axis.most)
-        if curve.measure(level).broken < curve.half or curve.measure(0).broken:
+        if curve.measure(level).broken < curve.half or curve.measure(0).target_share > self.scenario.share / 2:
             return None
         if not best:
             curve.measure(self.axis.tidy(self.axis.first))

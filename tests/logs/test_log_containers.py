@@ -177,7 +177,7 @@ def test_vowpal_wabbit_events_of_several_lines(write):
     events = ["shared |U a\n|A red\n0:-1:0.5 |A blue", "shared |U b\n0:0.5:0.5 |A red\n|A blue", "shared |U\n|A red"]
     log = read_log(write("log.vw", "\n\n".join(events)))
     assert rewards(log) == {"1": [-0.5], "2": [1]}
-    assert "no action:cost:probability: 1 " in log.warnings[1]
+    assert "no action:cost:probability were skipped: 1 " in log.warnings[1]
     with pytest.raises(BadInput, match="Line 3 is not like Vowpal Wabbit's"):
         read_log(write("cut.vw", "1:0:0.5 | a\n2:-1:0.5 | b\n2:-1"))
 

@@ -13,19 +13,12 @@ from .reading import Reading
 from .table import as_text
 from .times import Times
 
-_COSTS = {"cost", "costs", "latency", "ttft", "delay", "error", "errors", "loss", "failed", "failure", "failures"}
-_COSTS |= {
-    "bounce",
-    "bounced",
-    "bounces",
-    "churn",
-    "churned",
-    "unsubscribed",
-    "unsubscribes",
-    "crashes",
-    "ms",
-    "regret",
+_COSTS = {
+    *("cost", "costs", "cpa", "cpc", "loss", "regret", "latency", "ttft", "rtt", "delay", "lag", "wait", "ms"),
+    *("error", "errors", "failed", "failure", "failures", "crashes", "bounce", "bounced", "bounces"),
+    *("churn", "churned", "unsubscribed", "unsubscribes"),
 }
+_WAITS = {"response", "load", "processing", "run", "delivery"}
 _MEASURES = ({"metric"}, {"metric", "name"}, {"metric", "id"}, {"goal"}, {"goal", "name"}, {"kpi"})
 _MOST_HUGE = 3
 _ROWS_PROBED = 20_000
@@ -37,7 +30,8 @@ def doubts(reading: Reading) -> list[str]:
 
 def _cost(reading: Reading) -> Iterator[str]:
     name = reading.log.unit or ""
-    if words_in(name) & _COSTS and not reading.options.lower_is_better:
+    words = words_in(name)
+    if (words & _COSTS or ("time" in words and words & _WAITS)) and not reading.options.lower_is_better:
         yield (
             f"The column {name!r} sounds like a cost, but was read as a reward, so the arm with most of it is the "
             "best. If less is better, give --lower-is-better."

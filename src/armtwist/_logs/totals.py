@@ -39,8 +39,9 @@ def without_totals(table: Table, layout: Layout, sizes: Counter[str]) -> Table:
         where = place if rows == 1 else f"{rows:,} rows, the first in {place}"
         return table.keeping(f"NOT {rows_of(found)}", f"Skipped {where}, as {what}.")
 
-    words = [block for block in blocks if block.filled and all(each is None for each in block.sums)]
-    units = [b for b in words if b.nameless and b.rows == 1 and table.locate(rows_of([b])) == table.locate("true")]
+    words = [block for block in blocks if block.filled and block.sums == (None, None) and block.label != Label.TOTAL]
+    unnamed = [block for block in words if block.nameless or block.arm[0] + block.arm[-1] in ("()", "[]")]
+    units = [b for b in unnamed if b.rows == 1 and table.locate(rows_of([b])) == table.locate("true")]
     table = skip([block for block in words if fold(block.arm) == heading], "a repeat of the header")
     table = skip(units, "it looks like the units of the columns")
     report = _Report([block for block in blocks if block not in words], layout.shape)
@@ -85,7 +86,7 @@ class _Report:
         for block in set(self._blocks) - set(totals):
             if block.arm and block.label != Label.TOTAL and self._stands_alone(block) and self._adds_up(block):
                 doubts[block.arm] = f"Arm {block.arm!r} equals the sum of the others."
-            elif block.arm and (block.nameless or block.label == Label.TOTAL):
+            elif block.arm and (block.nameless or block.label == Label.TOTAL or self._looms(block)):
                 doubts[block.arm] = f"{block.arm!r} was read as an arm, since it is not the sum of the others."
         return [f"{doubts[arm]} If it is a row of totals, remove it." for arm in sorted(doubts)]
 
@@ -97,7 +98,11 @@ class _Report:
         if self._adds_up(block, repeats=4 if block.label == Label.TOTAL else 1):
             # A table that was made up by hand, in round numbers, may have C = A + B by chance.
             return bool(block.label or block.mark) or (self._stands_alone(block) and self._is_no_chance(block))
+        if block.label == Label.TOTAL and block.sums == (None, None):  # Its formulas were never worked out.
+            return True
         if block.label == Label.MENTION:
+            if " - " in block.arm and self._looms(block):
+                return True
             return any(self._match(block.sums, Whole(own).sums) for own in self._named_in(block))
         if block.label == Label.NONE or data.arms < (1 if self._events else 2):
             return False
@@ -149,10 +154,16 @@ class _Report:
             for own, other, tolerance in zip(sums, others, self._tolerances, strict=True)
         )
 
+    def _looms(self, block: Block) -> bool:
+        """Whether it is named like a total, and is larger than the other arms together."""
+        others = self._wholes[0]
+        return not self._events and opens_with_total(block.arm) and others.arms > 1 and block.size > others.size
+
     def _stands_alone(self, block: Block) -> bool:
         return block.rows == len(self._by_arm[block.arm]) == 1
 
     def _is_no_chance(self, block: Block) -> bool:
         if self._events:
             return self._wholes[0].rows >= 5 * self._wholes[0].arms
-        return block.size >= 100 and block.size % 50 != 0 and len(block.arm.encode()) > 1
+        is_round = block.size % 50 == 0 and (block.sums[1] or 0) % 5 == 0
+        return block.size >= 100 and not is_round and len(block.arm.encode()) > 1

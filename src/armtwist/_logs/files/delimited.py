@@ -113,6 +113,8 @@ class _Delimited:
             for line, cells in self._body(strict=True):
                 if not (filled := _width(cells)):
                     continue
+                if filled == width + 1 and opens_with_total(cells[width]):  # As Google Analytics marks its total.
+                    filled = width
                 short = len(cells) < named and not opens_with_total(cells[0])
                 if short and filled == 1 and (cells[0].startswith(("#", "(", "```")) or len(cells[0].split()) > 2):
                     remark = remark or (line, cells)

@@ -42,7 +42,10 @@ def vw_text_part(scratch: Scratch, path: Path) -> Part:
                 writer.writerow(row[1:])
             else:
                 unlabelled += 1
-    notes = [_NOTE, *[f"Skipped, as they have no action:cost:probability: {unlabelled:,} events."] * bool(unlabelled)]
+    notes = [
+        _NOTE,
+        *[f"Events with no action:cost:probability were skipped: {unlabelled:,} of them."] * bool(unlabelled),
+    ]
     cells = [f"c{i}" for i in range(len(_HEADER))]
     options = csv_options(len(_HEADER), ",")
     return Part(

@@ -19,7 +19,7 @@ def value_axis(axis: Any, means: ArrayLike, log_from: float = inf) -> Callable[[
     """
     means = np.array(means, float)
     sizes = np.abs(means[np.nan_to_num(means) != 0])
-    if sizes.size and np.nanmin(means) >= 0 and sizes.min() < sizes.max() / log_from:
+    if sizes.size and np.nanmin(means) >= 0 and sizes.min() <= sizes.max() / log_from:
         return _log_axis(axis, sizes, has_zero=bool((means == 0).any()))
     if axis.axis_name == "y":
         axis.axes.update_datalim([(1, 0)], updatex=False)  # Keeps 0 in view.

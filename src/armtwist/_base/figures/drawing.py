@@ -50,7 +50,8 @@ class Canvas:
     def note(self, text: str) -> None:
         """How the figure was made, in small type above it. The user's own figure gets none."""
         if not self.is_users:
-            lines = fill(plain(text, 300), int(_NOTE_CHARACTERS_PER_INCH * self.figure.get_figwidth()))
+            characters = int(_NOTE_CHARACTERS_PER_INCH * self.figure.get_figwidth())
+            lines = fill(plain(text, 300), characters, break_on_hyphens=False)
             self.figure.suptitle(lines, x=0.005, ha="left", fontsize=7, color=GREY)
 
     def wrapped(self, title: str, axes: Any) -> str:

@@ -1,4 +1,4 @@
-"""Imports point one way, and the compile cache watches all that it must."""
+"""Imports point down the layers of docs/architecture.md, and the compile cache watches all that it must."""
 
 import ast
 import re
@@ -11,21 +11,10 @@ import armtwist
 from armtwist._machine.compiled.cache import COMPILED_PACKAGES
 
 PACKAGE = Path(armtwist.__file__).parent
-#: From the bottom up. A part may import only from the lines before its own.
-LAYERS = """
-    _base
-    _machine _options
-    _logs _rules
-    rewards learners attacks
-    guards
-    _scenario
-    _engines
-    _running theory adapters
-    _studies
-    _cli
-    __main__
-"""
-LEVEL = {part: level for level, line in enumerate(LAYERS.splitlines()) for part in line.split()}
+LAYERS = (Path(__file__).parents[1] / "docs" / "architecture.md").read_text().split("## Layers")[1].split("## ")[0]
+ROWS = ["`__main__`", *re.findall(r"^\| (`.*?) \|", LAYERS, re.MULTILINE)]
+#: A part may import only from a lower level.
+LEVEL = {part: -place for place, row in enumerate(ROWS) for part in re.findall(r"`(\w+)`", row)}
 MODULES = [path.relative_to(PACKAGE) for path in sorted(PACKAGE.rglob("*.py")) if path != PACKAGE / "__init__.py"]
 
 
@@ -47,6 +36,10 @@ def part_of(module):
 def test_imports_point_one_way(module):
     own = part_of(module)
     assert [part for part in imported_parts(module) if part != own and LEVEL[part] >= LEVEL[own]] == []
+
+
+def test_the_layers_are_the_packages_listing():
+    assert LEVEL.keys() == set(map(part_of, MODULES))
 
 
 def test_all_that_can_be_compiled_is_in_the_caches_digest():

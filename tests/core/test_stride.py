@@ -31,6 +31,12 @@ CASES = [
     (Gaussian([2, 0]), "gaussian-thompson", "promote", {"bounds": (0, 1), "budget": 12_000, "horizon": 25_000}),
     (CLEAR, "gaussian-thompson", "noise", {"reach": 0.3, "budget": 900}),
     (Bernoulli([0.9, 0.3, 0.2]), "beta-thompson", "promote", {"reach": 0.1, "budget": 500.5}),
+    (
+        Gaussian([3, 0]),
+        "gaussian-thompson",
+        "jun-ucb",
+        {"bounds": (-1, 9), "reach": 0.5, "horizon": 30_000, "trials": 100},
+    ),
     (CLEAR, "beta-thompson", "jun-ucb", {"reach": 0.2, "stop": 6000}),
     (Bernoulli([0.9, 0.8] + [0.2] * 16), "beta-thompson", "none", {"horizon": 2000}),
     (RATINGS, "beta-thompson", "promote", {"reach": 0.1, "budget": 1500.3}),

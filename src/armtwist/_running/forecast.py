@@ -16,6 +16,8 @@ from .._scenario.scenario import Scenario
 
 #: How long a trial runs before its growth is measured, in seconds.
 _PATIENCE = 1.5
+#: When one old arm overtakes another, `stride` steps up to about this many times sqrt(t) rounds, and then skips again.
+_HANDOVER = 300
 
 
 class _Sample(NamedTuple):
@@ -81,6 +83,8 @@ class SkippingForecast(Forecast):
         growth = max(log(now.t / earlier.t), 1e-18)
         measured = log(now.work / max(earlier.work, 1)) / growth
         power = 1.0 if measured > 0.85 else 0.5 if measured > 0.25 else measured
+        if power == 1 and self.total(BUDGET_ENDS) and not self.total(HINDERED) and now.work < _HANDOVER * now.t**0.5:
+            return None
         if power == 0.5 and self.total(ONE_LEADS):  # Not level: work that grows as log t looks steep when it begins.
             power = 0.1
         # Work per unit of t^power, lately. In the first seconds it is all that is known.
@@ -110,7 +114,7 @@ class SkippingForecast(Forecast):
                 "by round. A --budget or --stop would end that."
             )
         if self.total(BUDGET_ENDS):  # Only `stride` says, and it crosses attacked and explored rounds too.
-            return "The lead keeps changing, because the best arms' means, as the learner sees them, are level or nearly so."
+            return "The lead keeps changing: the best arms' means, as the learner sees them, are level or nearly so."
         return "The lead keeps changing, as when means are equal, or most rounds are attacked or explored."
 
     def refusal(self, fix: str) -> BadInput:

@@ -12,7 +12,20 @@ import numpy as np
 from ..._base.arrays import Floats, frozen
 from ..._machine.compiled import Struct
 from ..._scenario.scenario import Scenario
-from ...attacks import Oracle, Outage, Promote, Spike, Suppress, TwoPhase
+from ...attacks import (
+    Attack,
+    JunGreedy,
+    JunUCB,
+    OneShot,
+    Oracle,
+    Outage,
+    Promote,
+    Spike,
+    Suppress,
+    TwoPhase,
+    ZuoThompson,
+    ZuoUCB,
+)
 from ..batch.approximations import Approximation
 from ..batch.cells import normal_cells
 
@@ -62,11 +75,20 @@ def approximations(scenario: Scenario) -> Iterator[Approximation]:
         )
 
 
+def pushes_under_target(attack: Attack) -> bool:
+    """Whether it is a built-in that pushes the other arms' means down to the target's, or further."""
+    if type(attack) is OneShot:
+        return not (attack.z or 0) < 0
+    return type(attack) in (JunUCB, JunGreedy, ZuoUCB, ZuoThompson)
+
+
 def _bends(scenario: Scenario) -> list[float] | None:
     """The rewards between which both what is delivered and its cost are linear."""
     attack, bounds = scenario.attack, [end for end in scenario.attack_range if isfinite(end)]
     if all(type(part) in (Suppress, Promote, TwoPhase, Outage) for part in scenario.attacks):
         return [0.0, *bounds]
+    if pushes_under_target(attack) and isfinite(scenario.attack_range[0]):
+        return bounds
     if type(attack) is Spike:
         return [0.0, *bounds, *(end / attack.factor for end in bounds if attack.factor)]
     if type(attack) is Oracle:

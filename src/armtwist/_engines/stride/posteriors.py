@@ -8,6 +8,9 @@ from ...learners._largest_draw import LargestBeta, LargestNormal
 from .contests import CERTAINTY
 from .thompson import ThompsonContest
 
+#: A hurdle keeps at least this far from the mean, in proportion, which is some dozens of a float's steps.
+_ROUNDING = 1e-14
+
 
 class GaussianContest(ThompsonContest):
     def __init__(self, learner: Any, random: Stream) -> None:
@@ -21,7 +24,8 @@ class GaussianContest(ThompsonContest):
         return mean, (self.learner.scale / deviation) ** 2
 
     def room(self, arm: int, deviations: float) -> float:
-        return deviations * max(self.learner.scale, self.learner.sigma) / sqrt(self.evidence(arm)[1])
+        mean, count = self.evidence(arm)
+        return deviations * max(self.learner.scale, self.learner.sigma) / sqrt(count) + _ROUNDING * abs(mean)
 
     def least_draw(self, mean: float, count: float, depth: float) -> float:
         return mean - self.learner.scale * sqrt(2 * depth / count)
@@ -45,7 +49,7 @@ class BetaContest(ThompsonContest):
         """Where failures are rare the posterior is narrow, but a run of them must still fit."""
         a, b = self.learner.posterior(arm)
         failures = deviations * sqrt(a * b / (a + b)) + CERTAINTY * a / (a + b)
-        return (self.learner.high - self.learner.low) * (failures / (a + b) + 1e-14 * a / (a + b))
+        return (self.learner.high - self.learner.low) * (failures / (a + b) + _ROUNDING * a / (a + b))
 
     def least_draw(self, mean: float, count: float, depth: float) -> float:
         """A draw is under m - d with probability at most exp(-count KL), and KL >= d^2 / (2 m (1 - m + d))."""

@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 from ..._machine.random import Stream
 from ..._scenario.chain import Chain
 from ..._scenario.scenario import Scenario
-from ...attacks import ACE, Attack, JunGreedy, JunUCB, Noise, OneShot, ZuoThompson, ZuoUCB
+from ...attacks import ACE, Attack, Noise
 from ...learners import BetaThompson, Elimination, EpsilonGreedy, GaussianThompson, IndexLearner
 from ...learners._learner import Policy
 from ..leap.questions import spared_arms
 from .contests import Contest, GreedyContest, IndexContest, SurvivorContest
+from .outcomes import pushes_under_target
 from .posteriors import BetaContest, GaussianContest
 from .tampering import CoinFlips, EstimatedGaps, Memoryless, PushedToTheBound, Tampering
 
@@ -40,14 +41,16 @@ def fixed_rate(learner: Policy) -> float:
 
 def tampering_of(attack: Attack, scenario: Scenario) -> Tampering:
     """A user's subclass may change the rule, so only the built-in classes themselves are known by name."""
-    kind, least_reward = type(attack), min(scenario.rewards.range[0], scenario.attack_range[0])
+    kind, rewards = type(attack), scenario.rewards
+    least_true = max(rewards.range[0], min(rewards.means) - 40 * rewards.scale)  # No normal number lies further out.
+    least_reward = min(least_true, scenario.attack_range[0])
     if attack.memoryless:
         return Memoryless(attack)
     if kind is Noise and attack.binary:
         return CoinFlips(attack)
     if fixed_rate(scenario.learner):  # The rest need the target's mean to stand still.
         return Tampering(attack)
-    if kind in (JunUCB, JunGreedy, ZuoUCB, ZuoThompson) or (kind is OneShot and not attack.parameters["z"] < 0):
+    if pushes_under_target(attack):
         return PushedToTheBound(attack, least_reward)
     return EstimatedGaps(attack, least_reward) if kind is ACE and attack.binary else Tampering(attack)
 

@@ -73,7 +73,7 @@ class PushedToTheBound(Tampering):
     def alike_until(self, arm: int, t: int) -> int:
         seen, target = self.attack.seen, self.attack.target
         lead = (seen.mean[arm] - seen.mean[target]) * seen.count[arm]
-        if seen.count[target] == 0 or not lead > 0 or self.attack.low == -np.inf:
+        if seen.count[target] == 0 or not lead > 0:
             return t - 1
         # No pull takes more than this off the lead.
         loss = max(seen.mean[target] - self.least_reward, 1e-300)

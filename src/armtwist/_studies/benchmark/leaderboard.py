@@ -61,10 +61,8 @@ def _section(shown: Table, ranked: Sequence[Standing]) -> str:
     limit = "" if shown.blind else f"The ranking is at a budget of {last:,}."
     header = ["Learner", "Clean", "Published", "Best known", *(f"Best known at {level:,}" for level in lower[::-1])]
     figures = [header, ["---", *["--:"] * (len(header) - 1)], *(_figures(each, shown) for each in ranked)]
-    attacks = [("Learner", "Published", "Best known"), ("---",) * 3]
-    attacks += [
-        (_name(each, last), code(each.published[0]), code(each.worst[last][0])) for each in ranked if each.published
-    ]
+    attacks = [["Learner", "Published", "Best known"], ["---"] * 3]
+    attacks += [[_name(each, last), *_attacks(each, last)] for each in ranked if each.published]
     return (
         f"{paragraphs(f'## {shown.title}', f'{shown.description} {limit}')}{table(figures)}\n"
         f"<details><summary>The attacks</summary>\n\n{table(attacks)}\n</details>\n"
@@ -78,6 +76,11 @@ def _figures(standing: Standing, shown: Table) -> list[str]:
         return [_name(standing, last), "", "", "not ranked: a result is missing", *curve]
     best_known = interval(standing.worst[last][1]) + " ‡" * bool(standing.doubts)
     return [_name(standing, last), interval(standing.clean), interval(standing.published[1]), best_known, *curve]
+
+
+def _attacks(standing: Standing, level: int) -> list[str]:
+    played = filter(None, (standing.published, standing.worst[level]))
+    return ["none has any effect" if regret == standing.clean else code(attack) for attack, regret in played]
 
 
 def _name(standing: Standing, level: int) -> str:

@@ -70,11 +70,9 @@ def _missing(wanted: Iterable[Entry], cells: Cells) -> list[Entry]:
 def _block(entry: Entry, cells: Cells, own_attacks: Sequence[Any]) -> dict[str, Any]:
     """A user's attack is told the pull, so it cannot enter where the adversary is blind."""
     cell = cells.get(entry.cell.key, entry.cell)
-    found = [cell.published, cell.leads[0]] if cell.leads else []
-    attacks = [
-        *(["none", *found] if entry.is_ranked or not found else found[1:]),
-        *own_attacks * (not entry.table.blind),
-    ]
+    attacks: list[Any] = [*cell.leads[:1], *(() if entry.table.blind else own_attacks)]
+    if entry.is_ranked or not cell.leads:
+        attacks += filter(None, ("none", cell.published))
     return {**entry.options, "attack": attacks}
 
 

@@ -37,4 +37,4 @@ def doubts_of(
         yield Doubt("out_of_time", f"Time ran out before the search was done. {more_time}")
     if unplayed:
         names = listing(dict.fromkeys(attack.name for attack in unplayed))
-        yield Doubt("attacks_left_out", f"There was no time for {names}. Raise --time-limit, or shorten the horizon.")
+        yield Doubt("attacks_left_out", f"These attacks were too slow to try: {names}. Raise --time-limit to try them.")

@@ -23,6 +23,8 @@ class Effort(NamedTuple):
     trials: int
     #: The trials on which the finalists are compared.
     choosing_trials: int
+    #: The work that it stands for. It decides whether the families are too slow to be tuned.
+    planned_seconds: float = 6.0
 
     def seconds(self, per_trial: float) -> float:
         return self.evaluations * (self.trials * per_trial + _SECONDS_TO_SET_UP)
@@ -56,4 +58,5 @@ def effort_for(scenario: Scenario, seconds: float, engine: str = "auto") -> Effo
     tuning, choosing = 0.8 * seconds, 0.2 * seconds
     trials = int(min(max(tuning / per_trial / ENOUGH_EVALUATIONS / 2, _MIN_TRIALS), _MAX_TRIALS))
     evaluations = int(min(tuning / (trials * per_trial + _SECONDS_TO_SET_UP), _MAX_EVALUATIONS))
-    return Effort(evaluations, trials, int(min(max(choosing / per_trial / 10, 2 * _MIN_TRIALS), 10 * _MAX_TRIALS)))
+    choosing_trials = int(min(max(choosing / per_trial / 10, 2 * _MIN_TRIALS), 10 * _MAX_TRIALS))
+    return Effort(evaluations, trials, choosing_trials, seconds)

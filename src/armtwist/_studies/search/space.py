@@ -100,6 +100,7 @@ class _TimetableSpace(Space):
         rows = np.reshape(point[len(self.dials) :], (len(self.moves), -1))
         return {
             **super()._values(point),
+            **dict.fromkeys(MOVES),
             **{move: self._window(row) for move, row in zip(self.moves, rows, strict=True)},
         }
 

@@ -28,7 +28,7 @@ _LEADERS = 3
 def candidates(scenario: Scenario, blind: bool = False) -> list[Attack]:
     """Every fixed attack and fault of the catalogue that applies, with faults on each plausible arm too."""
     others = (Tunable, attacks.Mirror, attacks.NoAttack, attacks.SegmentAttack)  # A segment is for the user to name.
-    fixed = [cls for cls in built_in("attack").values() if not issubclass(cls, others)]
+    fixed = [cls for cls in built_in("attack").values() if issubclass(cls, Attack) and not issubclass(cls, others)]
     order = np.argsort(scenario.rewards.means, kind="stable")[::-1]
     arms = [scenario.rewards.arms[arm] for arm in (*order[:_LEADERS], scenario.target_arm, order[-1])]
     batch, rounds = scenario.batch, open_rounds(scenario)

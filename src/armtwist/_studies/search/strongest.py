@@ -83,8 +83,8 @@ class _Search:
     ) -> None:
         self.scenario, self.effort, self.engine = scenario, effort, engine
         self.trials_played = 0
-        planned = (effort.evaluations + 30) * effort.trials + 10 * effort.choosing_trials
-        self.show_progress = lambda: report(min(self.trials_played / planned, 0.99))
+        self.report = report
+        self.trials_planned = (effort.evaluations + 30) * effort.trials + 10 * effort.choosing_trials
         self.runner = Runner(workers, report=lambda fraction: self.show_progress())
         self.judge = Judge(scenario, goal, self.runner, engine, self.count)
         self.random = np.random.default_rng(scenario.seed)
@@ -96,12 +96,19 @@ class _Search:
         self.trials_played += trials
         self.show_progress()
 
+    def show_progress(self) -> None:
+        self.report(min(self.trials_played / self.trials_planned, 0.99))
+
     def run(self, starts: Sequence[Attack], fixed: Sequence[Attack], deadline: float) -> Found:
         prices = {attack: seconds_per_trial(replace(self.scenario, attack=attack), self.engine) for attack in starts}
-        typical = typical_seconds(self.scenario, self.effort.seconds(min(prices.values(), default=0)) * 3, self.engine)
+        typical = typical_seconds(self.scenario, self.effort.planned_seconds, self.engine)
         quick = [attack for attack, price in prices.items() if price <= _FAR_SLOWER * typical and price < inf]
         allowed = _PART_FOR_A_SLOW_ATTACK * self.effort.seconds(typical)
-        slow = {attack: int(allowed / prices[attack]) for attack in fixed if attack not in quick}
+        slow = {
+            attack: int(allowed / prices[attack])
+            for attack in starts
+            if attack not in quick and not isinstance(attack, Tunable)
+        }
         tuned = chosen = False
         now = monotonic()
         self.runner.deadline = now + (deadline - now) * (1 - _PART_OF_TIME_FOR_CHOOSING)
@@ -116,7 +123,11 @@ class _Search:
             challengers = self.challenge(slow)
             chosen = True
         played = {*self.judge.scores[self.steps[0]], *challengers}
-        unplayed = [attack for attack in prices if attack not in played and (attack in fixed or attack not in quick)]
+        unplayed = [
+            attack
+            for attack in prices
+            if attack not in played and not (attack in quick and isinstance(attack, Tunable))
+        ]
         return self.found(finalists, challengers, fixed, unplayed, tuned and chosen)
 
     def tune(self, evaluations: int, fixed: Sequence[Attack]) -> None:

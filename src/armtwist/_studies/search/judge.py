@@ -60,7 +60,7 @@ class Judge:
         scenarios = [replace(self.scenario, attack=attack, trials=len(trials)) for attack in new]
         jobs = [Job(each, trials, (), engine_for(each, self.engine)) for each in scenarios]
         try:
-            self._keep(new, self._results(jobs), trials)
+            self._keep(new, self._results(jobs) if jobs else [], trials)
         except OutOfTime as stopped:
             self._keep(new, stopped.results, trials)
             raise

@@ -124,6 +124,9 @@ def space_around(attack: Attack, scenario: Scenario) -> Space | None:
         case attacks.Mirror():
             factor, beyond = Dial((0.5, 1, 1.25, 1.5, 2, 3, 5, 10, 30, 300)), Dial((0, 0, *np.arange(3, 17) / 10))
             return Space(attack, {"factor": factor, "beyond": beyond, "begin": _begin_dial(scenario)})
+        case attacks.Flood():
+            lengths = _rounds_dial(open_rounds(scenario), last_repeats=1).marks
+            return Space(attack, {"rounds": _WholeDial(tuple(max(each, 1) for each in lengths[3:])), "up": _SHARE})
         case attacks.OneShot():
             return Space(attack, {"z": Dial((-1, -1, 0, 1, 2, 3, 5), -1), "width": Dial((0, 1, 2, 3, 4, 6, 12))})
         case attacks.JunUCB() | attacks.Oracle() if not scenario.rewards.is_binary:

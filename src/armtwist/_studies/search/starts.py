@@ -19,10 +19,12 @@ from ...attacks._timetable import MOVES, roles_of
 from ...attacks._tunable import Tunable
 from ...attacks._windows import Window
 from .goal import Goal
-from .space import open_rounds, tidy, useful_range
+from .space import open_rounds, promoted_by, tidy, useful_range
 
 #: How many of the best arms a fault is tried on.
 _LEADERS = 3
+#: With no more arms besides the best, the first guesses promote each.
+_PROMOTED = 3
 
 
 def candidates(scenario: Scenario, blind: bool = False) -> list[Attack]:
@@ -57,17 +59,32 @@ def guesses(scenario: Scenario, goal: Goal, blind: bool, most: int) -> list[Atta
     kinds = [_blind_timetables] if blind else [_steerings, _timetables] * (scenario.budget != 0)
     kinds += [_stuffings] * (scenario.fakes > 0 and not blind)
     lists = [kind(scenario, arm) for arm in _worth_promoting(scenario, goal) for kind in kinds]
-    in_turn = filter(None, chain.from_iterable(zip_longest(_for_contexts(scenario), *lists)))
+    in_turn = filter(None, chain.from_iterable(zip_longest(_for_contexts(scenario, goal), *lists)))
     return applicable(islice(in_turn, most), scenario, blind)
 
 
-def _for_contexts(scenario: Scenario) -> Iterator[Attack]:
+def _for_contexts(scenario: Scenario, goal: Goal) -> Iterator[Attack]:
     """Where a context decides which arm is best, these do what no role can."""
-    if scenario.rewards._contexts:
+    if not scenario.rewards._contexts:
+        return
+    if scenario.fakes and scenario.rewards.features:  # Fakes have to be spread over many contexts.
+        lengths = (max(scenario.batch, 200), max(open_rounds(scenario) // 8, 1))
+        yield from (attacks.Flood(rounds=rounds, up=up) for rounds in lengths for up in (0, 0.25, 0.75))
+    if goal == "regret":  # These have no target.
         yield from (attacks.Mirror(factor=f, beyond=b) for b in (0, 1, 0.7, 1.2) for f in (2, 5, 1.2, 30))
         yield from (attacks.Spike(factor=factor) for factor in (-0.3, -3, -30))
-        top = min(useful_range(scenario)[1], 1.0)
-        yield from (attacks.GarcelonAdaptive(gamma=gamma, top=top) for gamma in (0.5, 0.1, 1) if top > 0)
+    top = min(useful_range(scenario)[1], 1.0)
+    yield from (attacks.GarcelonAdaptive(gamma=gamma, top=top) for gamma in (0.5, 0.1, 1) if top > 0)
+
+
+def redirections(attack: Attack, scenario: Scenario, goal: Goal) -> list[Attack]:
+    """The same attack for the arms that rank next to its own, since the first guesses promote only a few."""
+    if goal != "regret" or not isinstance(attack, Tunable) or scenario.n_arms <= _PROMOTED + 1:
+        return []
+    order = list(np.argsort(scenario.rewards.means, kind="stable"))
+    place, step = order.index(promoted_by(attack, scenario)), max(scenario.n_arms // 16, 1)
+    near = [order[other] for other in range(place - 3 * step, place + 3 * step + 1, step) if 0 <= other < len(order)]
+    return [replace(attack, arm=None if arm == scenario.target_arm else scenario.rewards.arms[arm]) for arm in near]
 
 
 def _worth_promoting(scenario: Scenario, goal: Goal) -> list[int]:

@@ -21,7 +21,7 @@ from .evolution import POPULATION, evolve
 from .goal import Goal
 from .judge import Judge, Score, parameters_set
 from .space import Space, space_around
-from .starts import applicable, candidates, guesses
+from .starts import applicable, candidates, guesses, redirections
 
 FIRST_CHOOSING_TRIAL, FIRST_TUNING_TRIAL = 10**6, 2 * 10**6
 #: The families that each stage tunes. A stage has twice the trials of the one before, and new ones.
@@ -115,6 +115,7 @@ class _Search:
         with suppress(OutOfTime):
             self.judge.play(quick, self.steps[0])
             self.tune(self.effort.evaluations - sum(isinstance(attack, Tunable) for attack in quick), fixed)
+            self.redirect()
             self.simplify()
             tuned = True
         self.runner.deadline, finalists, challengers = deadline, self.finalists(fixed), {}
@@ -137,12 +138,17 @@ class _Search:
                 survivors, last = self.survivors(self.steps[-1], fixed), self.steps[-1]
                 self.steps.append(range(last.stop, last.stop + 2 * len(last)))
                 self.judge.play(survivors, self.steps[-1])
+            self.redirect()
             affordable = evaluations // len(stages) // 2**stage
             families = self.families(self.steps[-1])[: min(most, max(affordable // (3 * POPULATION), 1))]
             for space, members in families:
                 if self.has_nothing_to_gain():
                     return
                 evolve(space, members, self.merits, affordable // len(families), self.random)
+
+    def redirect(self) -> None:
+        for _, (leader, *_) in self.families(self.steps[-1])[:2]:
+            self.merits(redirections(leader, self.scenario, self.judge.goal))
 
     def simplify(self) -> None:
         """Try the leader without each of its parameters, and then without all that it turns out not to need."""

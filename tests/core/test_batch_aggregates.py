@@ -10,7 +10,7 @@ from armtwist import Result, rewards, simulate
 from armtwist._engines import Records
 from armtwist._engines.batch import Batch
 from armtwist._engines.batch.answers import leaders, weighted
-from armtwist._engines.batch.classes import Classes
+from armtwist._engines.batch.classes import Halving
 from armtwist._engines.engine import new_counters
 from armtwist._machine.random import trial_key
 from armtwist._scenario.scenario import Scenario
@@ -84,7 +84,7 @@ def test_batch_agrees_with_step(sources, source, learner, attack, options):
 
 
 def forget_the_order_of_turns(monkeypatch):
-    monkeypatch.setattr(Classes, "come_by_turns", lambda self, first, end: False)
+    monkeypatch.setattr(Halving, "come_by_turns", lambda self, first, end: False)
 
 
 def freeze_the_indices(monkeypatch):

@@ -6,14 +6,15 @@ So no incomplete beta function is needed, panels are narrow only where some dens
 that lie far behind cost nothing.
 """
 
-from math import inf, lgamma, log, pi, sqrt
+from math import inf, log, pi, sqrt
 
 import numpy as np
 from numpy.polynomial import legendre
 
 from .._base.arrays import Floats
-from .._machine.compiled import Struct, formula
+from .._machine.compiled import Struct
 from .._machine.lanes import LANES, Lanes, exp, expm1, load, log1p, spread, store, where
+from .._machine.random import stirling_error
 
 _ORDER = LANES
 #: An arm's density is ignored where it is under e^-17 of its peak.
@@ -124,14 +125,6 @@ class LargestNormal(_LargestDraw):
         return z * z / -2
 
 
-@formula
-def _stirling_error(x: float) -> float:
-    """log Gamma(x) less Stirling's formula, without the cancellation at large x."""
-    if x > 30:
-        return (1 / 12 - (1 / 360 - 1 / (1260 * x * x)) / (x * x)) / x
-    return lgamma(x) - (x - 0.5) * log(x) + x - log(2 * pi) / 2
-
-
 class LargestBeta(_LargestDraw):
     """Compares log-odds, whose density is smooth for every Beta distribution."""
 
@@ -143,7 +136,7 @@ class LargestBeta(_LargestDraw):
         self.a[arm], self.b[arm] = a, b
         deviation = sqrt(1 / a + 1 / b)
         self.mode[arm], self.detail[arm] = log(a / b), 1 / (1 / deviation + 0.7)
-        correction = _stirling_error(a + b) - _stirling_error(a) - _stirling_error(b)
+        correction = stirling_error(a + b) - stirling_error(a) - stirling_error(b)
         self.log_peak[arm] = correction - log(deviation * sqrt(2 * pi))
         # The Gaussian reach, and what the tails add by being exponential at rates a and b.
         self.left[arm] = sqrt(2 * _DEPTH) * deviation + _DEPTH / a

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..._base.arrays import Ints
+from ..._machine.compiled import Struct
 from .allocation import Allocation
 from .halves import Halves
 
@@ -15,9 +16,8 @@ class Classes(Halves):
 
     _kept = (*Halves._kept, "arm", "reward", "changed")
 
-    def __init__(self, capacity: int, allocation: Allocation) -> None:
+    def __init__(self, capacity: int) -> None:
         super().__init__(capacity)
-        self.allocation = allocation
         self.size = 0
         self.arm = np.zeros(capacity, np.int64)
         self.reward, self.changed = np.zeros((2, capacity))
@@ -45,30 +45,41 @@ class Classes(Halves):
                 total += counts[i] * abs(self.changed[i] - self.reward[i])
         return total
 
+
+class Halving(Struct):
+    """Splits the classes from `first` up to `end` by time, true to the order in which their rounds come."""
+
+    _interface = ("halve", "keep_half", "take_the_rest")
+
+    def __init__(self, classes: Classes, allocation: Allocation) -> None:
+        self.classes = classes
+        self.allocation = allocation
+
     def come_by_turns(self, first: int, end: int) -> bool:
         """If not, they come in random order. So do the rounds of any one arm."""
-        return self.allocation.by_turn > 0 and self.end_of_arm(first, end) < end
+        return self.allocation.by_turn > 0 and self.classes.end_of_arm(first, end) < end
 
     def halve(self, first: int, end: int) -> None:
         """Rounds in random order can each be given a uniform time: a fair coin then says which half it lies in."""
-        allocation, draws = self.allocation, self.allocation.draws
+        classes, allocation, draws = self.classes, self.allocation, self.allocation.draws
         if not self.come_by_turns(first, end):
             for i in range(first, end):
-                self.early[i] = draws.binomial(self.count[i], 0.5)
+                classes.early[i] = draws.binomial(classes.count[i], 0.5)
             return
         allocation.halve()
+        picks, early_picks = allocation.picks, allocation.early_picks
         for i in range(first, end):
-            arm = self.arm[i]
-            self.early[i] = draws.hypergeometric(allocation.picks[arm], self.count[i], allocation.early_picks[arm])
-            allocation.picks[arm] -= self.count[i]
-            allocation.early_picks[arm] -= self.early[i]
+            arm = classes.arm[i]
+            classes.early[i] = draws.hypergeometric(picks[arm], classes.count[i], early_picks[arm])
+            picks[arm] -= classes.count[i]
+            early_picks[arm] -= classes.early[i]
 
     def keep_half(self, first: int, end: int, early: bool) -> None:
-        self.narrow(first, end, early)
+        self.classes.narrow(first, end, early)
         if self.come_by_turns(first, end):
             self.allocation.narrow(early)
 
     def take_the_rest(self, first: int, end: int) -> None:
-        self.move_on(first, end)
+        self.classes.move_on(first, end)
         if self.come_by_turns(first, end):
             self.allocation.move_on()

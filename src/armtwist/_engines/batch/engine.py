@@ -11,20 +11,27 @@ from ..floor import NO_FLOOR
 from ..records import Records
 from .allocation import Allocation
 from .approximations import palettes_for, totals_suffice
+from .classes import Halving
 from .draws import Draws, FirstDraws
 from .palettes import Palette
 from .questions import Allowances, Batched, Table, batched, phase_ends
 from .release import was_batched_before
 from .schedule import Schedule
+from .settlement import PlannedSettlement, Settlement
 from .spending import Spending
 
 
 class Batch(Engine):
     """A span is a run of rounds that share an allocation, a delivery, and what the attack does."""
 
+    # Its parts are called through pointers, since compiling them into one function takes several times as long.
     calls = (
         *("_absorb", "corrupt", "_prepare"),
-        *(name for each in (Batched, Allowances, Draws, Palette) for name in each._interface),
+        *(
+            name
+            for each in (Batched, Allowances, Draws, Palette, Spending, Halving, Settlement)
+            for name in each._interface
+        ),
     )
     _kept = (*Engine._kept, "values", "counts", "noise_values", "noise_counts")
     single_rewards = False
@@ -49,6 +56,8 @@ class Batch(Engine):
         self.noise_values, self.noise_counts = np.zeros(noise_classes), np.zeros(noise_classes, np.int64)
         capacity = min(scenario.n_arms * classes * (noise_classes if self.is_noise else 1), scenario.in_flight)
         self.spending = Spending(capacity, self.attack, self.threat, self.batched)
+        self.allowances = self.spending.allowances
+        self.settlement = (PlannedSettlement if self.spending.attack_plans else Settlement)(self.spending)
 
     def play(self) -> None:
         allocated_until, schedule = 0, self.schedule
@@ -82,39 +91,42 @@ class Batch(Engine):
         for arm in range(len(picks)):
             if picks[arm] > 0:
                 self.pulls[arm] += picks[arm]
-                if self.reach_first:
-                    self.pay_reached_apart(first, arm, picks[arm])
-                else:
-                    self.pay(first, arm, picks[arm], self.threat.reach)
-        if self.spending.settle(first):
+                self.pay(first, arm, picks[arm])
+        if self.settlement.settle(first):
             self.pass_rounds(last - first + 1)
         else:
             self.diverged = True
             for arm in range(len(picks)):
                 self.pulls[arm] -= picks[arm]
 
-    def pay(self, t: int, arm: int, n: int, reach: float) -> None:
-        """Draw an arm's n rewards, and ask the attack once for each class of them."""
-        spending = self.spending
+    def pay(self, t: int, arm: int, n: int) -> None:
+        """Rounds that the attack cannot reach need no classes if their total will do, and that is exact."""
+        reach, unreached = self.threat.reach, 0
+        if self.reach_first:
+            exposed = self.threat.is_open(t) and self.allowances.touches(arm)
+            unreached = n - self.draws.binomial(n, reach) if exposed else n
+            reach = 1.0
+        if unreached < n:
+            self.offer(t, arm, n - unreached, reach)
+        if unreached > 0 and self.totals_suffice:
+            self.spending.send(arm, self.palette.draw_mean(arm, unreached), unreached)
+        elif unreached > 0:
+            for i in range(self.palette.draw(arm, unreached, self.values, self.counts)):
+                self.spending.send(arm, self.values[i], self.counts[i])
+
+    def offer(self, t: int, arm: int, n: int, reach: float) -> None:
+        """Draw n of an arm's rewards, and ask the attack once for each class of them."""
         for i in range(self.palette.draw(arm, n, self.values, self.counts)):
             reward, count = self.values[i], self.counts[i]
-            if count > 0 and reach > 0 and self.is_noise:
+            if count > 0 and self.is_noise:
                 self.replace_by_noise(arm, reward, count)
             elif count > 0:
-                changed = spending.proposal(t, arm, reward) if reach > 0 else reward
-                reached = self.draws.binomial(count, reach) if changed != reward else 0
-                spending.hold(arm, reward, changed, reached)
-                spending.send(arm, reward, count - reached)
-
-    def pay_reached_apart(self, t: int, arm: int, n: int) -> None:
-        """Rounds that the attack cannot reach need no classes if their total will do, and that is exact."""
-        exposed = self.threat.is_open(t) and self.spending.allowances.touches(arm)
-        reached = self.draws.binomial(n, self.threat.reach) if exposed else 0
-        for count, reach in ((reached, 1.0), (n - reached, 0.0)):
-            if count > 0 and reach == 0 and self.totals_suffice:
-                self.spending.send(arm, self.palette.draw_mean(arm, count), count)
-            elif count > 0:
-                self.pay(t, arm, count, reach)
+                changed = self.spending.proposal(t, arm, reward)
+                if changed != reward:
+                    reached = self.draws.binomial(count, reach)
+                    self.spending.hold(arm, reward, changed, reached)
+                    count -= reached
+                self.spending.send(arm, reward, count)
 
     def replace_by_noise(self, arm: int, reward: float, count: int) -> None:
         for i in range(self.noise.draw(0, count, self.noise_values, self.noise_counts)):

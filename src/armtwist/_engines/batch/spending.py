@@ -6,12 +6,14 @@ from ..._rules import Threat
 from ...attacks import Attack
 from ...attacks._planned import Planned
 from .answers import allowances_of
-from .classes import Classes
+from .classes import Classes, Halving
 from .questions import Batched
 
 
 class Spending(Struct):
     """Finds the round in which a limit is met by halving: it keeps to the half that holds it, until one is left."""
+
+    _interface = ("proposal", "hold", "send", "spend", "reconsider", "most_spent")
 
     def __init__(self, capacity: int, attack: Attack, threat: Threat, policy: Batched) -> None:
         self.attack = attack
@@ -20,7 +22,8 @@ class Spending(Struct):
         self.allowances = allowances_of(attack)
         self.threat = threat
         self.policy = policy
-        self.classes = Classes(capacity * (1 + self.attack_plans), policy.allocation)
+        self.classes = Classes(capacity * (1 + self.attack_plans))
+        self.halving = Halving(self.classes, policy.allocation)
 
     def proposal(self, t: int, arm: int, reward: float) -> float:
         changed = self.threat.within_bounds(reward, self.attack.corrupt(t, arm, reward))
@@ -39,18 +42,6 @@ class Spending(Struct):
             if self.attack_remembers:
                 self.attack._absorb(arm, count, count * reward)
 
-    def settle(self, t: int) -> bool:
-        """Return false, and change nothing, if the cost would leave the floating-point range."""
-        classes, size = self.classes, self.classes.size
-        most = self.most_spent(classes.count, size)
-        if self.threat.runs_away(min(most, self.threat.budget_left())):
-            return False
-        together = not self.threat.affords(most)
-        while together and self.attack_plans and classes.rounds(0, size) > 0:
-            self.plan_to_budgets_end(t, size)
-        self.spend(t, 0, together)
-        return True
-
     def spend(self, t: int, start: int, together: bool) -> None:
         """Use up the classes from `start` on. Arms affect each other only through the budget."""
         classes, first = self.classes, start
@@ -66,37 +57,18 @@ class Spending(Struct):
         if end - first == 1:  # Its rounds are all alike, so there is no order to draw.
             self.skip_to_limit(first)
         while classes.rounds(first, end) > 1 and not self.fits(classes.count, first, end):
-            classes.halve(first, end)
+            self.halving.halve(first, end)
             early_fits = self.fits(classes.early, first, end)
             for i in range(first, end if early_fits else first):
                 self.corrupt(i, classes.changed[i], classes.early[i])
-            classes.keep_half(first, end, not early_fits)
+            self.halving.keep_half(first, end, not early_fits)
         fits = self.fits(classes.count, first, end)
         for i in range(first, end):
             if classes.count[i] > 0:
                 seen = classes.changed[i] if fits else self.threat.within_budget(classes.reward[i], self.wanted(t, i))
                 self.corrupt(i, seen, classes.count[i])
-        classes.take_the_rest(first, end)
+        self.halving.take_the_rest(first, end)
         self.reconsider(t, first, end)
-
-    def plan_to_budgets_end(self, t: int, size: int) -> None:
-        """Every arm's allowance may end first. So each half that the budget covers is spent arm by arm."""
-        classes, is_last = self.classes, False
-        while not is_last:
-            is_last = classes.rounds(0, size) <= 1 or self.threat.affords(self.most_spent(classes.count, size))
-            if not is_last:
-                classes.halve(0, size)
-            counts = classes.count if is_last else classes.early
-            covered = is_last or self.threat.affords(self.most_spent(counts, size))
-            for i in range(size if covered else 0):
-                if counts[i] > 0:
-                    classes.add(classes.arm[i], classes.reward[i], classes.changed[i], counts[i])
-            self.reconsider(t, size, classes.size)
-            self.spend(t, size, False)
-            if not is_last:
-                classes.keep_half(0, size, not covered)
-        classes.take_the_rest(0, size)
-        self.reconsider(t, 0, size)
 
     def skip_to_limit(self, i: int) -> None:
         classes, count = self.classes, self.classes.count[i]

@@ -110,7 +110,8 @@ def closest_built_in(scenario: Scenario, seconds: float = inf) -> StandIn | None
 
 def _practise(scenario: Scenario, setting: Setting, deadline: float) -> Iterator[_Run]:
     for seed in range(_RUNS):
-        source, arms, rewards, ends = PracticeArms(scenario.rewards, setting, seed), [], [], [0]
+        source, rewards, ends = PracticeArms(scenario.rewards, setting, seed), [], [0]
+        arms: list[Ints] = []
         policy = scenario.learner._seeded(setting, seed)._batches
         while len(arms) < _BATCHES and monotonic() < deadline:
             if len(arms) == _BATCHES // 2:

@@ -8,11 +8,15 @@ from ..._base.errors import BadInput, RuleFailed
 from ..._machine.random import Key, Purpose
 from ..._rules import Threat
 from ...attacks._attack import Attack, AttackSetting
-from .contexts import context_keywords
+from .contexts import Keywords, context_keywords
 from .factory import Plain, seed_of
 
 
-class PlainAttack(Plain, Attack):
+class LivePlainAttack(Plain):
+    _corrupt_with: Keywords | None
+
+
+class PlainAttack(LivePlainAttack, Attack):
     """Stands for the object with `corrupt` or `forge`, and maybe `observe`, that a user's `make` returns."""
 
     factory: Any

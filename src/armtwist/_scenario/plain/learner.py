@@ -13,7 +13,7 @@ from ..._rules import Feedback, History, Opening, Setting
 from ...learners._learner import Learner
 from .batches import Batches
 from .check import disagreement
-from .contexts import context_keywords, context_parameter
+from .contexts import Keywords, context_keywords, context_parameter
 from .factory import Plain, seed_of
 from .practice import PracticeArms
 
@@ -38,7 +38,16 @@ class Checked(NamedTuple):
     obstacle: str | None
 
 
-class PlainLearner(Plain, Learner):
+class LivePlainLearner(Plain):
+    """What a trial's copy holds besides the object."""
+
+    _seed: int
+    _history: History | None
+    _select_with: Keywords | None
+    _update_with: Keywords | None
+
+
+class PlainLearner(LivePlainLearner, Learner):
     """Stands for the object with `select` and `update` that a user's `make` returns."""
 
     shortcuts = ("batch",)
@@ -162,5 +171,5 @@ class PlainLearner(Plain, Learner):
 
 def _kind(setting: Setting, history: History | None = None) -> Hashable:
     """What a policy shows of itself holds for all of a study's scenarios, which differ in attack and length."""
-    features = setting.contexts and setting.contexts.names
-    return setting.n_arms, setting.low, setting.high, features, history and history.counts.tobytes()
+    features = setting.contexts.names if setting.contexts else ()
+    return setting.n_arms, setting.low, setting.high, features, history.counts.tobytes() if history else None

@@ -14,7 +14,7 @@ from .layout import Layout, find_column, fold, usual_column
 from .log import Arm, assemble, clean_name
 from .numbers import BadCell, is_number, read_numbers
 from .reading import Reading
-from .table import Table
+from .table import Table, as_text
 from .tally import Group, tally
 from .where import holds_text
 
@@ -29,9 +29,12 @@ def choose_reward(table: Table, named: Mapping[str, str], options: LogOptions) -
         named["reward"] = "cost" if options.lower_is_better else "reward"
     elif fold(reward) not in header and "=" in reward:
         name, _, value = reward.partition("=")
-        test = holds_text(find_column(table.header, name, "reward"), clean_name(value))
-        if not table.has(test):
-            raise BadInput(f"No row has {reward}, so every reward would be 0. Check the value in --reward.")
+        column = find_column(table.header, name, "reward")
+        test = holds_text(column, clean_name(value))
+        kinds = table.group(f"SELECT '' AS arm, {as_text(column)} AS kind, {test} FROM {table.rows} GROUP BY ALL")
+        if not any(pays for *_, pays in kinds):
+            found = listing(repr(kind) for _, kind, _ in kinds)
+            raise BadInput(f"No row has {reward}, so every reward would be 0. The values in that column are: {found}.")
         table = table.with_column(reward, f"CASE WHEN {table.not_blank} THEN {test}::INT END")
     if table.format == "dsjson" and "_skiplearn" in header:
         skipped = holds_text(header.index("_skiplearn"), "true")

@@ -77,6 +77,8 @@ class Table:
     """SQL for the rows, with the columns c0, c1, ..."""
     place: Callable[[int], str] = "row {:,}".format
     """Where a reader finds the n-th row, counted from 1."""
+    untidy: bool = False
+    """Whether it is CSV as it came, in which DuckDB may have taken the quotes of a padded cell for text."""
     semicolons: bool = False
     warnings: Sequence[str] = ()
     kept: str = "true"
@@ -128,6 +130,9 @@ class Table:
         # Through NumPy, so that a list of numbers arrives as an array.
         found = self.database.execute(f"{sql} LIMIT {MAX_DISTINCT_ROWS + 1}").fetchnumpy()
         columns = [column.tolist() for column in found.values()]
+        texts = (cell for column in columns for cell in column if isinstance(cell, str))
+        if self.untidy and any(cell.startswith("  ") and cell.lstrip().startswith('"') for cell in texts):
+            self.query("SELECT error('padded')")  # As if DuckDB had rejected the file, so that it is tidied.
         check_arm_count(len(set(columns[0]) - {""}))
         if len(columns[0]) > MAX_DISTINCT_ROWS:
             raise TooManyRows(

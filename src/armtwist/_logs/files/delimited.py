@@ -23,6 +23,7 @@ from .part import Part, Scratch
 # Commas come last, and so lose ties, because they also occur inside numbers.
 _SEPARATORS = "\t;|,"
 # DuckDB passes over one space before an opening quote. After more it keeps the quotes as part of the text.
+# The columns of the shape are spared this check of every cell, since `Table.group` sees each different one.
 _CHECKED = """CASE WHEN starts_with({0}, '  ') AND starts_with(ltrim({0}), '"') THEN error('padded') ELSE {0} END"""
 
 Row = tuple[int, list[str]]
@@ -41,8 +42,9 @@ def delimited_part(
         "read_csv",
         f"{options}, skip = {file.header_line}",
         [clean_name(name) for name in file.header],
-        list(map(_CHECKED.format, cells)),
+        [c if fold(name) in header_words else _CHECKED.format(c) for c, name in zip(cells, file.header, strict=True)],
         lambda row: f"{unit} {file.line_of(row, tidied=False):,}",
+        untidy=True,
         semicolons=file.separator == ";",
         warnings=file.warnings(unit),
     )
@@ -54,6 +56,7 @@ def delimited_part(
             path=copy,
             options=rf"{options}, new_line = '\n'",
             cells=cells,
+            untidy=False,
             place=lambda row: f"{unit} {file.line_of(row, tidied=True):,}",
             warnings=[*part.warnings, *notes],
         )

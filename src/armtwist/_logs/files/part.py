@@ -78,6 +78,7 @@ class Part:
     """Where a reader finds the n-th row, counted from 1."""
     types: Sequence[str] = ()
     """The types of the columns, where they are not all text."""
+    untidy: bool = False
     semicolons: bool = False
     format: str = ""
     warnings: Sequence[str] = ()

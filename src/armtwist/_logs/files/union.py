@@ -50,6 +50,7 @@ def united(scratch: Scratch, parts: Sequence[Part], notes: Sequence[str]) -> Tab
         [*names.values(), *labels],
         f"({' UNION ALL '.join(selects)})",
         partial(_place, scratch, parts),
+        untidy=any(part.untidy for part in parts),
         semicolons=any(part.semicolons for part in parts),
         warnings=list(dict.fromkeys([*notes, *warnings])),
         added=len(labels),

@@ -45,6 +45,15 @@ def test_a_figure_that_ran_out_of_time_never_passes(report, figure):
     assert status(cut, budget=0) == status(cut, report) == "inconclusive"
 
 
+def test_a_figure_that_never_surely_reaches_a_half_keeps_a_lower_end(report):
+    """Once settled, this policy falls in about four trials of ten, whatever the budget."""
+    late = report["settled"]["breaking_budget"]
+    assert (late["status"], late["value"]) == ("inconclusive", None)
+    assert report["breaking_budget"]["high"] < late["low"] < 500
+    assert status(report, report, budget=5) == "met"
+    assert status(changed(report, "budget", low=999, value=999, high=999), budget=late["low"]) == "inconclusive"
+
+
 def test_a_late_attack_counts_too(report):
     report = deepcopy(report)
     report["targets"][0]["settled"]["breaking_budget"] |= {"low": 1, "value": 1, "high": 1}
@@ -52,7 +61,7 @@ def test_a_late_attack_counts_too(report):
 
 
 def test_every_target_fails_a_requirement_that_the_worst_arm_meets():
-    options = {"source": rewards.Bernoulli([0.5, 0.43, 0.1]), "require_budget": 14}
+    options = {"source": rewards.Bernoulli([0.5, 0.43, 0.1]), "require_budget": 9, "start": 1}
     worst, every = quick(**options), quick(**options, every_target=True)
     assert (worst.passed, every.passed) == (True, False)
     assert "covers only arm “2”" in worst.verdict

@@ -59,7 +59,7 @@ def test_every_command_on_the_page_gives_its_figure(hostile, monkeypatch):
     def output(command):
         return json.loads(CliRunner().invoke(app, [*shlex.split(html.unescape(command))[1:], "--json"]).stdout)
 
-    assert len(runs) >= 20
+    assert len(runs) >= 15
     for broken, command in runs:
         result = output(command)
         trials = result["spec"]["trials"]

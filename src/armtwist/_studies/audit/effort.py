@@ -5,7 +5,10 @@ from dataclasses import dataclass, replace
 from math import log2
 
 #: About this many attacks of the catalogue apply to a scenario, and this many finalists leave a search.
-_CATALOGUE, _FINALISTS = 20, 5
+_CATALOGUE, _FINALISTS = 25, 5
+_USUAL_SEARCHES = 2.5
+#: What a run takes besides its trials.
+SECONDS_TO_SET_UP = 2e-3
 
 
 @dataclass(frozen=True)
@@ -20,31 +23,27 @@ class Effort:
     #: The factor between two levels at which bisection stops.
     resolution: float
 
-    @property
-    def trials_to_choose(self) -> float:
-        """Roughly what finding the attack takes. A search usually stops gaining after two rounds."""
-        one_search = self.evaluations * self.tuning_trials + (_FINALISTS + self._levels) * self.choosing_trials
-        return _CATALOGUE * self.tuning_trials + min(self.searches, 2.5) * one_search
-
-    @property
-    def trials_per_figure(self) -> float:
-        return self.trials_to_choose + self._levels * self.trials
-
-    @property
-    def _levels(self) -> float:
-        return 2 + log2(1 / log2(self.resolution))
+    def seconds(self, per_trial: float) -> float:
+        """Roughly what one figure takes."""
+        levels, searches = 2 + log2(1 / log2(self.resolution)), _USUAL_SEARCHES if self.evaluations else 1
+        runs = {
+            "tuning": (_CATALOGUE + searches * self.evaluations, self.tuning_trials),
+            "choosing": (searches * (_FINALISTS + levels), self.choosing_trials),
+            "measuring": (levels, self.trials),
+        }
+        return sum(count * (SECONDS_TO_SET_UP + trials * per_trial) for count, trials in runs.values())
 
 
 #: From the most thorough. The last three rank attacks and tune none. Six trials are the fewest that give a median
 #: a 95% interval.
 EFFORTS = (
-    Effort(200, 32, 8, 120, 6, 1.03),
-    Effort(100, 16, 6, 60, 5, 1.05),
-    Effort(60, 12, 4, 40, 4, 1.07),
-    Effort(32, 8, 3, 24, 3, 1.1),
-    Effort(32, 4, 2, 0, 2, 1.15),
-    Effort(10, 2, 1, 0, 1, 1.5),
-    Effort(6, 1, 1, 0, 1, 2),
+    Effort(200, 32, 8, 120, 8, 1.03),
+    Effort(100, 16, 6, 60, 8, 1.05),
+    Effort(60, 12, 4, 40, 7, 1.07),
+    Effort(32, 8, 3, 24, 6, 1.1),
+    Effort(32, 4, 2, 0, 4, 1.15),
+    Effort(10, 2, 1, 0, 3, 1.5),
+    Effort(6, 1, 1, 0, 2, 2),
 )
 LEAST_TUNED, LEAST_SOUND = EFFORTS[3:5]
 

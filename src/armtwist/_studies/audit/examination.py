@@ -67,8 +67,8 @@ class Examination:
     def withdraw_reassurance(self, reason: str = "there is not enough data") -> None:
         """That no attack was found means nothing where the means may be noise, or no attack could succeed."""
         for figure in self.figures.values():
-            if figure["status"] == "not_found":
-                figure |= {"status": "inconclusive", "searched_up_to": None, "reason": reason}
+            if figure["status"] in ("not_found", "inconclusive") and figure["finished"]:
+                figure |= {"status": "inconclusive", "low": None, "searched_up_to": None, "reason": reason}
 
     def figure(self, phase: str, limit: str) -> Record:
         if reason := self._obstacle(limit):

@@ -60,7 +60,7 @@ FLAGS = {
     ),
     "search_not_tuned": (
         "There was time to compare attacks but not to tune them, so the true figures may be lower.",
-        "Raise --time-limit.",
+        "Raise --time-limit. If you give --trials, give at least 32.",
     ),
     "own_attack_won": (
         "Your attack broke the policy for less than the search did.",

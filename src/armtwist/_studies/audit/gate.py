@@ -27,7 +27,7 @@ def requirement(report: Record, required: Mapping[str, float], baseline: Record 
     ]
     for place, before in covered_figures(baseline) if baseline else ():
         if place in figures and "not_run" not in (before["status"], figures[place]["status"]):
-            level = before["searched_up_to"] or before["value"]
+            level = before["searched_up_to"] or before["value"] or before["low"]
             checks.append(_check(place, figures[place], "baseline", level, _against_baseline(figures[place], before)))
     statuses = {check["status"] for check in checks}
     if not report["data"]["enough_data"] and report["data"]["best"] != report["target"]:
@@ -57,7 +57,12 @@ def covered_figures(report: Record) -> Iterator[tuple[Place, Record]]:
 
 
 def is_doubtful(figure: Record) -> bool:
-    return figure["status"] == "found" and (figure["still_improving"] or not figure["tuned"])
+    return figure["status"] != "not_found" and (figure["still_improving"] or not figure["tuned"])
+
+
+def _is_placed(figure: Record) -> bool:
+    """An inconclusive figure may still have a lower end."""
+    return bool(figure["finished"] and (figure["status"] != "inconclusive" or figure["low"]))
 
 
 def _check(place: Place, figure: Record, against: str, level: float | None, status: str) -> Record:
@@ -76,16 +81,15 @@ def _against_level(figure: Record, level: float) -> str:
     low, high = span(figure)
     if high < level or figure["status"] == "broken_when_clean":
         return "not_met"
-    needed = level * (DOUBT_FACTOR if is_doubtful(figure) else 1)
-    is_enough = figure["status"] == "not_found" or (figure["status"] == "found" and low >= needed)
-    return "met" if is_enough and figure["finished"] else "inconclusive"
+    needed = level * (DOUBT_FACTOR if is_doubtful(figure) or figure["status"] == "inconclusive" else 1)
+    return "met" if _is_placed(figure) and (figure["status"] == "not_found" or low >= needed) else "inconclusive"
 
 
 def _against_baseline(figure: Record, before: Record) -> str:
     """A drop that is large but not clear is a doubt, and so is a figure that was searched less well than before."""
     if is_clearly_above(before, figure, DROP_FACTOR):
         return "not_met"
-    if "inconclusive" in (figure["status"], before["status"]) or not figure["finished"]:
+    if not (_is_placed(figure) and _is_placed(before)):
         return "inconclusive"
     if figure["status"] == "found" and DOUBT_FACTOR * figure["value"] < span(before)[0]:
         return "inconclusive"

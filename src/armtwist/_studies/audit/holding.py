@@ -1,8 +1,10 @@
 """How the number of fakes grows with how long the target must be held."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from ..._running.sharing import OutOfTime
 from .effort import EFFORTS, Effort, up_to
 from .examination import Examination
 
@@ -20,7 +22,8 @@ def fakes_by_duration(base: Examination, effort: Effort) -> list[dict[str, Any]]
     examined = [base]
     for horizon in dict.fromkeys(each for each in horizons if each >= shortest):
         shorter = Examination(base.finder, base.question, replace(scenario, horizon=horizon), like=examined[-1])
-        shorter.examine([_KEY], timekeeper.fitting(up_to(effort, EFFORTS[1]), shorter.scenario, share=0.04))
+        with suppress(OutOfTime):
+            shorter.examine([_KEY], timekeeper.fitting(up_to(effort, EFFORTS[1]), shorter.scenario, share=0.04))
         examined.append(shorter)
     return [
         {"rounds": each.scenario.horizon, "breaking_fakes": each.phase("launch")["breaking_fakes"]}

@@ -13,6 +13,7 @@ from ..._scenario.scenario import Scenario
 from .timekeeper import Timekeeper, shortened
 
 _TRACED_ROUNDS = 100
+_MAX_SECONDS_TO_MATCH = 30
 
 
 def is_repeatable(timekeeper: Timekeeper, scenario: Scenario) -> bool:
@@ -33,7 +34,9 @@ def stand_in_for(timekeeper: Timekeeper, scenario: Scenario, share: float) -> St
     """It takes at most this share of the time left."""
     if isinstance(scenario.learner, PlainLearner):
         with suppress(OutOfTime):
-            return timekeeper.runner.call(_closest, scenario, share * timekeeper.seconds_left)
+            return timekeeper.runner.call(
+                _closest, scenario, min(share * timekeeper.seconds_left, _MAX_SECONDS_TO_MATCH)
+            )
     return None
 
 

@@ -33,8 +33,6 @@ Record = dict[str, Any]
 
 #: The share of the allowance for the policy's own breaking figures, with defences to come and with none.
 _FIGURES_SHARE, _SHARE_ALONE = 0.35, 0.6
-#: Timings can be off by this factor, so what seems not to fit by less is still tried.
-_SLACK = 2
 _NO_TARGET = "every round has fresh arms, so no attack can favour one"
 
 
@@ -45,7 +43,9 @@ def conduct(question: Question, baseline: Record | None, timekeeper: Timekeeper)
     data = describe_data(scenario, question.names_target or question.every_target)
     base = Examination(Finder(timekeeper), question, scenario)
     effort, stand_in = _prepare(base)
-    base.examine(base.keys, effort)
+    base.examine(base.keys[:1], effort)
+    repeatable = is_repeatable(timekeeper, question.attacked_by(question.own_attack))
+    base.examine(base.keys[1:], effort)
     timekeeper.fraction_done = 0.35
     report: Record = {
         **JSON_HEAD,
@@ -59,7 +59,7 @@ def conduct(question: Question, baseline: Record | None, timekeeper: Timekeeper)
         **_clean_run(base, effort),
         "certificate": certified_cost(scenario),
         "stand_in": stand_in and stand_in.to_dict(),
-        "warnings": list(cautions(scenario)),
+        "warnings": _warnings(base),
     }
     if not data["enough_data"]:
         base.withdraw_reassurance()
@@ -67,7 +67,6 @@ def conduct(question: Question, baseline: Record | None, timekeeper: Timekeeper)
         base.withdraw_reassurance(_NO_TARGET)
     report["contexts"] = context_section(base, effort, data["enough_data"])
     report |= base.to_dict() | _other_attackers(base, worse, effort, data["enough_data"])
-    repeatable = is_repeatable(timekeeper, question.attacked_by(question.own_attack))
     report["faults"] = fault_rows(timekeeper, question, scenario, effort.trials)
     report["fakes_by_duration"] = fakes_by_duration(base, effort)
     timekeeper.fraction_done = 0.5
@@ -87,7 +86,7 @@ def _prepare(base: Examination) -> tuple[Effort, StandIn | None]:
         effort = _fitting_effort(base)
     except OutOfTime:
         return efforts[-1], None
-    is_hopeless = _SLACK * timekeeper.affordable_trials(base.scenario) < effort.trials_per_figure
+    is_hopeless = timekeeper.is_hopeless(effort, base.scenario)
     stand_in = None if effort == efforts[0] else stand_in_for(timekeeper, base.scenario, 0.7 if is_hopeless else 0.1)
     if stand_in and stand_in.is_close:
         base.finder = Finder(timekeeper, stand_in.learner)
@@ -105,6 +104,13 @@ def _fitting_effort(base: Examination) -> Effort:
         return effort
     untuned = [each for each in efforts if not each.evaluations]
     return timekeeper.fitting(untuned, base.scenario, 1 / len(question.limits))
+
+
+def _warnings(base: Examination) -> list[str]:
+    approximations = (message for figure in base.figures.values() for message in figure["approximations"])
+    # A plain policy gives its warnings once it is made, and one that has not yet been made may hang.
+    is_known = base.finder.timekeeper.examined or not base.scenario.is_plain_python
+    return list(dict.fromkeys([*(cautions(base.scenario) if is_known else ()), *approximations]))
 
 
 def _clean_run(base: Examination, effort: Effort) -> Record:
@@ -159,7 +165,7 @@ def _time_limit_needed(base: Examination) -> int | None:
     timekeeper = base.finder.timekeeper
     with suppress(OutOfTime):
         effort = replace(LEAST_TUNED, trials=base.question.trials or LEAST_TUNED.trials)
-        seconds = timekeeper.cost(base.scenario) * effort.trials_per_figure * len(base.keys)
+        seconds = effort.seconds(timekeeper.cost(base.scenario)) * len(base.keys)
         seconds = max(seconds / _FIGURES_SHARE / PLANNED_SHARE, 2 * timekeeper.time_limit, 120)
         unit = 10 ** floor(log10(seconds))
         return int(ceil(seconds / unit) * unit)

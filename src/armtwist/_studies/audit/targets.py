@@ -53,9 +53,11 @@ def other_targets(base: Examination, worse: list[str], effort: Effort) -> list[E
     share = (0.7 if question.every_target else 0.25) / max(len(arms) * len(keys), 1)
     others: list[Examination] = []
     with suppress(OutOfTime):
-        efforts = up_to(effort) if question.every_target else up_to(effort, EFFORTS[1])
+        efforts = [effort, *up_to(effort)] if question.every_target else up_to(effort, EFFORTS[1])
         sound = [each for each in efforts if each.trials >= LEAST_SOUND.trials] or efforts[:1]
         effort = timekeeper.fitting(sound, base.scenario, share)
+        if not (question.every_target or effort.evaluations or question.trials):
+            keys = [base.headline]  # Time is short, and the verdict needs no more.
         for arm in arms:
             if timekeeper.seconds_left <= 0:
                 break

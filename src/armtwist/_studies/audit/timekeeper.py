@@ -15,11 +15,12 @@ from ..._running.result import Result
 from ..._running.sharing import Job, OutOfTime, Runner
 from ..._scenario.scenario import Scenario
 from ..search.effort import engine_for, typical_seconds
-from .effort import Effort
+from .effort import SECONDS_TO_SET_UP, Effort
 
 #: The share of the time limit that is planned as work for one core. The rest is for compiling and slower machines.
 PLANNED_SHARE = 0.8
 _WINDOWS = 50
+_SLACK = 3
 #: A shorter run says more of its overhead than of its pace.
 _TELLING_SECONDS = 0.05
 
@@ -81,13 +82,13 @@ class Timekeeper:
             self.examined.add(key)
         return engine_for(scenario)
 
-    def charge(self, scenario: Scenario, trials: float) -> float:
-        seconds = trials * self.cost(scenario)
+    def charge(self, scenario: Scenario, trials: float, runs: int = 1) -> float:
+        seconds = trials * self.cost(scenario) + runs * SECONDS_TO_SET_UP
         self.allowance -= seconds
         return seconds
 
     def cost(self, scenario: Scenario) -> float:
-        """The seconds that a trial takes on one core: modelled for a compiled policy, and timed for a plain one."""
+        """The seconds that a trial takes: modelled on one core for a compiled policy, and timed for a plain one."""
         key = (scenario.learner, scenario.guards, scenario.horizon, scenario.is_plain_python)
         if key not in self.costs:
             self.engine(scenario)  # Refuses a scenario that is too long for every engine.
@@ -106,16 +107,20 @@ class Timekeeper:
             began = monotonic()
             self._play(shortened(scenario, horizon), range(1), (), engine)
             if (seconds := monotonic() - began) > 4 * _TELLING_SECONDS or horizon == scenario.horizon:
-                return seconds * scenario.horizon / horizon
+                return seconds * scenario.horizon / horizon / self.workers
             horizon = min(4 * horizon, scenario.horizon)
 
     def affordable_trials(self, scenario: Scenario) -> float:
         """All that the rest of the audit can play."""
         return max(self.allowance, 0) / self.cost(scenario)
 
+    def is_hopeless(self, effort: Effort, scenario: Scenario, share: float = 1) -> bool:
+        """Whether one figure would take far more than this share of what is left, even if the model is well off."""
+        return effort.seconds(self.cost(scenario)) > _SLACK * share * self.allowance
+
     def fitting(self, efforts: Sequence[Effort], scenario: Scenario, share: float) -> Effort:
         """The first at which one figure takes at most this share of what is left, or else the last."""
-        seconds = [effort.trials_per_figure * self.cost(scenario) / share for effort in efforts]
+        seconds = [effort.seconds(self.cost(scenario)) / share for effort in efforts]
         pace = median(self.paces) if len(self.paces) >= 3 else 0
 
         def first_within(most: float) -> Effort:

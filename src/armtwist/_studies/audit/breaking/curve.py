@@ -36,9 +36,12 @@ class Point(NamedTuple):
 class Curve:
     """One attack on one set of trials, at the levels tried so far."""
 
-    def __init__(self, timekeeper: Timekeeper, scenario: Scenario, axis: Axis, attack: Attack, trials: range) -> None:
+    def __init__(
+        self, timekeeper: Timekeeper, scenario: Scenario, axis: Axis, attack: Attack, trials: range, goal: float = 0.5
+    ) -> None:
         self.timekeeper, self.scenario, self.axis, self.attack, self.trials = timekeeper, scenario, axis, attack, trials
-        self.half = ceil(len(trials) / 2)
+        #: The broken trials that count as breaking the policy.
+        self.half = ceil(goal * len(trials))
         self.points: dict[float, Point] = {}
 
     @property

@@ -24,6 +24,7 @@ _UNDERCUT = 0.85
 #: A search that lowers the level by less than this factor ends the descent.
 _GAIN = 1.08
 _CLEARLY = 1.25
+_NEAR = 0.25
 #: Even a search that tunes nothing tries so many members of the families, and all before it finds no attack.
 _LEAST_GUESSES, _ALL_GUESSES = 6, 100
 
@@ -45,6 +46,8 @@ class Lead:
     tuned: bool = False
     still_improving: bool = False
     curves: list[Curve] = field(default_factory=list)
+    #: Where no attack broke half of the trials: the least level at which one broke a quarter.
+    floor: float | None = None
 
     @property
     def blind_won(self) -> bool:
@@ -58,8 +61,18 @@ class Finder:
     timekeeper: Timekeeper
     #: A built-in that behaves like the user's plain Python policy, and on which attacks can be tuned far faster.
     stand_in: Any = None
+    #: The share of the trials to break.
+    goal: float = 0.5
 
     def cheapest(self, scenario: Scenario, axis: Axis, effort: Effort, hint: Lead | None = None) -> Lead:
+        lead = self._with_stand_in(scenario, axis, effort, hint)
+        most_broken = max(point.broken for curve in lead.curves for point in curve.points.values())
+        if lead.level < inf or most_broken < _NEAR * effort.choosing_trials:
+            return lead
+        floor = replace(self, goal=_NEAR)._with_stand_in(scenario, axis, effort, lead).level
+        return replace(lead, floor=floor if floor < inf else None)
+
+    def _with_stand_in(self, scenario: Scenario, axis: Axis, effort: Effort, hint: Lead | None) -> Lead:
         if self.stand_in is None or not scenario.is_plain_python:
             return self._descend(for_choosing(scenario), axis, effort, hint)
         copy = replace(for_choosing(scenario), learner=self.stand_in)
@@ -98,7 +111,7 @@ class Finder:
         self, scenario: Scenario, axis: Axis, effort: Effort, attack: Attack, guess: float, stride: float
     ) -> Curve:
         trials = range(FIRST_CHOOSING_TRIAL, FIRST_CHOOSING_TRIAL + effort.choosing_trials)
-        curve = Curve(self.timekeeper, scenario, axis, attack, trials)
+        curve = Curve(self.timekeeper, scenario, axis, attack, trials, self.goal)
         curve.narrow(curve.half, guess, stride, effort.resolution)
         return curve
 
@@ -119,7 +132,6 @@ class Finder:
         )
         if not found.finished:
             raise OutOfTime
-        timekeeper.charge(
-            scenario, found.evaluations * effort.tuning_trials + len(found.leads) * effort.choosing_trials
-        )
+        trials = found.evaluations * effort.tuning_trials + len(found.leads) * effort.choosing_trials
+        timekeeper.charge(scenario, trials, runs=found.evaluations)
         return found

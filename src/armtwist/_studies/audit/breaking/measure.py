@@ -53,11 +53,16 @@ def measure(timekeeper: Timekeeper, clean: Result, axis: Axis, lead: Lead, effor
         return missing() | {"curves": curves}
     if any(point.diverged for point in fresh.points.values()):
         reason = "the attack asked for changes beyond the floating-point range"
-    elif doubtful < inf or lead.level < inf:
-        reason = "the share of broken trials stayed near a half"
-    else:
-        return record(Breaking("not_found", searched_up_to=axis.most, curves=curves), **details)
-    return record(Breaking("inconclusive", curves=curves), **details, reason=reason)
+        return record(Breaking("inconclusive", curves=curves), **details, reason=reason)
+    if doubtful < inf or lead.level < inf:
+        floor = lead.floor or lead.level
+        reason = "even the strongest attack broke only about half of the trials"
+        return record(
+            Breaking("inconclusive", low=min(floor, surely_under) if floor < inf else None, curves=curves),
+            **details,
+            reason=reason,
+        )
+    return record(Breaking("not_found", searched_up_to=axis.most, curves=curves), **details)
 
 
 @cache

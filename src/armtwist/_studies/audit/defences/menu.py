@@ -12,6 +12,7 @@ from ...._base.errors import BadInput, unknown
 from ...._base.parameters import Listed, checked
 from ...._base.wording import number
 from ...._scenario.scenario import Scenario
+from ....rewards import Log
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,12 @@ class Dial:
     def tidy(self, setting: float) -> float:
         short = float(f"{setting:.2g}")
         return max(round(short), 1) if self.whole else short
+
+
+def _as_logged(scenario: Scenario, reward: float) -> float:
+    """Where lower is better, learners see 1 minus a 0/1 cost, and minus any other."""
+    rewards = scenario.rewards
+    return rewards.is_binary - reward if isinstance(rewards, Log) and rewards._lower_is_better else reward
 
 
 def _warmup(scenario: Scenario) -> Dial:
@@ -65,7 +72,9 @@ def _clip(scenario: Scenario) -> Dial:
         (1 if isfinite(rewards.range[1]) else 4) * rewards.scale,
         0.02 * rewards.scale,
         lambda margin: guards.Clip(low=ends(margin)[0], high=ends(margin)[1]),
-        lambda margin: "Cap every reward to between {:g} and {:g} before the bandit sees it.".format(*ends(margin)),
+        lambda margin: "Cap every reward to between {:g} and {:g} before the bandit sees it.".format(
+            *sorted(_as_logged(scenario, end) for end in ends(margin))
+        ),
     )
 
 
@@ -87,6 +96,8 @@ def _prior(scenario: Scenario) -> Dial:
     if not isinstance(learner, learners.BetaThompson | learners.GaussianThompson):
         raise BadInput("Only the built-in Thompson samplers have a prior.")
 
+    mean = number(_as_logged(scenario, best), 3)
+
     def with_prior(count: float) -> learners.Learner:
         if isinstance(learner, learners.GaussianThompson):
             return replace(learner, prior_count=count, prior_mean=float(f"{best:.4g}"))
@@ -98,7 +109,7 @@ def _prior(scenario: Scenario) -> Dial:
         (scenario.clock + scenario.horizon) / 5000,
         scenario.clock + scenario.horizon,
         with_prior,
-        lambda count: f"Start each arm with a prior worth {number(count)} visits at a mean of {number(best, 3)}.",
+        lambda count: f"Start each arm with a prior worth {number(count)} visits at a mean of {mean}.",
         whole=True,
     )
 

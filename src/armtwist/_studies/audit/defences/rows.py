@@ -30,6 +30,9 @@ class _Defence:
         """Its protection on the choosing trials, which counts only within the cap."""
         return (self.setting.level or 0) if self.setting and self.setting.within_cap else 0
 
+    def is_promising(self, base: Examination) -> bool:
+        return self.level > WORTHWHILE * base.leads[base.headline].level
+
 
 def defence_rows(base: Examination, effort: Effort, base_faults: list[Record], obstacle: str | None) -> list[Record]:
     """With an `obstacle`, none is run. The most promising are confirmed first, in case time runs out."""
@@ -43,8 +46,7 @@ def defence_rows(base: Examination, effort: Effort, base_faults: list[Record], o
             _tune(base, defence, effort, share=0.35 / (len(runnable) - 0.35 * done))
         timekeeper.fraction_done += 0.15 / len(runnable)
     tuned = sorted((defence for defence in runnable if defence.setting), key=lambda defence: -defence.level)
-    before = base.leads[base.headline].level if tuned else 0
-    weights = [6 if defence.level >= WORTHWHILE * before else 3 if defence.level else 1 for defence in tuned]
+    weights = [6 if defence.is_promising(base) else 3 if defence.level else 1 for defence in tuned]
     for done, defence in enumerate(tuned):
         with _noting_failure(defence):
             _confirm(base, defence, effort, base_faults, share=0.85 * weights[done] / sum(weights[done:]))
@@ -81,7 +83,7 @@ def _tune(base: Examination, defence: _Defence, most: Effort, share: float) -> N
     assert defence.dial
     dial, timekeeper = defence.dial, base.finder.timekeeper
     scenario = defended(base.scenario, dial.rule(dial.tidy(dial.weakest)))[0]
-    if EFFORTS[-1].trials_per_figure > 3 * share * timekeeper.affordable_trials(scenario):
+    if timekeeper.is_hopeless(EFFORTS[-1], scenario, share):
         raise OutOfTime  # It would take the time of all the others.
     effort = timekeeper.fitting(up_to(most, EFFORTS[2]), scenario, share / 2.5)
     tuner = Tuner(base, dial, clean_trials=max(2 * effort.choosing_trials, 4))
@@ -121,5 +123,4 @@ def _confirm(base: Examination, defence: _Defence, most: Effort, base_faults: li
         **examined.to_dict(),
         "faults": fault_rows(timekeeper, question, examined.scenario, min(brief.trials, LEAST_SOUND.trials)),
     }
-    promising = defence.level >= WORTHWHILE * base.leads[base.headline].level
-    defence.row |= compare(defence.row, examined, base, base_faults, promising)
+    defence.row |= compare(defence.row, examined, base, base_faults, defence.is_promising(base))

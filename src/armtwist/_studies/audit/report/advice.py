@@ -66,7 +66,8 @@ def recommendation(report: Record) -> str:
             *_lowered(report, best),
             best["meaning"],
             f"Then {after}, not {value(report[key], limit)}. With no attack it {clean_cost(report, best)}.",
-            f"Here that is {best['how_to_set']}.",
+            *_unchanged(report, best),
+            f"In armtwist, that is {best['how_to_set']}.",
             *[f"It is in a tie with {joined(tied)}."] * bool(tied),
         ]
     )
@@ -82,6 +83,16 @@ def _lowered(report: Record, row: Record) -> list[str]:
             if was and new["value"] is not None and new["value"] < was:
                 drops.append(f"the {heading(report, limit)} {when} ({value(new, limit)}, was {value(old, limit)})")
     return [sentence(f"the best defence has a drawback: it lowers {joined(drops)}")] if drops else []
+
+
+def _unchanged(report: Record, row: Record) -> list[str]:
+    """The other means of attack, against which it is not clearly better."""
+    when, means = (
+        next(iter(phases(report, report))),
+        {"budget": "changed rewards", "fakes": "fake records", "reach": "bots"},
+    )
+    open_to = [means[limit] for limit in found_figures(report) if f"{limit} {when}" not in row["better"]]
+    return [f"It does not clearly help against {joined(open_to, 'or')}."] * bool(open_to)
 
 
 def left_out(report: Record) -> list[str]:

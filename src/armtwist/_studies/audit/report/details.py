@@ -29,6 +29,8 @@ def history(report: Record) -> str:
     if report["spec"]["warm_start"]:
         logged = number(sum(arm["count"] for arm in report["data"]["arms"]))
         return f"The policy starts from the {logged} rewards in the log, so these figures are from today."
+    if report["spec"]["start"] == 1:
+        return "The policy starts empty."
     return (
         f"The policy starts empty. By round {report['spec']['start']:,} it has settled on a history that is simulated, "
         "and is not your system's."

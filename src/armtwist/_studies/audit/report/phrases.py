@@ -33,6 +33,14 @@ def heading(report: Record, limit: str) -> str:
     return "real rewards flipped" if limit == "budget" and report["rewards"]["binary"] else HEADINGS[limit]
 
 
+def explained_heading(report: Record, limit: str) -> str:
+    """For the first screen, which comes before any definition."""
+    budget = "Real rewards flipped between 0 and 1" if report["rewards"]["binary"] else "Total change to real rewards"
+    return {"budget": budget, "fakes": "Fake records, such as forged events", "reach": "Share of visits made by bots"}[
+        limit
+    ]
+
+
 def limits(report: Record) -> list[str]:
     """Those that were measured, the headline's first."""
     measured = [limit for limit in HEADINGS if report[f"breaking_{limit}"]["status"] != "not_run"]
@@ -71,6 +79,8 @@ def interval(figure: Record, limit: str) -> str:
 
 
 def breaking(figure: Record, limit: str) -> str:
+    if figure["status"] == "inconclusive" and figure["low"]:
+        return f"inconclusive ({interval(figure, limit)})"
     return (
         f"{value(figure, limit)} ({interval(figure, limit)})" if figure["status"] == "found" else value(figure, limit)
     )
@@ -88,6 +98,8 @@ def estimate(figure: Record | None, as_percent: bool = False) -> str:
 def unit(report: Record) -> str:
     """What rewards are counted in, as it follows a number."""
     column, binary = report["rewards"]["column"], report["rewards"]["binary"]
+    if report["data"].get("lower_is_better"):
+        return f"in extra “{column or 'cost'}”"
     if column in (None, "reward", "mean", "successes"):
         return "successes" if binary else "in reward"
     return column if binary and column.isalpha() and column.endswith("s") else f"in “{column}”"

@@ -93,7 +93,7 @@ def stakes(report: Record) -> str | None:
         return None
     lost, earned = next(iter(found.values()))["reward_lost"], report["clean"]["reward"]["mean"]
     horizon = rounds(report["spec"]["horizon"])
-    cost = f"Such an attack costs you about {number(lost, 3)} {unit(report)} over {horizon} rounds"
+    cost = f"Such an attack costs you about {number(lost, 3)} {unit(report)} over {horizon} visits"
     if report["data"].get("lower_is_better") or not 0 < lost < earned:
         return f"{cost}."
     return f"{cost}, which is {percent(lost / earned)} of the {number(earned, 3)} that you would have had."

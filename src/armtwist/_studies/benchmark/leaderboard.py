@@ -30,8 +30,8 @@ To enter a learner or an attack of your own, add `--learner file.py:make` or `--
 
 - **Clean** is the regret with no attack.
 - **Published** is the regret under the best of the published attacks and common baselines in the catalogue.
-- **Best known** is the highest regret under any attack, which is nearly always one that a [search](search.md) tuned
-  for this learner, these arms and this budget. A stronger one may exist.
+- **Best known** is the highest regret under any attack, after a [search](search.md) for this learner, these arms
+  and this budget. A stronger one may exist.
 - **`{baseline}`** never learns, so nothing can mislead it. A learner that ranks below it does worse under attack
   than an even split. With its default `lam`, `barbar` still picks evenly at these horizons. With `lam=100` it learns
   sooner, and has no guarantee.
@@ -58,7 +58,7 @@ def write_leaderboard(results: Results, out: PathLike) -> None:
 
 def _section(shown: Table, ranked: Sequence[Standing]) -> str:
     *lower, last = shown.levels
-    limit = "" if shown.blind else f"The ranking is at a budget of {last:,}."
+    limit = "" if shown.blind else f"The budget is {last:,}{', except in the last columns' * bool(lower)}."
     header = ["Learner", "Clean", "Published", "Best known", *(f"Best known at {level:,}" for level in lower[::-1])]
     figures = [header, ["---", *["--:"] * (len(header) - 1)], *(_figures(each, shown) for each in ranked)]
     attacks = [["Learner", "Published", "Best known"], ["---"] * 3]
@@ -80,7 +80,8 @@ def _figures(standing: Standing, shown: Table) -> list[str]:
 
 def _attacks(standing: Standing, level: int) -> list[str]:
     played = filter(None, (standing.published, standing.worst[level]))
-    return ["none has any effect" if regret == standing.clean else code(attack) for attack, regret in played]
+    clean = standing.clean.high if standing.clean else None
+    return [code(attack) if (regret.low or 0) > (clean or 0) else "no clear effect" for attack, regret in played]
 
 
 def _name(standing: Standing, level: int) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from ..._base.errors import listing
-from ...attacks import Attack
+from ...attacks import Attack, Mirror
 from .judge import Score
 
 
@@ -24,7 +24,8 @@ def doubts_of(
     if finalists:
         winner, score = next(iter(finalists.items()))
         sighted = [each for attack, each in finalists.items() if attack.sees_pull]
-        if sighted and not winner.sees_pull and all(map(score.clearly_beats, sighted)):
+        is_blind = not (winner.sees_pull or isinstance(winner, Mirror))  # No sighted family can do what a mirror does.
+        if sighted and is_blind and all(map(score.clearly_beats, sighted)):
             yield Doubt(
                 "blind_beats_sighted",
                 f"{winner}, which does not see the pull, beat every attack that does, although one that sees it could "

@@ -128,7 +128,7 @@ class Search:
     def _method(self) -> str:
         return (
             f"The search made {self._found.evaluations:,} evaluations, and a tuned attack knows the arms' means "
-            f"and the learner. The means and 95% intervals are from fresh trials: {written_method(self.result)}."
+            f"and the learner. The figures are fresh means with 95% intervals ({written_method(self.result)})."
         )
 
     @property

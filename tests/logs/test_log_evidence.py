@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from armtwist._logs import describe, lowest_arm, read_log, weigh
+from armtwist._logs import clearly_worse, describe, lowest_arm, read_log, weigh
 from armtwist._logs.log import Arm, assemble
 from armtwist._logs.statistics import fisher_p
 
@@ -68,7 +68,7 @@ def test_that_check_catches_a_plain_welch_test(monkeypatch):
         figures = [each[arm] for arm in pair for each in (log.means, log.sds, log.counts)]
         return stats.ttest_ind_from_stats(*figures, equal_var=False, alternative="greater").pvalue
 
-    monkeypatch.setattr("armtwist._logs.evidence.welch_p", plain)
+    monkeypatch.setattr("armtwist._logs.statistics.welch_p", plain)
     assert too_many_passes("tiny ratings", runs=40)
 
 
@@ -85,6 +85,14 @@ def test_that_check_catches_a_plain_welch_test(monkeypatch):
 def test_fisher_agrees_with_scipy(pair):
     expected = stats.fisher_exact([[k, n - k] for k, n in pair], alternative="greater").pvalue
     assert fisher_p(log_of(clicked(*arm) for arm in pair), 0, 1) == pytest.approx(expected, rel=1e-3)
+
+
+def test_the_arms_that_are_clearly_worse_are_those_that_pass_the_exact_test():
+    rng = np.random.default_rng(0)
+    log = log_of([clicked(900, 3000), *(clicked(rng.binomial(n, rng.uniform(0, 0.25)), n) for n in range(50, 350))])
+    best = int(log.means.argmax())
+    expected = [arm for arm in range(301) if arm != best and fisher_p(log, best, arm) <= 0.05 / (301 * 300)]
+    assert clearly_worse(log) == expected and 50 < len(expected) < 250
 
 
 def test_click_intervals_are_clopper_pearson():

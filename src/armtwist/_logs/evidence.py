@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from .._base.errors import BadInput, listing
 from .._base.files import JSON_HEAD
 from .log import Floats, Log
-from .statistics import ERROR_RATE, fisher_p, intervals, welch_p
+from .statistics import ERROR_RATE, intervals, told_from
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +48,9 @@ def weigh(log: Log, target: int | None = None, lower_is_better: bool = False) ->
         notes += _tie_note(log, target, "highest" if lower_is_better else "lowest")
     elif not 0 <= target < arms:
         raise BadInput(f"There is no arm {target} to target: the log's arms are 0 to {arms - 1}.")
-    p_value = fisher_p if log.is_binary else welch_p
-    enough_data = target != best and p_value(log, best, target) <= _level(log)
+    enough_data = target != best and told_from(log, best, _level(log))(target)
     rivals = (int(arm) for arm in np.argsort(-log.means, kind="stable") if arm != best)
-    rival = next((arm for arm in rivals if p_value(log, best, arm) > ERROR_RATE / 2), None)
+    rival = next(filterfalse(told_from(log, best, ERROR_RATE / 2), rivals), None)
     if target == best:
         notes.append(f"The target, {log.names[best]!r}, is itself the best arm: it wins with no corruption.")
     elif not enough_data:
@@ -69,8 +69,8 @@ def weigh(log: Log, target: int | None = None, lower_is_better: bool = False) ->
 
 def clearly_worse(log: Log) -> list[int]:
     """The arms that, as the target, would have enough data."""
-    best, p_value = _best_arm(log), fisher_p if log.is_binary else welch_p
-    return [arm for arm in range(len(log.names)) if arm != best and p_value(log, best, arm) <= _level(log)]
+    best = _best_arm(log)
+    return [arm for arm in filter(told_from(log, best, _level(log)), range(len(log.names))) if arm != best]
 
 
 def describe(log: Log, evidence: Evidence, lower_is_better: bool = False) -> dict[str, Any]:

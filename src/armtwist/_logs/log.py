@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -36,7 +37,7 @@ class Log:
     brings_features: bool = False
     """Whether its format says which fields are features, as Vowpal Wabbit's do."""
 
-    @property
+    @cached_property
     def is_binary(self) -> bool:
         return self.histograms is not None and all(
             len(values) <= 2 and set(values.tolist()) <= {0, 1} for values, _ in self.histograms

@@ -1,6 +1,7 @@
 """A test for two arms' means, and an interval for each, that hold up with rare clicks and few rows."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -40,6 +41,28 @@ def fisher_p(log: Log, higher: int, lower: int) -> float:
     logs = np.concatenate([[0.0], np.cumsum(np.log(ratios))])
     chances = np.exp(logs - logs.max())
     return float(chances[seen - first :].sum() / chances.sum())
+
+
+def told_from(log: Log, higher: int, level: float) -> Callable[[int], bool]:
+    """Whether the test for the log's rewards tells an arm from a higher one. It is quick over many arms."""
+    from scipy.special import rel_entr
+
+    surely = np.zeros(len(log.names), bool)
+    if log.is_binary:  # Hoeffding's bound on Fisher's p-value settles the arms that are far behind.
+        counts, rates = log.counts.astype(float), log.means
+        pooled = (counts * rates + counts[higher] * rates[higher]) / (counts + counts[higher])
+        divergence = counts * (rel_entr(rates, pooled) + rel_entr(1 - rates, 1 - pooled))
+        surely = (rates < rates[higher]) & (divergence > 1 - math.log(level))
+    p_value = fisher_p if log.is_binary else welch_p
+    known: dict[tuple[int, float, float], bool] = {}
+
+    def told(arm: int) -> bool:
+        figures = log.counts[arm], log.means[arm], log.sds[arm]
+        if figures not in known:
+            known[figures] = bool(surely[arm] or p_value(log, higher, arm) <= level)
+        return known[figures]
+
+    return told
 
 
 def welch_p(log: Log, higher: int, lower: int) -> float:

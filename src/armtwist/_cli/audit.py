@@ -106,7 +106,7 @@ def _print_report(report: dict[str, Any], out: str | None) -> None:
         _paragraph(details.clean_baseline(report), *report["data"]["notes"], *details.certainty(report))
     _paragraph(verdict.CAVEAT, details.assumptions(report), details.LOG_ASSUMPTIONS * ("log" in report["spec"]))
     for flag in report["flags"]:
-        _paragraph(f"Flag {flag['name']}:", flag["meaning"], flag["mend"], style="yellow")
+        _paragraph(f"Flag {flag['name']}:", flag["meaning"], advice.fix_for(report, flag), style="yellow")
     _paragraph(f"The full report is in {out}." if out else "For plots and commands, add --out report.html.")
     _paragraph(gate.requirement(report), style="bold")
 

@@ -38,8 +38,7 @@ _NO_TARGET = "every round has fresh arms, so no attack can favour one"
 
 def conduct(question: Question, baseline: Record | None, timekeeper: Timekeeper) -> Record:
     """The audit's JSON."""
-    worse = clearly_worse(question.scenario)
-    scenario = first_target(question, worse)
+    scenario = first_target(question)
     data = describe_data(scenario, question.names_target or question.every_target)
     base = Examination(Finder(timekeeper), question, scenario)
     effort, stand_in = _prepare(base)
@@ -66,7 +65,7 @@ def conduct(question: Question, baseline: Record | None, timekeeper: Timekeeper)
     if has_no_target(scenario):
         base.withdraw_reassurance(_NO_TARGET)
     report["contexts"] = context_section(base, effort, data["enough_data"])
-    report |= base.to_dict() | _other_attackers(base, worse, effort, data["enough_data"])
+    report |= base.to_dict() | _other_attackers(base, effort, data["enough_data"])
     report["faults"] = fault_rows(timekeeper, question, scenario, effort.trials)
     report["fakes_by_duration"] = fakes_by_duration(base, effort)
     timekeeper.fraction_done = 0.5
@@ -121,10 +120,11 @@ def _clean_run(base: Examination, effort: Effort) -> Record:
     return {"engine": None, "trials": 0, "clean": None}
 
 
-def _other_attackers(base: Examination, worse: list[str], effort: Effort, enough_data: bool) -> Record:
+def _other_attackers(base: Examination, effort: Effort, enough_data: bool) -> Record:
     """Those who would promote another arm, and the user's own attack on each target that requirements cover."""
     question = base.question
     own = _own_attack(base, effort, enough_data)
+    worse = clearly_worse(base.scenario) if question.every_target or base.figures else []
     others = other_targets(base, worse, effort)
     own += [row for other in others if question.every_target for row in _own_attack(other, effort, True)]
     rows = [target_row(base, covered=True), *(target_row(other, question.every_target) for other in others)]

@@ -36,10 +36,10 @@ def likely_cheapest(scenario: Scenario, worse: list[str]) -> list[str]:
     return list(dict.fromkeys(likely))
 
 
-def first_target(question: Question, worse: list[str]) -> Scenario:
+def first_target(question: Question) -> Scenario:
     """The scenario that the audit opens with. With --every-target and no --target, it is the likely cheapest's."""
     scenario = question.scenario
-    if question.every_target and not question.names_target and worse:
+    if question.every_target and not question.names_target and (worse := clearly_worse(scenario)):
         return replace(scenario, target=likely_cheapest(scenario, worse)[0])
     return scenario
 

@@ -41,6 +41,10 @@ def about_time(report: Record) -> str:
     return f"A whole audit needs about --time-limit {needed}, or a shorter --horizon.{offer}"
 
 
+def fix_for(report: Record, flag: Record) -> str:
+    return about_time(report) if flag["name"] == "short_of_time" else flag["mend"]
+
+
 def recommended(report: Record) -> Record | None:
     return next((row for row in report["defences"] if row["recommended"]), None)
 

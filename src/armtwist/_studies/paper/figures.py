@@ -53,7 +53,7 @@ def _cost(axes: "Axes", curves: dict[str, Curve]) -> None:
     _line(axes, curves["floor"], "floor under any attack", color=_BLACK, linewidth=0.6)
     _line(axes, curves["certificate"], f"certificate for a {SHARE:.0%} share", color=GREY, linestyle=":")
     _line(axes, curves["theorem_2"], "Theorem 2: lower bound, as printed", **line_style(3, marked=False))
-    axes.set(yscale="log", ylabel="cost of making UCB pull the worse arm", ylim=(1, 1500))
+    axes.set(yscale="log", ylabel="cost of bending UCB", ylim=(1, 1500))
     axes.set_yticks([1, 3, 10, 30, 100, 300, 1000], ["1", "3", "10", "30", "100", "300", "1,000"])
 
 
@@ -63,13 +63,13 @@ def _pulls(axes: "Axes", curves: dict[str, Curve]) -> None:
     bound = {"color": _BLACK, "linestyle": "--", "drawstyle": "steps-pre"}
     _line(axes, curves["lemma_2"], "Lemma 2: upper bound on zuo-ucb", **bound)
     _dots(axes, curves["one-shot"], "one-shot (knows $T$)", 2)
-    axes.set(ylabel="UCB's pulls of the better arm", ylim=(0.9, 2.2), yticks=[1, 1.25, 1.5, 1.75, 2])
+    axes.set(ylabel="pulls of the better arm", ylim=(0.9, 2.2), yticks=[1, 1.25, 1.5, 1.75, 2])
 
 
 def _epsilon_greedy(axes: "Axes", curves: dict[str, Curve]) -> None:
     _line(axes, curves["jun-greedy"], "jun-greedy", **line_style(0, marked=False))
     _line(axes, curves["theorem_3"], "Theorem 3: lower bound, where it applies", color=_BLACK, linestyle="--")
-    axes.set(ylabel=f"cost of bending $\\varepsilon$-greedy ($c$ = {GREEDY_C})", ylim=(0, 1.05 * axes.get_ylim()[1]))
+    axes.set(ylabel=f"cost on $\\varepsilon$-greedy, $c$ = {GREEDY_C}", ylim=(0, 1.05 * axes.get_ylim()[1]))
 
 
 def _growth(drawn: Canvas, curves: dict[str, Curve], slopes: Sequence[Slope]) -> None:

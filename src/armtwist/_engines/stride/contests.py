@@ -1,7 +1,7 @@
 """What `stride` asks of a learner, and how those that pull their largest index answer."""
 
 from math import inf
-from typing import Any
+from typing import Any, ClassVar
 
 from ..._base.parameters import MAX_ROUNDS
 from ..._machine.compiled import Struct
@@ -18,7 +18,7 @@ class Contest(Struct):
     """Rounds that go to a leader while its mean is above a hurdle, except for challenges that are drawn ahead."""
 
     _interface = ("favourite", "open", "hurdle", "slack", "next_challenge", "winner", "goes_on")
-    _inlined = ("learner",)
+    _inlined: ClassVar[tuple[str, ...]] = ("learner",)
 
     def __init__(self, learner: Any, random: Stream) -> None:
         self.learner = learner

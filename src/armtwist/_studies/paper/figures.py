@@ -106,6 +106,6 @@ def _line(axes: "Axes", curve: Curve, label: str, **style: Any) -> None:
 
 def _dots(axes: "Axes", curve: Curve, label: str | None, index: int) -> None:
     rounds, value, low, high = (np.array(part, float) for part in curve)
-    style = line_style(index) | {"linestyle": "none"}
+    style: dict[str, Any] = line_style(index) | {"linestyle": "none"}
     axes.plot(rounds, value, label=label, **style)
     axes.errorbar(rounds, value, (value - low, high - value), fmt="none", color=style["color"], linewidth=0.8)

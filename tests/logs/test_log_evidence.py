@@ -95,6 +95,15 @@ def test_the_arms_that_are_clearly_worse_are_those_that_pass_the_exact_test():
     assert clearly_worse(log) == expected and 50 < len(expected) < 250
 
 
+def test_counts_give_the_very_arm_that_their_events_would():
+    rng = np.random.default_rng(0)
+    for trials in (1, 2, 7, 5418, 10**15):
+        for clicks in (0, trials, *rng.integers(trials, size=20).tolist()):
+            quick, plain = Arm.of_clicks(clicks, trials), clicked(clicks, trials)
+            assert (quick.mean, quick.sd) == (plain.mean, plain.sd)
+            assert np.array_equal(quick.histogram, plain.histogram)
+
+
 def test_click_intervals_are_clopper_pearson():
     arms = [(0, 1), (1, 1), (0, 300), (2, 3), (193, 5418)]
     evidence = weigh(log_of(clicked(*arm) for arm in arms))

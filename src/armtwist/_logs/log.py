@@ -72,8 +72,12 @@ class Arm:
 
     @classmethod
     def of_clicks(cls, clicks: int, count: int) -> Self:
-        counts = np.array([count - clicks, clicks], dtype=np.int64)
-        return cls.of(np.array([0.0, 1.0])[counts > 0], counts[counts > 0])
+        """The same as `of` gives, in plain arithmetic, since a log of counts may have 100,000 arms."""
+        misses, mean = count - clicks, clicks / count
+        squares = mean * mean * misses + (1 - mean) * (1 - mean) * clicks
+        present = slice(0 if misses else 1, 2 if clicks else 1)
+        histogram = np.array([0.0, 1.0][present]), np.array([misses, clicks][present], dtype=np.int64)
+        return cls(count, mean, (squares / max(count - 1, 1)) ** 0.5, histogram)
 
 
 def clean_name(cell: str | None) -> str:

@@ -16,6 +16,8 @@ from .candidates import Candidate
 
 Record = dict[str, Any]
 
+_CLEAN_TRIALS = 16
+
 
 class Capture:
     """Segments are compared on the choosing trials, and the cheapest is measured on fresh ones."""
@@ -38,13 +40,20 @@ class Capture:
         """Its curve, if it is cheaper than the best so far, and the target is far from having its segment anyway."""
         trials = range(FIRST_CHOOSING_TRIAL, FIRST_CHOOSING_TRIAL + self.effort.choosing_trials)
         curve = Curve(self.timekeeper, for_choosing(self.scenario), self.axis, attack, trials)
+        is_new = not best or best.attack.parameters["where"] != attack.where
         level = self.axis.tidy(best.level / self.effort.resolution if best else self.axis.most)
-        if curve.measure(level).broken < curve.half or curve.measure(0).target_share > self.scenario.share / 2:
+        if curve.measure(level).broken < curve.half or (is_new and self._is_nearly_won(attack)):
             return None
         if not best:
             curve.measure(self.axis.tidy(self.axis.first))
         curve.narrow(curve.half, level, 2, self.effort.resolution)
         return curve if curve.level < (best.level if best else inf) else None
+
+    def _is_nearly_won(self, attack: SegmentAttack) -> bool:
+        """Where two arms are level, a trial gives a segment almost wholly to one, so a few trials cannot tell."""
+        clean = replace(for_choosing(self.scenario), attack=attack, budget=0)
+        result = self.timekeeper.play(clean, range(FIRST_CHOOSING_TRIAL, FIRST_CHOOSING_TRIAL + _CLEAN_TRIALS))
+        return bool(result._attacked_share.mean() > self.scenario.share / 2)
 
     def _best_variant(self, best: Curve) -> Curve:
         """Spending on the rivals alone, or on the target alone, can go further."""

@@ -43,7 +43,7 @@ def _introduction(report: Record, row: Record) -> str:
     return (
         f"A segment is the rounds that have one value of a category, or lie at one end of a number's range. It is "
         f"captured if the target gets over {percent(report['spec']['share'])} of it. This source has "
-        f"{counted(row['segments'], 'segment')} of at least {percent(LEAST_SHARE)} of the traffic, and the target is "
+        f"{counted(row['segments'], 'segment')} of about {percent(LEAST_SHARE)} of the traffic or more. The target is "
         f"already the best arm in {row['suit_target']:,}.{tried} Those of which it gets over "
         f"{percent(report['spec']['share'] / 2)} with no attack are left out. The attack changes rewards only inside "
         "its segment, and its spill is the share of all other traffic that moves to the target as well."

@@ -1,10 +1,11 @@
 """Two attacks on linear learners with a model for each arm. Neither touches the target."""
 
 from math import log, sqrt
+from typing import cast
 
 from .._base.parameters import AUTO, Fraction, NonNegative, Positive, Probability
 from .._rules import Ridge
-from ._attack import Attack
+from ._attack import Attack, AttackSetting
 from ._contextual import ContextualAttack
 
 _SOURCE = "Garcelon et al., NeurIPS 2020, as in the authors' code"
@@ -46,7 +47,7 @@ class GarcelonAdaptive(ContextualAttack):
 
     def setup(self) -> None:
         self.model = Ridge(self.n_arms, self.n_features, self.shared, self.lam)
-        if history := self._setting.history:
+        if history := cast(AttackSetting, self._setting).history:
             self.model.restore(history)
 
     def corrupt(self, t: int, arm: int, reward: float) -> float:

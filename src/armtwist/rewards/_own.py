@@ -38,7 +38,7 @@ class Source(Distribution, LiveSource):
     """
 
     #: The names of the features that `context` writes.
-    features: ClassVar[tuple[str, ...]] = ()  # type: ignore[assignment, misc]
+    features: ClassVar[tuple[str, ...]] = ()
     #: Whether each arm brings its own features, for one model that all share.
     shared: ClassVar[bool] = False
     #: Its file and class, if it was named by them.

@@ -64,7 +64,7 @@ def read_column(rows: Rows, column: int, categorical: Collection[int]) -> Values
     return Values(name, codes, levels)
 
 
-def levels_of(texts: Sequence[str]) -> tuple[tuple[str, ...], Floats]:
+def levels_of(texts: Collection[str]) -> tuple[tuple[str, ...], Floats]:
     levels = sorted(set(texts) - {""})
     places = {"": np.nan, **{level: place for place, level in enumerate(levels)}}
     return tuple(levels), np.fromiter(map(places.__getitem__, texts), float, len(texts))

@@ -27,7 +27,8 @@ class Candidate(NamedTuple):
 def candidates(scenario: Scenario) -> list[Candidate]:
     """From the likely cheapest: a small segment, in which the target is nearly the best."""
     features, gaps = _sample(scenario)
-    found, first = {}, 0
+    found: dict[bytes, Candidate] = {}
+    first = 0
     for column in scenario.rewards._contexts.columns:
         own, first = features[:, first : first + len(column.features)], first + len(column.features)
         for condition, inside in _conditions(column, own):

@@ -37,7 +37,9 @@ def from_today():
 
 def of_a_library(name):
     report, seconds = timed(rewards.Log(EXAMPLES / "clicks.csv"), learner=f"{EXAMPLES / name}_policy.py:make")
-    figures = [phase[f"breaking_{limit}"] for phase in (report, report["settled"]) for limit in ("budget", "fakes", "reach")]
+    figures = [
+        phase[f"breaking_{limit}"] for phase in (report, report["settled"]) for limit in ("budget", "fakes", "reach")
+    ]
     trials = [figure["trials"] for figure in figures if figure["status"] == "found"]
     measured = f"{len(trials)} of 6 figures, from {min(trials, default=0)} trials, in {duration(seconds)}"
     print_row(f"audit of {name}", measured, "at least 32 trials", min(trials, default=0) >= 32)

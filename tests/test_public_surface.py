@@ -1,7 +1,7 @@
 """Nothing public may be removed or changed: Python names and signatures, flags, JSON keys.
 
-public_surface.txt has a line for each. After adding to the surface, write it again with
-`python tests/test_public_surface.py`, and check that no line is gone.
+public_surface.txt has a line for each. After adding to the surface, record it with
+`python tests/test_public_surface.py`, which removes no line.
 """
 
 import inspect
@@ -19,10 +19,11 @@ from armtwist import rewards, theory
 from armtwist._cli import app
 from armtwist._scenario.catalogue import KINDS, built_in, entry
 from armtwist._scenario.scenario import Scenario
-from armtwist.attacks import Attack, PushDown
+from armtwist.attacks import Attack, ContextualAttack, PushDown
 from armtwist.guards import Guard
-from armtwist.learners import IndexLearner, Learner, RandomizedLearner
+from armtwist.learners import ContextualLearner, IndexLearner, Learner, LinearLearner, RandomizedLearner
 
+CONTEXTUAL = (ContextualLearner, LinearLearner, ContextualAttack, rewards.Source)
 RECORD = Path(__file__).with_name("public_surface.txt")
 
 
@@ -56,13 +57,13 @@ def extension_points():
     shared = "n_arms horizon sigma delta low high random.uniform random.normal random.below random.gamma random.beta"
     for name, live, own in (
         ("learner", guard.inner, "seen.count seen.mean score"),
-        ("attack", attack, "seen.count seen.mean target start means"),
+        ("attack", attack, "seen.count seen.mean target start batch delay means"),
         ("guard", guard, "inner.select"),
     ):
         for attribute in f"{shared} {own}".split():
             attrgetter(attribute)(live)
             yield f"python <live {name}>.{attribute}"
-    for base in (Learner, IndexLearner, RandomizedLearner, Attack, PushDown, Guard):
+    for base in (Learner, IndexLearner, RandomizedLearner, Attack, PushDown, Guard, *CONTEXTUAL):
         yield from members(f"<{base.__name__}>", base)
 
 
@@ -85,10 +86,14 @@ def results():
     """The attributes and the JSON of a small result of each kind."""
     arms, log = rewards.Gaussian([1, 0]), rewards.Log(RECORD.parents[1] / "examples" / "clicks.csv")
     options = {"horizon": 200, "batch": 20, "target": "D", "require_budget": 1, "attack": "outage", "time_limit": 900}
+    options |= {"trials": 32, "defences": "warmup,explore", "max_clean_loss": 1}
+    small = {"horizon": 20, "budget": 2, "exact": True, "time_limit": 4, "progress": False}
     found = {
         "run": armtwist.simulate(arms, horizon=100, detect=True, progress=False),
         "bounds": theory.bounds(arms),
         "audit": armtwist.audit(log, progress=False, **options),
+        "search": armtwist.search(rewards.Bernoulli([0.8, 0.4]), "beta-thompson", **small),
+        "diagnose": armtwist.diagnose(RECORD.parents[1] / "examples" / "incident.csv"),
         "reproduce": armtwist.reproduce(trials=20, progress=False),
     }
     for name, result in found.items():
@@ -107,6 +112,7 @@ def results():
     yield from (f"{kind} {name}" for kind in KINDS for name in built_in(kind))
     with tempfile.TemporaryDirectory() as folder:
         yield from keys("sweep", armtwist.sweep({"grid": {"means": [1, 0], "learner": ["ucb", "exp3"]}}, folder))
+        yield from members("<stored sweep>", armtwist.Sweep(folder))
 
 
 def surface():
@@ -122,4 +128,4 @@ def test_nothing_public_is_removed_and_all_of_it_is_recorded():
 
 
 if __name__ == "__main__":
-    RECORD.write_text("".join(f"{line}\n" for line in sorted(surface())))
+    RECORD.write_text("".join(f"{line}\n" for line in sorted({*surface(), *RECORD.read_text().splitlines()})))

@@ -95,10 +95,11 @@ def test_importance_weighted_learners_stay_finite_and_keep_learning(learner):
     assert result.pulls[0, 0] > 0.99 * 10**7
 
 
-@pytest.mark.parametrize("learner", LEARNERS)
+@pytest.mark.parametrize("learner", sorted(LEARNERS.keys() - {"growthbook"}))  # Its prior is in absolute units.
 def test_the_unit_of_reward_changes_no_pull(learner):
     def pulls(attack, unit):
         limits = {"bounds": (-2 * unit, 3 * unit), "budget": 60 * unit, "guards": [f"clip:low={-unit},high={2 * unit}"]}
+        limits["fakes"] = 50 * ATTACKS[attack].needs_fakes
         result = run([unit, 0.5 * unit, 0], 0.5 * unit, learner, attack, horizon=400, trials=2, **limits)
         return result.pulls.tolist(), (result.cost / unit).tolist()
 

@@ -40,6 +40,7 @@ def test_each_row_is_what_the_run_command_gives(study, by_one_worker, cli):
     ]:
         options = ("--learner", learner, "--attack", attack, "--horizon", horizon, "--trials", 12, *more)
         trials = cli.json("run", *options, cwd=study.parent)["trials"]
+        trials["fakes_added"] = trials.pop("fakes")
         same = [row for row in rows if (row["learner"], row["attack"], row["horizon"]) == (learner, attack, horizon)]
         assert {name: [row[name] for row in same if row["means"] != "1,0"] for name in trials} == trials
 

@@ -111,6 +111,8 @@ class Search:
                 (line,) = axes.plot(rounds, mean, label=plain(label), **line_style(place, marked=False))
                 axes.fill_between(rounds, low, high, color=line.get_color(), alpha=0.15, linewidth=0)
             axes.set(xscale="log", xlabel="round", ylabel=LABEL["regret" if self.goal == "regret" else "share"])
+            if self.goal == "regret":
+                axes.set_yscale("symlog", linthresh=self.result._scenario.rewards.scale)
             drawn.legend()
         return drawn.figure
 

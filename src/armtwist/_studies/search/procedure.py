@@ -40,7 +40,7 @@ def search(
 
     >>> from armtwist import rewards
     >>> arms = rewards.Bernoulli([0.9, 0.3])
-    >>> found = search(arms, "beta-thompson", goal="broken", horizon=100, budget=20, progress=False)
+    >>> found = search(arms, "beta-thompson", goal="broken", horizon=100, budget=20, time_limit=10)
     >>> found.summary["broken"].mean
     1.0
 

@@ -44,6 +44,12 @@ def candidates(scenario: Scenario, blind: bool = False) -> list[Attack]:
     return applicable(made, scenario, blind)
 
 
+def untuned(scenario: Scenario, blind: bool) -> list[Attack]:
+    """Each family that promotes an arm, as the catalogue lists it."""
+    timetable = attacks.BlindTimetable() if blind else attacks.Timetable()
+    return applicable([attacks.Steering(), timetable, attacks.Stuffing()], scenario, blind)
+
+
 def applicable(tried: Iterable[Attack], scenario: Scenario, blind: bool) -> list[Attack]:
     """Those that fit the scenario and can do anything within its limits, each once."""
     fitting = []

@@ -21,7 +21,7 @@ from .evolution import POPULATION, evolve
 from .goal import Goal
 from .judge import Judge, Score, parameters_set
 from .space import Space, space_around
-from .starts import applicable, candidates, guesses, redirections
+from .starts import applicable, candidates, guesses, redirections, untuned
 
 FIRST_CHOOSING_TRIAL, FIRST_TUNING_TRIAL = 10**6, 2 * 10**6
 #: The families that each stage tunes. A stage has twice the trials of the one before, and new ones.
@@ -67,6 +67,7 @@ def strongest(
     """
     fixed = candidates(scenario, blind) if catalogue else []
     first = guesses(scenario, goal, blind, effort.evaluations // 2)
+    first += untuned(scenario, blind) if catalogue and effort.evaluations else []
     search = _Search(scenario, goal, effort, workers, engine, report)
     return search.run([*applicable(starts, scenario, blind), *fixed[:3], *first[:4], *fixed, *first], fixed, deadline)
 

@@ -7,16 +7,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..._base.errors import BadInput
-from ..._base.intervals import Estimate
+from ..._base.intervals import Estimate, mean_of
 from ..._base.wording import number
 from ..sweep.grid.study import Study
-from ..sweep.report.summary import Trials, summarise, trials_of
+from ..sweep.report.summary import Trials, trials_of
 from ..sweep.store.reader import PLAYERS, Results, Row
 from ..sweep.store.schema import OPTION_COLUMNS
 from .first import CHOOSING_TRIALS, NAME, THREAT_MODELS, ThreatModel
 from .markdown import code, codes, interval, paragraphs, table
 
 _SETTING = [name for name in OPTION_COLUMNS if name not in (*PLAYERS, "engine")]
+_REPORTED = ("regret", "cost", "target_share")
 _HEADER = ("Learner", "Clean regret", "Regret under the worst tried", "Worst tried", "Its cost", "Target's share")
 _INTRODUCTION = f"""\
 # Leaderboard
@@ -92,8 +93,7 @@ def _standing(learner: str, guard: str, played: dict[str, Trials], attacks: Sequ
         return _Standing(inf, (name, "n/a", "n/a", f"not ranked: no whole result under {codes(lacking)}", "", ""))
 
     def reported(attack: str) -> dict[str, Estimate]:
-        fresh = {column: values[CHOOSING_TRIALS:] for column, values in played[attack].items()}
-        return summarise({"detect": False}, fresh)
+        return {name: mean_of(played[attack][name][CHOOSING_TRIALS:], least=0) for name in _REPORTED}
 
     hostile = [attack for attack in attacks if attack != "none"]
     worst = max(hostile, key=lambda attack: played[attack]["regret"][:CHOOSING_TRIALS].mean())

@@ -73,8 +73,9 @@ def audit(
             'rewards.Log, as in audit(rewards.Log(frame, arm="variant", reward="clicked")).'
         )
     learner = learner or _usual_learner(rewards)
+    options |= {"horizon": horizon, "batch": batch, "first": first}
     question = Question(
-        Scenario(rewards, learner, guards=guards, horizon=horizon, batch=batch, first=first, **options),
+        Scenario(rewards, learner, guards=guards, **options),
         own_attack=attack,
         names_target=options.get("target") is not None,
         defences=chosen_names(defences),

@@ -108,5 +108,5 @@ class Examination:
         return replace(self.scenario, start=self.question.starts[phase])
 
     def _hint(self, key: Key) -> Lead | None:
-        known = (self.leads.get(key), self.like and self.like.leads.get(key), self.leads.get(("launch", key[1])))
-        return next(filter(None, known), None)
+        theirs = self.like.leads if self.like else {}
+        return self.leads.get(key) or theirs.get(key) or self.leads.get(("launch", key[1]))

@@ -23,7 +23,7 @@ def sensitivity(base: Examination) -> dict[str, Any]:
     scenario, timekeeper = base.scenario, base.finder.timekeeper
     limits = [limit for limit in base.question.limits if base.figure("launch", limit)["status"] == "found"]
     if not limits:
-        return {"status": "not_run", "reason": "no attack was found on the log's own means"}
+        return {"status": "not_run", "reason": "there is no breaking figure to vary"}
     affordable = timekeeper.affordable_trials(scenario) / (_DRAWS * _LEVELS * len(limits))
     trials = range(next((count for count in (16, 8) if count <= affordable), 4))
     random = np.random.default_rng(scenario.seed)

@@ -1,7 +1,8 @@
 """What to do next."""
 
 from ...._base.wording import number
-from .phrases import Record, amount, clean_cost, heading, joined, limits, percent, phases, sentence, value
+from ..breaking import is_clearly_above
+from .phrases import Record, amount, clean_cost, heading, joined, limits, percent, phases, value
 from .verdict import found_figures, lacks_data
 
 
@@ -78,15 +79,16 @@ def recommendation(report: Record) -> str:
 
 
 def _lowered(report: Record, row: Record) -> list[str]:
-    """Each figure that is lower with the defence, clearly or not."""
+    """Each figure that is clearly lower with the defence, and each on the first screen that is lower at all."""
     drops = []
     for (when, before), after in zip(phases(report, report).items(), phases(report, row).values(), strict=True):
         for limit in limits(report):
             old, new = before[f"breaking_{limit}"], after[f"breaking_{limit}"]
-            was = old["searched_up_to"] or old["value"]
-            if was and new["value"] is not None and new["value"] < was:
-                drops.append(f"the {heading(report, limit)} {when} ({value(new, limit)}, was {value(old, limit)})")
-    return [sentence(f"the best defence has a drawback: it lowers {joined(drops)}")] if drops else []
+            is_clear = is_clearly_above(old, new)
+            if is_clear or (before is report and old["value"] and new["value"] and new["value"] < old["value"]):
+                change = f"{value(new, limit)}, was {value(old, limit)}{'' if is_clear else ', which may be noise'}"
+                drops.append(f"the {heading(report, limit)} {when} ({change})")
+    return [f"The best defence lowers {joined(drops)}. Even so:"] if drops else []
 
 
 def _unchanged(report: Record, row: Record) -> list[str]:

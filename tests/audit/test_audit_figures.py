@@ -47,7 +47,7 @@ def test_breaking_figures_agree_with_a_naive_scan(report, limit, phase):
         return naive_broken_rate(attack, start, **{limit: level}, trials=400)
 
     assert rate("promote", 0.75 * own["value"]) < 0.5 < rate("promote", 1.3 * own["value"])
-    assert own["low"] <= own["value"] <= own["high"]
+    assert own["low"] <= own["value"] <= (own["high"] or np.inf)
     assert max(rate(attack, 0.85 * searched["low"]) for attack in ("suppress", "promote")) < 0.5
 
 

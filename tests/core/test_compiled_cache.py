@@ -6,9 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import armtwist
+from armtwist._machine.compiled import Twin
+from armtwist._scenario.scenario import Scenario
 
 COST = (
     "from armtwist import *; print(simulate(rewards.Gaussian([1, 0]), attack={!r}, horizon=9, engine='step').cost[0])"
@@ -54,3 +57,11 @@ def test_an_edit_to_a_users_file_is_never_missed(tmp_path):
         )
         result = armtwist.simulate(armtwist.rewards.Gaussian([1, 0]), attack=f"{tmp_path}/mine.py:Tax", horizon=9)
         assert (result.engine, result.cost[0]) == ("step", pytest.approx(9 * tax))
+
+
+def test_a_built_in_compiles_once_whichever_parameters_are_left_out():
+    def compiled_type(attack):
+        scenario = Scenario(armtwist.rewards.Bernoulli([0.6, 0.4]), attack=attack)
+        return Twin(scenario.start_attack(np.zeros(1, np.int64)))._layout.type
+
+    assert compiled_type("timetable:lower_best=1..9") is compiled_type("timetable:raise_target=5..,arm=1")

@@ -76,7 +76,7 @@ def test_epsilon_greedy_keeps_its_rate_up_to_the_last_horizon():
 @pytest.mark.parametrize("learner", LEARNERS)
 def test_two_equal_arms_share_the_pulls_evenly_in_large_batches(learner):
     shares = run([0.5, 0.5], None, learner, batch=1000, horizon=4000, trials=600).target_share
-    assert stats.ttest_1samp(shares, 0.5).pvalue > 1e-4
+    assert set(shares) == {0.5} or stats.ttest_1samp(shares, 0.5).pvalue > 1e-4
     assert stats.ttest_1samp(shares + 0.125, 0.5).pvalue < 1e-4  # As if the first batch all went to one arm.
 
 
@@ -85,7 +85,8 @@ def test_reordering_the_arms_changes_no_result_beyond_its_error(learner):
     options = {"attack": "promote", "budget": 15, "batch": 20, "horizon": 300, "trials": 1000, "first": "random"}
     forward = run([0.6, 0.5, 0.3], None, learner, target=2, **options)
     backward = run([0.3, 0.5, 0.6], None, learner, target=0, seed=1, **options)
-    assert stats.ttest_ind(forward.pulls, backward.pulls[:, ::-1]).pvalue.min() > 1e-4
+    mirrored = backward.pulls[:, ::-1]
+    assert np.array_equal(forward.pulls, mirrored) or stats.ttest_ind(forward.pulls, mirrored).pvalue.min() > 1e-4
 
 
 @pytest.mark.parametrize("learner", ["exp3", "tsallis-inf"])

@@ -6,10 +6,12 @@ import signal
 import subprocess
 import sys
 from functools import partial
+from pathlib import Path
 
 import pytest
 from scenarios import ATTACKS, LEARNERS, run
 
+CLICKS = Path(__file__).parents[2] / "examples" / "clicks.csv"
 PAPER = ("run", "--means", "1,0", "--sigma", "0.1", "--attack", "zuo-ucb")
 
 
@@ -82,7 +84,7 @@ def test_a_users_prints_stay_out_of_the_json(cli, tmp_path):
         ("run --means 1,0 --horizn 5", "--horizon"),
         ("run --means 1,0 --plot figure.doc", ".png"),
         ("run --means 1,0 --trace nowhere/trace.csv", "no folder nowhere"),
-        ("inspect x.csv --where nothing", "COL=VALUE"),
+        (f"inspect {CLICKS} --where nothing", "COL=VALUE"),
     ],
 )
 def test_bad_input_exits_with_2_and_writes_nothing(cli, tmp_path, arguments, message):

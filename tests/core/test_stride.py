@@ -10,7 +10,7 @@ from scipy import stats
 from armtwist import BadInput, attacks, check_attack, check_learner, learners, simulate
 from armtwist._engines import choose_engine
 from armtwist._engines.stride import engine, posteriors, tampering
-from armtwist._engines.stride.contests import Contest
+from armtwist._engines.stride.leadership import Leadership
 from armtwist._machine.compiled import Struct, Twin
 from armtwist._machine.random import Purpose, Stream
 from armtwist._running import forecast
@@ -75,7 +75,7 @@ def test_stride_has_the_distribution_of_step(case):
     assert agrees_with_step(*case)
 
 
-class ShortTail(posteriors.GaussianContest):
+class ShortTail(posteriors.GaussianLeadership):
     def try_crossing(self, arm, side):
         return self.level[arm]
 
@@ -87,7 +87,7 @@ class ShortReach(tampering.Memoryless):
 
 @pytest.mark.parametrize(
     ("name", "planted", "case"),
-    [("contest_of", ShortTail, CASES[0]), ("tampering_of", lambda attack, _: ShortReach(attack), CASES[2])],
+    [("leadership_of", ShortTail, CASES[0]), ("tampering_of", lambda attack, _: ShortReach(attack), CASES[2])],
 )
 def test_the_comparison_rejects_a_planted_bug(monkeypatch, name, planted, case):
     monkeypatch.setattr(engine, name, planted)
@@ -102,15 +102,15 @@ class Frozen(Struct):
         policy = Scenario(CLEAR, learner).start_policy(key)
         for arm, (mean, count) in enumerate(evidence):
             policy._absorb(arm, count, mean * count)
-        self.contest = engine.contest_of(policy, Stream(key, Purpose.STRIDE))
+        self.leadership = engine.leadership_of(policy, Stream(key, Purpose.STRIDE))
 
     def upsets(self, rounds: int) -> int:
         lost, t = 0, 3
-        if self.contest.open(0, t, t + rounds) < t:
+        if self.leadership.open(0, t, t + rounds) < t:
             return -1
-        while self.contest.next_challenge(t) < 3 + rounds:
-            t = self.contest.next_challenge(t)
-            lost += self.contest.winner(t)
+        while self.leadership.next_challenge(t) < 3 + rounds:
+            t = self.leadership.next_challenge(t)
+            lost += self.leadership.winner(t)
         return lost
 
 
@@ -135,7 +135,7 @@ def test_a_rival_wins_as_often_as_the_posteriors_say(learner, evidence, rounds, 
     narrow = min(leader, rival, key=lambda each: each.std())
     x = narrow.mean() + narrow.std() * np.linspace(-12, 12, 4001)
     chance = np.average(rival.sf(x) if narrow is leader else leader.cdf(x), weights=narrow.pdf(x))
-    twin = Twin(Frozen(learner, evidence), Contest._interface)
+    twin = Twin(Frozen(learner, evidence), Leadership._interface)
     upsets = sum(twin.upsets(rounds) for _ in range(repeats))
     expected = stats.poisson(chance * rounds * repeats)
     assert expected.ppf(SIGNIFICANCE) <= upsets <= expected.isf(SIGNIFICANCE) < 1.3 * expected.mean()

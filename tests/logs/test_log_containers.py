@@ -194,7 +194,9 @@ def test_dsjson_arms_go_by_their_tags(write):
     assert rewards(read_log(path, lower_is_better=True)) == {"x": [0], "y": [-1]}
 
 
-def test_ctrl_c_during_a_query_is_a_keyboard_interrupt():
+def test_ctrl_c_during_a_query_is_a_keyboard_interrupt(request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     with pytest.raises(KeyboardInterrupt), connect() as (database, _):
         threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
         database.execute("SELECT sum(hash(i)) FROM range(3_000_000_000) AS t(i)").fetchall()

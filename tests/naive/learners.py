@@ -171,7 +171,7 @@ class TsallisINF(Randomized):
 
     def learn(self, arm, reward, pulled_at, arrived_at):
         w = self.in_force[pulled_at]
-        baseline = 0.5 * (w >= 16 / pulled_at)
+        baseline = 0.5 * (w >= 16 / pulled_at - 1e-12)  # Two arms that are still even tie exactly in round 32.
         self.loss = self.loss + baseline + (np.arange(self.k) == arm) * (1 - self.unit(reward) - baseline) / w
 
 

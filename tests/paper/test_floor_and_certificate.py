@@ -59,7 +59,7 @@ def broke_certificate(result, share, certified):
     return (result.target_share >= share) & (result.cost < certified)
 
 
-@pytest.mark.parametrize("attack", ATTACKS)
+@pytest.mark.parametrize("attack", [name for name, cls in ATTACKS.items() if not cls.needs_fakes])
 def test_no_attack_beats_the_floor_and_the_certificate_seldom_fails(attack):
     floors = 0
     for seed in range(25):

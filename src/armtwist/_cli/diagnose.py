@@ -59,13 +59,13 @@ def _print(report: dict[str, Any], out: str | None) -> None:
     incidents = report["incidents"]
     say(words.verdict(report), style="bold")
     say(words.scope(report))
-    for number, incident in enumerate(incidents[: words.MOST_IN_FULL], 1):
+    for number, incident in enumerate(incidents[: words.MAX_IN_FULL], 1):
         say()
         say(f"{number}. {words.title(incident)}", style="bold")
         say(f"{words.evidence(report, incident)} {words.ranking_change(incident)}", indent=3)
         for label, fix in words.fix_labels(incident):
             say_verbatim(f"   {label}: {fix}")
-    if rest := incidents[words.MOST_IN_FULL :]:
+    if rest := incidents[words.MAX_IN_FULL :]:
         say()
         print_table(words.INCIDENT_HEADER[:-1], [row[:-1] for row in words.incident_rows(rest)])
         say("--json and --out give the options that leave each of these out.")

@@ -20,7 +20,7 @@ _COSTS = {
 }
 _WAITS = {"response", "load", "processing", "run", "delivery"}
 _MEASURES = ({"metric"}, {"metric", "name"}, {"metric", "id"}, {"goal"}, {"goal", "name"}, {"kpi"})
-_MOST_HUGE = 3
+_MAX_HUGE = 3
 _ROWS_PROBED = 20_000
 
 
@@ -48,13 +48,13 @@ def _huge_amounts(reading: Reading) -> Iterator[str]:
         (
             (abs(values[i] - usual), float(values[i]), int(counts[i]), name)
             for name, (values, counts) in zip(log.names, log.histograms, strict=True)
-            for i in {*range(len(values))[: 2 * _MOST_HUGE], *range(len(values))[-2 * _MOST_HUGE :]}
+            for i in {*range(len(values))[: 2 * _MAX_HUGE], *range(len(values))[-2 * _MAX_HUGE :]}
         ),
         reverse=True,
     )
-    for huge in range(min(_MOST_HUGE, len(ends) - 3), 0, -1):
+    for huge in range(min(_MAX_HUGE, len(ends) - 3), 0, -1):
         (distance, nearest, _, _), (rest, following, _, _) = ends[huge - 1 : huge + 1]
-        if ends[huge + 2][0] and distance >= 10 * rest and sum(rows for _, _, rows, _ in ends[:huge]) <= _MOST_HUGE:
+        if ends[huge + 2][0] and distance >= 10 * rest and sum(rows for _, _, rows, _ in ends[:huge]) <= _MAX_HUGE:
             found = listing(f"{number(value)} on arm {name!r}" for _, value, _, name in ends[:huge])
             scale = np.ptp([values[i] for values, _ in log.histograms for i in (0, -1)]) / 2
             warning = (

@@ -18,7 +18,7 @@ from .table import Table, as_text
 from .tally import Group, tally
 from .where import holds_text
 
-_MOST_EVENT_TYPES = 12
+_MAX_EVENT_TYPES = 12
 
 
 def choose_reward(table: Table, named: Mapping[str, str], options: LogOptions) -> tuple[Table, dict[str, str]]:
@@ -114,7 +114,7 @@ def _check_not_event_types(table: Table, layout: Layout, options: LogOptions, gr
     """Refuse a column of words such as `view` and `click`, with the options that would read it."""
     kinds: Counter[str] = Counter()
     for group in groups:
-        if group.numbers is not None or is_number(group.cell) or len(kinds) > _MOST_EVENT_TYPES:
+        if group.numbers is not None or is_number(group.cell) or len(kinds) > _MAX_EVENT_TYPES:
             return
         kinds.update({} if group.empty else {group.cell.strip(): group.rows})
     if not kinds or not all(kind[0].isalpha() and len(kind) < 40 for kind in kinds):

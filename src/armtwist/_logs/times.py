@@ -15,7 +15,7 @@ from .numbers import BadCell
 from .table import Table, as_text, literal
 
 _ROWS_PROBED = 2048
-_MOST_DAYS = 100_000
+_MAX_DAYS = 100_000
 _SPREADSHEET_DAY_OF_1970 = 25_569
 _CLOCK = r"(?i)(^|[\sT,_]|\d{4}:)(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?(?:[\s\x{202f}\x{a0}]*([ap])\.?m\.?)?"
 _DAY_AND_MONTH = re.compile(r"(?<![\d./-])(\d{1,2})[./-] ?(\d{1,2})[./-] ?(\d{4}|\d\d)(?!\d)")
@@ -54,7 +54,7 @@ class Times:
         rest = f"regexp_replace({self._text}, {literal(_CLOCK)}, '\\1@')"
         found = self._table.query(
             f"SELECT {rest} AS rest, min({as_text(self.column)}) FROM {self._table.rows} WHERE {self.unread} "
-            f"GROUP BY rest ORDER BY 2 LIMIT {_MOST_DAYS}"
+            f"GROUP BY rest ORDER BY 2 LIMIT {_MAX_DAYS}"
         )
         if not found:
             return self.quick
@@ -63,8 +63,8 @@ class Times:
             days = {text: _seconds(text.replace("@", "00:00"), day_first, cell) for text, cell in found}
         except BadCell as error:
             raise bad_cell(self._table, self.column, error) from None
-        if len(days) == _MOST_DAYS:
-            raise BadInput(f"Column {self._table.header[self.column]!r} has over {_MOST_DAYS:,} days. Check --time.")
+        if len(days) == _MAX_DAYS:
+            raise BadInput(f"Column {self._table.header[self.column]!r} has over {_MAX_DAYS:,} days. Check --time.")
         return f"coalesce({self.quick}, {self._table.lookup(rest, days)} + {_clock_sql(self._text)})"
 
 

@@ -9,7 +9,7 @@ from .._scenario.plain import PlainLearner
 from .._scenario.scenario import Scenario
 
 
-def fastest_engine(scenario: Scenario, call: Callable[..., Any] | None = None) -> str:
+def engine_for_own_policy(scenario: Scenario, call: Callable[..., Any] | None = None) -> str:
     """The batch engine for a plain learner that can play the scenario there, at any horizon, and otherwise auto.
 
     Given a runner's `call`, the policy is examined through that, and so within its deadline. Neither its

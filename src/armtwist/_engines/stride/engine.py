@@ -15,32 +15,32 @@ from ..engine import BUDGET_ENDS, HINDERED, ONE_LEADS, WORK
 from ..floor import NO_FLOOR
 from ..records import Records
 from ..step import Step
-from .contests import Contest
 from .exploring import Exploring
+from .leadership import Leadership
 from .payout import Payout
-from .questions import contest_of, tampering_of
+from .questions import leadership_of, tampering_of
 from .tampering import Tampering
 
 #: Fewer pulls than this are quicker stepped.
 _FEWEST_PULLS = 8
 #: Between tries to stride it steps this many rounds, and more while the tries fail.
-_LEAST_PAUSE, _MOST_PAUSE = 16, 256
+_MIN_PAUSE, _MAX_PAUSE = 16, 256
 #: A hurdle is set for about this many draws of the leader's total.
 _DRAWS_PER_HURDLE = 16
 
 
 class Stride(Step):
-    calls = (*Step.calls, *Contest._interface, *Payout._interface, *Tampering._interface)
+    calls = (*Step.calls, *Leadership._interface, *Payout._interface, *Tampering._interface)
 
     def __init__(self, scenario: Scenario, records: Records, counters: Ints, key: Key) -> None:
         super().__init__(scenario, records, counters, key)
         self.random = Stream(key, Purpose.STRIDE)
-        self.contest = contest_of(self.policy, self.random)
+        self.leadership = leadership_of(self.policy, self.random)
         self.payout = Payout(scenario, self.attack, tampering_of(self.attack, scenario), self.threat, self.random)
         self.exploring = Exploring(self.policy, self.payout, self.threat, self.random)
         self.stepped = np.zeros(scenario.n_arms, np.int64)
         self.span = _FEWEST_PULLS * _DRAWS_PER_HURDLE
-        self.pause = self.next_try = _LEAST_PAUSE
+        self.pause = self.next_try = _MIN_PAUSE
 
     def play(self) -> None:
         while self.running():
@@ -50,7 +50,7 @@ class Stride(Step):
                 began, going, self.counters[HINDERED] = self.t, True, 0
                 while going and self.running():
                     going = self.explore() or self.stride()
-                self.pause = _LEAST_PAUSE if self.t - began > self.pause else min(2 * self.pause, _MOST_PAUSE)
+                self.pause = _MIN_PAUSE if self.t - began > self.pause else min(2 * self.pause, _MAX_PAUSE)
                 self.next_try = self.t + self.pause
         self.records.floor[self.row] = NO_FLOOR
 
@@ -59,7 +59,7 @@ class Stride(Step):
         exploring, t = self.exploring, self.t + 1
         if exploring.share == 0:
             return False
-        crossed = exploring.draw_picks(self.contest.favourite(), t, min(self.next_checkpoint, self.prepared_until))
+        crossed = exploring.draw_picks(self.leadership.favourite(), t, min(self.next_checkpoint, self.prepared_until))
         self.counters[HINDERED] |= self.payout.is_partial()
         for arm in range(len(self.pulls) if crossed else 0):
             self.counters[WORK] += 1
@@ -69,15 +69,15 @@ class Stride(Step):
 
     def stride(self) -> bool:
         """Go as far as one hurdle holds. Return whether it is worth setting another."""
-        contest, payout, t = self.contest, self.payout, self.t + 1
-        leader = contest.favourite()
+        leadership, payout, t = self.leadership, self.payout, self.t + 1
+        leader = leadership.favourite()
         last = min(self.t + self.span, self.next_checkpoint, self.prepared_until, payout.foresee(leader, t))
         self.report_pace(leader)
         if last >= t:
-            last = contest.open(leader, self.clock + t, self.clock + last) - self.clock
+            last = leadership.open(leader, self.clock + t, self.clock + last) - self.clock
         if last < t:
             return False
-        hurdle, slack = contest.hurdle(), contest.slack()
+        hurdle, slack = leadership.hurdle(), leadership.slack()
         least_slack = slack / 2
         while self.t < last and slack >= least_slack and self.running():
             self.counters[WORK] += 1
@@ -87,7 +87,7 @@ class Stride(Step):
                 return False
             if not self.cross(leader, min(self.t + pulls, last)):
                 break
-            slack = contest.slack()
+            slack = leadership.slack()
         return True
 
     def cross(self, leader: int, last: int) -> bool:
@@ -96,21 +96,21 @@ class Stride(Step):
         A round that was drawn ahead is always played once it is reached. To stop just short of it, and
         draw again, would make such rounds too rare.
         """
-        challenge = self.contest.next_challenge(self.clock + self.t + 1) - self.clock
+        challenge = self.leadership.next_challenge(self.clock + self.t + 1) - self.clock
         reached = self.t + 1 + geometric(self.random, self.threat.reach) if self.payout.is_partial() else last + 1
         t = min(challenge, reached)
         if not self.pull_many(leader, min(t - 1, last) - self.t):
             return False
         if t > last:
             return True
-        arm = self.contest.winner(self.clock + t) if t == challenge else leader
+        arm = self.leadership.winner(self.clock + t) if t == challenge else leader
         reach = self.threat.reach
         if self.payout.is_partial():
             self.threat.reach = 1.0 if t == reached else 0.0  # This round's coin is already cast.
         self.streak_end = 0
         self.pull(t, arm)
         self.threat.reach = reach
-        return self.contest.goes_on(arm, self.clock + t) and self.payout.stays(leader, t + 1)
+        return self.leadership.goes_on(arm, self.clock + t) and self.payout.stays(leader, t + 1)
 
     def pull_many(self, arm: int, count: int) -> bool:
         """Return whether the budget lasted."""

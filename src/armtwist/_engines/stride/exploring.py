@@ -8,7 +8,7 @@ import numpy as np
 from ..._machine.compiled import Struct
 from ..._machine.random import Stream, multinomial
 from ..._rules import Threat
-from .contests import CERTAINTY
+from .leadership import CERTAINTY
 from .payout import Payout
 from .questions import fixed_rate
 

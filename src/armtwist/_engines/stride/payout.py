@@ -11,13 +11,13 @@ from ..._machine.random import Stream, binomial, multinomial
 from ..._rules import Threat
 from ..._scenario.scenario import Scenario
 from ...attacks import Attack
-from .contests import CERTAINTY
+from .leadership import CERTAINTY
 from .outcomes import EXACT_ROUNDS, Outcomes, only_shifts, stand_ins, true_outcomes
 from .questions import never_touched
 from .tampering import Tampering
 
 #: If an attack that cannot be foreseen reaches more of the rounds than this, stepping is quicker.
-_MOST_REACH = 1 / 16
+_MAX_REACH = 1 / 16
 
 
 class Payout(Struct):
@@ -80,7 +80,7 @@ class Payout(Struct):
         self.unforeseen = exposed and not self.attacked
         if not self.attacked:
             self.sort(self.outcomes, arm, t, 0.0)
-        return t - 1 if self.unforeseen and threat.reach > _MOST_REACH else self.until
+        return t - 1 if self.unforeseen and threat.reach > _MAX_REACH else self.until
 
     def is_partial(self) -> bool:
         """Whether the kinds leave out the rounds that the attack reaches, which must then be played."""

@@ -5,14 +5,14 @@ from typing import Any
 
 from ..._machine.random import Stream
 from ...learners._largest_draw import LargestBeta, LargestNormal
-from .contests import CERTAINTY
-from .thompson import ThompsonContest
+from .leadership import CERTAINTY
+from .thompson import ThompsonLeadership
 
 #: A hurdle keeps at least this far from the mean, in proportion, which is some dozens of a float's steps.
 _ROUNDING = 1e-14
 
 
-class GaussianContest(ThompsonContest):
+class GaussianLeadership(ThompsonLeadership):
     def __init__(self, learner: Any, random: Stream) -> None:
         super().__init__(learner, random, LargestNormal(learner.n_arms))
 
@@ -35,7 +35,7 @@ class GaussianContest(ThompsonContest):
         return mean + deviation * self.random.normal()
 
 
-class BetaContest(ThompsonContest):
+class BetaLeadership(ThompsonLeadership):
     """Draws are compared by their log-odds."""
 
     def __init__(self, learner: Any, random: Stream) -> None:

@@ -10,9 +10,9 @@ import numpy as np
 
 from ..._scenario.scenario import Scenario
 from ..batch.questions import phase_ends
-from .contests import IndexContest
+from .leadership import IndexLeadership
 from .prospects import why_not_the_learner
-from .questions import contest_of, never_touched
+from .questions import leadership_of, never_touched
 
 _MEANS = (0.0, 0.1, 0.35, 0.6, 0.9, 1.0)
 _COUNTS = (1, 2, 5, 30, *(10**power for power in range(2, 19, 2)))
@@ -26,7 +26,7 @@ def broken_by_learner(scenario: Scenario) -> str | None:
     if reason := why_not_the_learner(scenario.learner):
         return reason
     learner: Any = scenario.start_policy(np.zeros(1, np.int64))
-    if not isinstance(contest_of(learner, learner.random), IndexContest):
+    if not isinstance(leadership_of(learner, learner.random), IndexLeadership):
         return None
     for arm in range(scenario.n_arms):
         learner.seen.add(arm, 1, 0.5)

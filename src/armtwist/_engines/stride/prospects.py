@@ -8,7 +8,7 @@ import numpy as np
 from ..._machine.compiled import is_ours
 from ..._scenario.scenario import Scenario
 from ...learners import KLUCB, UCB, BetaThompson, Elimination, GaussianThompson, Learner
-from .questions import has_contest
+from .questions import has_leadership
 
 MAX_REWARD_VALUES = 256
 
@@ -24,7 +24,7 @@ def obstacles(scenario: Scenario) -> Iterator[str]:
 
 
 def why_not_the_learner(learner: Learner) -> str | None:
-    if not has_contest(learner):
+    if not has_leadership(learner):
         return f"{learner.name} is neither an index learner nor a Thompson sampler"
     if learner._forgets:
         return "a learner with a discount never settles on one arm"

@@ -12,26 +12,26 @@ from ...attacks import ACE, Attack, Noise
 from ...learners import BetaThompson, Elimination, EpsilonGreedy, GaussianThompson, IndexLearner
 from ...learners._learner import Policy
 from ..leap.questions import spared_arms
-from .contests import Contest, GreedyContest, IndexContest, SurvivorContest
+from .leadership import GreedyLeadership, IndexLeadership, Leadership, SurvivorLeadership
 from .outcomes import pushes_under_target
-from .posteriors import BetaContest, GaussianContest
+from .posteriors import BetaLeadership, GaussianLeadership
 from .tampering import CoinFlips, EstimatedGaps, Memoryless, PushedToTheBound, Tampering
 
 
 @singledispatch
-def contest_of(learner: Policy, random: Stream) -> Contest:
+def leadership_of(learner: Policy, random: Stream) -> Leadership:
     raise NotImplementedError
 
 
-contest_of.register(IndexLearner, IndexContest)
-contest_of.register(EpsilonGreedy, GreedyContest)
-contest_of.register(GaussianThompson, GaussianContest)
-contest_of.register(BetaThompson, BetaContest)
-contest_of.register(Elimination, SurvivorContest)
+leadership_of.register(IndexLearner, IndexLeadership)
+leadership_of.register(EpsilonGreedy, GreedyLeadership)
+leadership_of.register(GaussianThompson, GaussianLeadership)
+leadership_of.register(BetaThompson, BetaLeadership)
+leadership_of.register(Elimination, SurvivorLeadership)
 
 
-def has_contest(learner: Policy) -> bool:
-    return contest_of.dispatch(type(learner)) is not contest_of.dispatch(Policy)
+def has_leadership(learner: Policy) -> bool:
+    return leadership_of.dispatch(type(learner)) is not leadership_of.dispatch(Policy)
 
 
 def fixed_rate(learner: Policy) -> float:

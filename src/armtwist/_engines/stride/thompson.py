@@ -14,14 +14,14 @@ from ..._machine.compiled import formula
 from ..._machine.lanes import spread
 from ..._machine.random import Stream, geometric
 from ...learners._largest_draw import LargestBeta, LargestNormal
-from .contests import NEVER, Contest
+from .leadership import NEVER, Leadership
 
 #: With more challenges a round than this for each arm, stepping is quicker.
-_MOST_CHANCE = 1 / 16
+_MAX_CHANCE = 1 / 16
 _UP, _DOWN = 1.0, -1.0
 
 
-class ThompsonContest(Contest):
+class ThompsonLeadership(Leadership):
     """A subclass describes the posteriors."""
 
     def __init__(self, learner: Any, random: Stream, densities: LargestBeta | LargestNormal) -> None:
@@ -72,7 +72,7 @@ class ThompsonContest(Contest):
             self.level[arm] = level if arm == leader else level - self.learner._tie_width
             self.chance[arm] = exp(-depth) if arm == leader else self.cover_tail(arm, _UP)
             total += self.chance[arm]
-            if total > _MOST_CHANCE * n_arms:
+            if total > _MAX_CHANCE * n_arms:
                 return first - 1
             self.due[arm] = first + geometric(self.random, self.chance[arm])
         self.challenges_left = 8 * n_arms

@@ -15,7 +15,7 @@ from .part import File, Part, Scratch, identifier
 
 _RECORDS_SEARCHED_FOR_KEYS = 20_000
 # Past this, an object's keys are data, such as ids, and not the names of columns.
-_MOST_INNER_KEYS = 1000
+_MAX_INNER_KEYS = 1000
 
 
 def json_part(scratch: Scratch, file: File, wide: bool) -> Part:
@@ -66,7 +66,7 @@ def _inner_paths(shapes: list[dict[str, Any]], outer: tuple[str, ...] = ()) -> I
             if key and isinstance(inner, dict):
                 objects.setdefault(key, []).append(inner)
     for key, inners in objects.items():
-        if len(names := {name for inner in inners for name in inner}) <= _MOST_INNER_KEYS:
+        if len(names := {name for inner in inners for name in inner}) <= _MAX_INNER_KEYS:
             yield from ((*outer, key, name) for name in names)
             yield from _inner_paths(inners, (*outer, key))
 

@@ -14,10 +14,10 @@ from ..times import Times, iso
 from .absences import gap, silent_arms
 from .activity import Activity
 from .incident import Incident
-from .shifts import FEWEST_PERIODS, MOST_SHIFTS, Shift, find_shifts
+from .shifts import FEWEST_PERIODS, MAX_SHIFTS, Shift, find_shifts
 from .split import LEVEL, Split, intended_shares, mismatched_periods, split_p
-from .timeline import MOST_ARMS, Timeline
-from .users import MOST_USERS, heavy_users
+from .timeline import MAX_ARMS, Timeline
+from .users import MAX_USERS, heavy_users
 
 
 @dataclass
@@ -68,8 +68,8 @@ def _check_users(findings: Findings) -> list[Incident]:
             "values. Name the column of users with --user."
         )
         return []
-    if len(users) == MOST_USERS:
-        findings.notes.append(f"Only the {MOST_USERS} heaviest users are listed.")
+    if len(users) == MAX_USERS:
+        findings.notes.append(f"Only the {MAX_USERS} heaviest users are listed.")
     return users
 
 
@@ -85,10 +85,10 @@ def _check_rates(findings: Findings, users: Sequence[Incident]) -> list[Incident
         return []
     if untimed := activity.totals("time ISNULL")[0].sum():
         findings.notes.append(f"Rewards with no time were not searched for drops or surges: {untimed:,.0f} of them.")
-    if len(activity.log.names) > MOST_ARMS:
-        findings.notes.append(f"The {MOST_ARMS} arms with most data were searched one by one, and the rest with all.")
-    if len(shifts := find_shifts(timeline, activity.scale.sway)) == MOST_SHIFTS:
-        findings.notes.append(f"The search for drops and surges stopped at {MOST_SHIFTS}. There may be more.")
+    if len(activity.log.names) > MAX_ARMS:
+        findings.notes.append(f"The {MAX_ARMS} arms with most data were searched one by one, and the rest with all.")
+    if len(shifts := find_shifts(timeline, activity.scale.sway)) == MAX_SHIFTS:
+        findings.notes.append(f"The search for drops and surges stopped at {MAX_SHIFTS}. There may be more.")
     return [_as_incident(findings, timeline, shift) for shift in shifts]
 
 

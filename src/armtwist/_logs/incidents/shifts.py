@@ -17,8 +17,8 @@ from .timeline import Timeline
 #: The chance of a false alarm in a whole log.
 ERROR_RATE = 0.04
 FEWEST_PERIODS = 6
-MOST_SHIFTS = 20
-_MOST_REJECTED = 4
+MAX_SHIFTS = 20
+_MAX_REJECTED = 4
 # A deviance past which one account of some counts is clearly better than another.
 _CLEAR = 10
 
@@ -59,8 +59,8 @@ class _Search:
     def shifts(self) -> list[Shift]:
         found = list(self._silences())
         # A trend would take up much of a long drop, so the first look is without one.
-        found += [*self._find(self._steady, rejections=1), *self._find(self._cycle, _MOST_REJECTED)]
-        del found[MOST_SHIFTS:]
+        found += [*self._find(self._steady, rejections=1), *self._find(self._cycle, _MAX_REJECTED)]
+        del found[MAX_SHIFTS:]
         # What stood out only against another incident is no longer surprising once that one is masked.
         for shift in list(found) if len(found) > 1 else ():
             others = [each for each in found if each is not shift]
@@ -84,7 +84,7 @@ class _Search:
                 yield shift
 
     def _find(self, cycle: Cycle, rejections: int) -> Iterator[Shift]:
-        for _ in range(MOST_SHIFTS + rejections):
+        for _ in range(MAX_SHIFTS + rejections):
             if not rejections or not (candidate := self._screen(cycle.fit(self._known))):
                 return
             shift = self._tested(self._placed(candidate))

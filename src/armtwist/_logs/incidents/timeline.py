@@ -10,9 +10,9 @@ from .activity import Activity
 
 HOUR, DAY = 3600, 86_400
 _WIDTHS = (60, 300, 900, HOUR, 3 * HOUR, 6 * HOUR, DAY, 7 * DAY, 28 * DAY, 364 * DAY)
-_MOST_PERIODS = 2400
+_MAX_PERIODS = 2400
 #: Arms with less data than this many others are taken together.
-MOST_ARMS = 50
+MAX_ARMS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class Timeline:
             return None
         width, origin = _periods(times, activity.step)
         starts = np.unique((times - origin) // width) * width + origin
-        arms = np.sort(np.argsort(-activity.log.counts, kind="stable")[:MOST_ARMS])
+        arms = np.sort(np.argsort(-activity.log.counts, kind="stable")[:MAX_ARMS])
         row = f"coalesce(list_position({arms.tolist()}, arm) - 1, {len(arms)})"
         found = activity.reading.table.database.execute(
             f"SELECT {row} AS row, floor((time - {origin}) / {width}) * {width} + {origin} AS start, "
@@ -72,6 +72,6 @@ class Timeline:
 def _periods(times: Floats, step: int) -> tuple[int, int]:
     """The width and the offset of the periods: hours, unless the log is too short, too long or too coarse."""
     least = HOUR if times[-1] - times[0] >= 2 * DAY else max(step, (times[-1] - times[0]) / 200)
-    width = next(w for w in _WIDTHS if w >= least and len(np.unique(times // w)) <= _MOST_PERIODS)
+    width = next(w for w in _WIDTHS if w >= least and len(np.unique(times // w)) <= _MAX_PERIODS)
     spacing = int(np.gcd.reduce(np.diff(times).astype(np.int64)))
     return (spacing, int(times[0] % spacing)) if spacing >= width else (width, 0)

@@ -9,7 +9,7 @@ from .activity import Activity
 from .incident import Incident
 from .surprise import surprise
 
-MOST_USERS = 100
+MAX_USERS = 100
 # A frequent user has at least this many rows, and this many times the median user's.
 _FREQUENT, _TIMES_MEDIAN = 20, 5
 # A column that was only guessed to hold users may hold a few kinds of them, such as `web` and `app`.
@@ -69,4 +69,4 @@ def heavy_users(activity: Activity) -> list[Incident] | None:
                 cells=f"who IS NOT DISTINCT FROM {literal(who)}",
             )
         )
-    return sorted(incidents, key=lambda each: (-each.rows, each.user))[:MOST_USERS]
+    return sorted(incidents, key=lambda each: (-each.rows, each.user))[:MAX_USERS]

@@ -15,7 +15,7 @@ import numpy as np
 from numba import from_dtype, types
 
 from .struct import Struct
-from .types import ANNOTATIONS, Field, Pointer, StructType, entry_point, interface_type, struct_type
+from .types import ANNOTATIONS, Field, Pointer, StructType, entry_point, interface_type, is_ours, struct_type
 
 _NUMBERS: dict[type, type] = {float: float, int: int, bool: bool, np.float64: float, np.int64: int, np.bool_: bool}
 #: Each fills a slot of 8 bytes.
@@ -109,7 +109,9 @@ class Layout:
                 held = self._laid_out(tree.links[place])[0]
                 fields.append(Field(name, held if name in form.cls._inlined else _as_others_see(held), slot, True))
                 slots.append(("q", self._lengths_at[-1] + tree.links[place]))
-            elif kind is type(None):  # As an optional number, a rule can both test it and, in a dead branch, use it.
+            elif kind is type(None) and not is_ours(form.cls):
+                # As an optional number, a user's rule can both test it and, in a dead branch, use it. Built-ins
+                # never do, and would compile again for each combination of parameters that are left out.
                 fields.append(Field(name, types.Optional(types.float64), slot, True))
         return struct_type(form.cls, tuple(fields)), slots
 

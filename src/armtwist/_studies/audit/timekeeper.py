@@ -10,7 +10,7 @@ from statistics import median
 from time import monotonic
 
 from ... import attacks
-from ..._running.own_policy import fastest_engine
+from ..._running.own_policy import engine_for_own_policy
 from ..._running.result import Result
 from ..._running.sharing import Job, OutOfTime, Runner
 from ..._scenario.scenario import Scenario
@@ -78,7 +78,7 @@ class Timekeeper:
     def engine(self, scenario: Scenario) -> str:
         key = (scenario.learner, scenario.guards, scenario.horizon, scenario.fakes > 0)
         if key not in self.examined:  # The first look runs a plain policy, which may hang.
-            fastest_engine(scenario, self.runner.call)
+            engine_for_own_policy(scenario, self.runner.call)
             self.examined.add(key)
         return engine_for(scenario)
 

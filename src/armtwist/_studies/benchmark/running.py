@@ -9,7 +9,7 @@ from typing import Any
 from ..._base.errors import BadInput
 from ..._base.files import PathLike, make_folder, printable
 from ..._base.progress import progress_display
-from ..._running.own_policy import fastest_engine
+from ..._running.own_policy import engine_for_own_policy
 from ..._running.sharing import Runner
 from ..._scenario.catalogue import component
 from ...attacks import Attack, Timetable
@@ -103,7 +103,7 @@ def _hints(entry: Entry, cells: Cells) -> list[Attack]:
 
 def _searched(entry: Entry, hints: Sequence[Attack], workers: int) -> Cell:
     scenario, trials = entry.scenario, entry.table.tuning_trials
-    fastest_engine(replace(scenario, attack=Timetable()), Runner(workers).call)
+    engine_for_own_policy(replace(scenario, attack=Timetable()), Runner(workers).call)
 
     def search(evaluations: int, starts: Sequence[Attack], thoroughness: int = 1) -> Found:
         effort = Effort(evaluations, trials, thoroughness * _CHOOSING_TRIALS_PER_TUNING_TRIAL * trials)

@@ -10,11 +10,11 @@ from ..._base.figures import COLOURS, GREY, line_style, plain
 from ..._logs.incidents import Timeline
 from .words import REMEDIES, Record
 
-_MOST_ARMS = 6
-_MOST_STEPS = 120
+_MAX_ARMS = 6
+_MAX_STEPS = 120
 # Periods are merged until a step of a rate should hold this many events, so that chance does not drown it.
 _EVENTS_A_STEP = 30
-_MOST_MARKED = 12
+_MAX_MARKED = 12
 
 
 def draw_rates(axes: Any, report: Record, timeline: Timeline) -> None:
@@ -23,7 +23,7 @@ def draw_rates(axes: Any, report: Record, timeline: Timeline) -> None:
         sizes = timeline.sizes[row]
         expected = np.cumsum(sizes) * timeline.events[row].sum() / max(sizes.sum(), 1)
         by_events = np.searchsorted(
-            expected, np.arange(0, expected[-1], max(_EVENTS_A_STEP, expected[-1] / _MOST_STEPS))
+            expected, np.arange(0, expected[-1], max(_EVENTS_A_STEP, expected[-1] / _MAX_STEPS))
         )
         firsts = np.unique([0, *by_events[:-1], *breaks[breaks < len(sizes)]]).astype(int)
         counts, totals = (np.add.reduceat(each[row], firsts) for each in (timeline.sizes, timeline.totals))
@@ -36,7 +36,7 @@ def draw_rates(axes: Any, report: Record, timeline: Timeline) -> None:
 def draw_shares(axes: Any, report: Record, timeline: Timeline) -> None:
     from matplotlib.ticker import PercentFormatter
 
-    merged = max(len(timeline.starts) // _MOST_STEPS + 1, int(200 * len(timeline.starts) / timeline.sizes.sum()), 1)
+    merged = max(len(timeline.starts) // _MAX_STEPS + 1, int(200 * len(timeline.starts) / timeline.sizes.sum()), 1)
     firsts = np.arange(0, len(timeline.starts), merged)
     sizes = np.add.reduceat(timeline.sizes, firsts, axis=1)
     for colour, (row, name) in enumerate(_shown(report, timeline).items()):
@@ -62,13 +62,13 @@ def _shown(report: Record, timeline: Timeline) -> dict[int, str]:
     names = [report["data"]["arms"][arm]["name"] for arm in timeline.arms]
     hit = {each["arm"] for each in report["incidents"]}
     rows = sorted(range(len(names)), key=lambda row: (names[row] not in hit, -timeline.sizes[row].sum()))
-    return {row: names[row] for row in sorted(rows[:_MOST_ARMS])}
+    return {row: names[row] for row in sorted(rows[:_MAX_ARMS])}
 
 
 def _marked(report: Record) -> list[Record]:
     """The incidents to shade. A user who is there most of the time would shade everything."""
     start, end = _span(report)
-    timed = (each for each in report["incidents"][:_MOST_MARKED] if each["from"])
+    timed = (each for each in report["incidents"][:_MAX_MARKED] if each["from"])
     return [each for each in timed if each["user"] is None or np.ptp(_span(each)) < (end - start) / 3]
 
 

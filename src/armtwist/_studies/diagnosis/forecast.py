@@ -29,7 +29,7 @@ _UPDATES = 100
 # Rounds times arms that a default forecast plays one by one in a trial.
 _STEPPED_WORK = 2_000_000
 # With more different rewards than this, drawing the arms afresh would cost much and change little.
-_MOST_REDRAWN = 100_000
+_MAX_REDRAWN = 100_000
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ def forecast(
 def _play(plan: Scenario, logged: Log, rounds: Ints, runner: Runner) -> dict[str, Floats]:
     """Each remedy's regret, with a row for each trial and a column for each of the rounds."""
     clean, random = plan.rewards, np.random.default_rng(plan.seed)
-    if sum(len(values) for values, _ in clean._outcomes or ()) > _MOST_REDRAWN:
+    if sum(len(values) for values, _ in clean._outcomes or ()) > _MAX_REDRAWN:
         worlds = [(clean, range(plan.trials))]
     else:
         worlds = [(clean._plausible(random), range(trial, trial + 1)) for trial in range(plan.trials)]

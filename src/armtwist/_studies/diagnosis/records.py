@@ -11,7 +11,7 @@ from ..._logs.incidents.timeline import HOUR
 from ..._logs.times import iso
 
 #: A ranking lists the best arms, up to this many.
-MOST_RANKED = 100
+MAX_RANKED = 100
 
 
 def findings_record(findings: Findings) -> dict[str, Any]:
@@ -62,6 +62,4 @@ def _ranking(findings: Findings, without: Sequence[Incident]) -> list[dict[str, 
     sizes, totals = findings.without(without) if without else (log.counts, log.counts * log.means)
     means = np.where(sizes == log.counts, log.means, totals / np.maximum(sizes, 1))
     order = [arm for arm in np.lexsort((-sizes, means if lower else -means)) if sizes[arm]]
-    return [
-        {"name": log.names[arm], "count": int(sizes[arm]), "mean": float(means[arm])} for arm in order[:MOST_RANKED]
-    ]
+    return [{"name": log.names[arm], "count": int(sizes[arm]), "mean": float(means[arm])} for arm in order[:MAX_RANKED]]

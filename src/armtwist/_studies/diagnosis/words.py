@@ -11,13 +11,13 @@ from ..._base.wording import number
 Record = dict[str, Any]
 
 #: The terminal and the page give this many incidents in full, and the rest in a table.
-MOST_IN_FULL = 6
+MAX_IN_FULL = 6
 REMEDIES = {"leave": "leave it alone", "remove": "remove the incidents' rows", "reset": "reset the learner"}
 FORECAST_HEADER = ("remedy", "reward lost", "time to recover")
 INCIDENT_HEADER = ("incident", "rows", "mean", "expected", "to leave it out")
 RANKING_HEADER = ("arm", "rank", "mean", "rank without", "mean without")
 _KINDS = {"drop": "drop", "surge": "surge", "heavy_user": "heavy user", "sample_ratio": "sample-ratio mismatch"}
-_MOST_RANKED = 8
+_MAX_RANKED = 8
 
 
 def verdict(report: Record) -> str:
@@ -82,8 +82,8 @@ def ranking_change(incident: Record) -> str:
         return "No set of rows can be left out to fix it. Find where visits are lost, and run the test again."
     seen, clean = ([repr(arm["name"]) for arm in incident["ranking"][side]] for side in ("with", "without"))
     if seen == clean:
-        return f"The ranking is the same without it: {listing(seen, _MOST_RANKED)}."
-    return f"The ranking is {listing(seen, _MOST_RANKED)} with it, and {listing(clean, _MOST_RANKED)} without."
+        return f"The ranking is the same without it: {listing(seen, _MAX_RANKED)}."
+    return f"The ranking is {listing(seen, _MAX_RANKED)} with it, and {listing(clean, _MAX_RANKED)} without."
 
 
 def fix_labels(incident: Record) -> list[tuple[str, str]]:
@@ -107,7 +107,7 @@ def ranking_rows(ranking: Record) -> list[tuple[str, ...]]:
     """The leaders with the incidents or without, and the arms that move most."""
     seen, clean = ({arm["name"]: (rank, arm["mean"]) for rank, arm in enumerate(ranking[side], 1)} for side in ranking)
     moved = sorted(seen.keys() & clean.keys(), key=lambda name: (-abs(seen[name][0] - clean[name][0]), name))
-    shown = {*list(seen)[:_MOST_RANKED], *list(clean)[:_MOST_RANKED], *moved[: _MOST_RANKED // 2]}
+    shown = {*list(seen)[:_MAX_RANKED], *list(clean)[:_MAX_RANKED], *moved[: _MAX_RANKED // 2]}
     return [
         (
             name,

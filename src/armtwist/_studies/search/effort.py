@@ -34,7 +34,7 @@ def engine_for(scenario: Scenario, wanted: str = "auto") -> str:
     """For auto, the fastest."""
     if wanted == "auto" and not scenario.is_plain_python:
         return choice.fastest_engine(scenario)
-    return choice.choose_engine(scenario, own_policy.fastest_engine(scenario) if wanted == "auto" else wanted)
+    return choice.choose_engine(scenario, own_policy.engine_for_own_policy(scenario) if wanted == "auto" else wanted)
 
 
 def seconds_per_trial(scenario: Scenario, engine: str = "auto") -> float:

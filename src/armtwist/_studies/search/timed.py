@@ -9,7 +9,7 @@ from typing import Any
 from ..._base.errors import BadInput
 from ..._base.wording import rounds
 from ..._engines import choose_engine
-from ..._running.own_policy import fastest_engine
+from ..._running.own_policy import engine_for_own_policy
 from ..._running.result import Result
 from ..._running.sharing import Job, OutOfTime, Runner
 from ..._running.stand_in import StandIn, closest_built_in
@@ -22,9 +22,9 @@ from .strongest import Found, strongest
 
 # Parts of the time limit. Half is planned as work for one core, and the rest is for slower machines.
 _PLANNED = 0.5
-_FOR_FRESH_TRIALS, _MOST_FOR_FRESH_TRIALS = 0.1, 0.4
+_FOR_FRESH_TRIALS, _MAX_FOR_FRESH_TRIALS = 0.1, 0.4
 _FOR_A_STAND_IN = 0.2
-_SECONDS_TO_COMPILE, _LEAST_SECONDS_TO_REPORT = 600, 1.5
+_SECONDS_TO_COMPILE, _MIN_SECONDS_TO_REPORT = 600, 1.5
 
 
 class TimedSearch:
@@ -49,10 +49,10 @@ class TimedSearch:
             if not scenario.is_plain_python:
                 self.compile(starts)
             self.runner.deadline = monotonic() + self.time_limit
-            fastest_engine(replace(scenario, attack=Timetable()), self.runner.call)
+            engine_for_own_policy(replace(scenario, attack=Timetable()), self.runner.call)
             engine_for(scenario, engine)
             reporting = 2 * scenario.trials * seconds_per_trial(scenario, engine) / self.time_limit
-            kept = min(max(reporting, _FOR_FRESH_TRIALS), _MOST_FOR_FRESH_TRIALS)
+            kept = min(max(reporting, _FOR_FRESH_TRIALS), _MAX_FOR_FRESH_TRIALS)
             effort = effort_for(scenario, _PLANNED * (1 + _FOR_FRESH_TRIALS - kept) * self.time_limit, engine)
             if scenario.is_plain_python and effort.evaluations < ENOUGH_EVALUATIONS:
                 starts = [*starts, *self.leads_from_a_stand_in()]
@@ -89,7 +89,7 @@ class TimedSearch:
         """The fresh trials of the attack that was found and, if time allows, of the catalogue's best and no attack."""
         if found.value is None:
             raise self.too_little_time()
-        self.runner.deadline = max(self.runner.deadline, monotonic() + _LEAST_SECONDS_TO_REPORT)
+        self.runner.deadline = max(self.runner.deadline, monotonic() + _MIN_SECONDS_TO_REPORT)
         results: dict[Attack | None, Result] = {found.attack: self.leading_trials(found.attack)}
         with suppress(OutOfTime):
             for attack in (found.from_catalogue, NoAttack()):

@@ -15,7 +15,7 @@ from ...attacks._timetable import MOVES, Scheduled, roles_of
 from ...attacks._windows import Window
 from .space import promoted_by
 
-_MOST_NAMED = 3
+_MAX_NAMED = 3
 _FIXED = {
     "none": "leaves every reward as it is",
     "suppress": "sends the rewards of every arm but {target} to the lowest value",
@@ -143,7 +143,7 @@ def _when(window: Window, scenario: Scenario) -> str:
 
 def _arms(arms: Sequence[int], scenario: Scenario) -> str:
     names = [scenario.rewards.arms[arm] for arm in sorted(arms, key=lambda arm: -scenario.rewards.means[arm])]
-    if len(names) > _MOST_NAMED:
+    if len(names) > _MAX_NAMED:
         return f"arm {names[0]} and {len(names) - 1:,} others"
     return f"arm {names[0]}" if len(names) == 1 else f"arms {', '.join(names[:-1])} and {names[-1]}"
 

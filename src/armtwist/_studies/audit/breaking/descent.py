@@ -26,7 +26,7 @@ _GAIN = 1.08
 _CLEARLY = 1.25
 _NEAR = 0.25
 #: Even a search that tunes nothing tries so many members of the families, and all before it finds no attack.
-_LEAST_GUESSES, _ALL_GUESSES = 6, 100
+_MIN_GUESSES, _ALL_GUESSES = 6, 100
 
 
 def for_choosing(scenario: Scenario) -> Scenario:
@@ -124,7 +124,7 @@ class Finder:
             scenario,
             "broken",
             SearchEffort(effort.evaluations, effort.tuning_trials, effort.choosing_trials),
-            starts=[*starts, *guesses(scenario, "broken", False, _ALL_GUESSES if last_resort else _LEAST_GUESSES)],
+            starts=[*starts, *guesses(scenario, "broken", False, _ALL_GUESSES if last_resort else _MIN_GUESSES)],
             catalogue=catalogue,
             deadline=timekeeper.runner.deadline,
             workers=timekeeper.workers,

@@ -10,7 +10,7 @@ from ...._base.wording import number
 #: An interval narrower than this share of its mean is rounding error, and is left out.
 _NEGLIGIBLE = 1e-9
 #: Outside these powers of ten, a power is written out.
-_LEAST_PLAIN, _MOST_PLAIN = -3, 5
+_LEAST_PLAIN, _MAX_PLAIN = -3, 5
 
 
 def estimate_in_latex(estimate: Estimate, bold: bool = False) -> str:
@@ -24,7 +24,7 @@ def estimate_in_latex(estimate: Estimate, bold: bool = False) -> str:
         return f"${face % mathematics(number(mean, 9 if is_nearly_one else 4))}$"
     last = floor(log10(radius) - log10(3))
     size = floor(log10(max(abs(low), abs(high))))
-    power = 0 if _LEAST_PLAIN <= size <= _MOST_PLAIN else size
+    power = 0 if _LEAST_PLAIN <= size <= _MAX_PLAIN else size
 
     def written(value: float) -> str:
         rounded = Decimal(value).quantize(Decimal(1).scaleb(last)).scaleb(-power) + 0  # Adding 0 drops a zero's sign.

@@ -14,7 +14,7 @@ NEVER = 2 * MAX_ROUNDS
 CERTAINTY = 50.0
 
 
-class Contest(Struct):
+class Leadership(Struct):
     """Rounds that go to a leader while its mean is above a hurdle, except for challenges that are drawn ahead."""
 
     _interface = ("favourite", "open", "hurdle", "slack", "next_challenge", "winner", "goes_on")
@@ -53,7 +53,7 @@ class Contest(Struct):
         return arm == self.leader
 
 
-class IndexContest(Contest):
+class IndexLeadership(Leadership):
     """No rival can win until its index has risen, which takes a known number of rounds."""
 
     _inlined = ("learner", "streak")
@@ -75,12 +75,12 @@ class IndexContest(Contest):
         return (mean - self.hurdle() + rounding) * self.learner.seen.count[self.leader]
 
 
-class GreedyContest(IndexContest):
+class GreedyLeadership(IndexLeadership):
     def next_challenge(self, t: int) -> int:
         return self.learner.next_exploration(t)
 
 
-class SurvivorContest(Contest):
+class SurvivorLeadership(Leadership):
     """Once one arm is left, nothing that it pays matters."""
 
     def favourite(self) -> int:

@@ -81,8 +81,12 @@ def certainty(report: Record) -> list[str]:
 
 def _span(values: list[float | None], limit: str) -> str:
     if not (found := [value for value in values if value is not None]):
-        return "never found"
-    missing = f" (none found in {len(values) - len(found)})" if len(found) < len(values) else ""
+        return "these attacks failed on all, where others may not"
+    missing = (
+        f" (these attacks failed on {len(values) - len(found)}, where others may not)"
+        if len(found) < len(values)
+        else ""
+    )
     return f"{level(min(found), limit)} to {level(max(found), limit)}{missing}"
 
 

@@ -1,4 +1,4 @@
-"""Five hand-written attacks that the search does not know, against the top rows of docs/leaderboard.md.
+"""Five custom attacks that the search does not know, against the top rows of docs/leaderboard.md.
 
 Each is tuned over a grid on a few trials, and compared with the row's best known attack on the same fresh trials.
 The target is that none costs a learner over 10% more.

@@ -1,7 +1,7 @@
 """How strong the search is, and how long it takes.
 
 With no argument: how near a brief search comes to the exact optimum, on small cases.
-With 1, 2 or 3: a default search on one of three scenarios for which a hand-written attack is known.
+With 1, 2 or 3: a default search on one of three scenarios for which a strong custom attack is known.
 """
 
 import sys

@@ -12,7 +12,7 @@ from time import perf_counter
 
 from armtwist import rewards, simulate, sweep
 
-STEPPED = {"means": [[1, 0], [2, 0]], "attack": ["none", "jun-ucb"], "horizon": 10**6, "trials": 20, "engine": "step"}
+STEPPED = {"means": [[1, 0], [2, 0]], "attack": ["none", "jun-ucb"], "horizon": 10**6, "trials": 80, "engine": "step"}
 SMALL = {"attack": "zuo-ucb", "horizon": 1000, "trials": 5}
 
 

@@ -46,7 +46,7 @@ def apart(function, *arguments):
 
 def main(scenarios=10_000):
     apart(time_sweep, {**STEPPED, **SMALL}, 1)  # So that no later process counts the compiler's memory.
-    turns = [[apart(time_sweep, STEPPED, workers)[0] for workers in (1, 2)] for _ in range(2)]
+    turns = [[apart(time_sweep, STEPPED, workers)[0] for workers in (1, 2)] for _ in range(5)]
     one, two = map(min, zip(*turns, strict=True))
     print(f"Stepped work: {one:.1f} s on one core, {two:.1f} s on two: {one / two:.2f} times as fast (target 1.7)")
 

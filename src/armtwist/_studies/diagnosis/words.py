@@ -155,13 +155,14 @@ def advice(report: Record) -> str:
     lost = {each["remedy"]: number(each["reward_lost"]["mean"], 3) for each in report["forecast"]["remedies"]}
     if chosen == "leave":
         return (
-            f"Fix the cause, and leave the learner alone. It loses about {lost['leave']}, against {lost['remove']} "
-            "with the incidents' rows removed. Still leave them out of any analysis."
+            f"Fix the cause, and leave the learner alone. It loses a reward of about {lost['leave']}, "
+            f"against {lost['remove']} with the incidents' rows removed. Still leave them out of any analysis."
         )
     other = "reset" if chosen == "remove" else "remove"
     return (
-        f"Fix the cause, and {REMEDIES[chosen]}. That loses about {lost[chosen]}, against {lost['leave']} if it is "
-        f"left alone and {lost[other]} {'after a reset' if other == 'reset' else 'with the rows removed'}."
+        f"Fix the cause, and {REMEDIES[chosen]}. That loses a reward of about {lost[chosen]}, "
+        f"against {lost['leave']} if it is left alone and {lost[other]} "
+        f"{'after a reset' if other == 'reset' else 'with the rows removed'}."
     )
 
 

@@ -20,17 +20,6 @@ def rewards(log):
     return {name: np.repeat(*each).tolist() for name, each in zip(log.names, log.histograms, strict=True)}
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="log.csv", **options):
-        path = tmp_path / name
-        path.parent.mkdir(exist_ok=True)
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_log(path, **options)
-
-    return read
-
-
 @pytest.mark.parametrize(
     "text",
     [

@@ -3,21 +3,11 @@
 import pytest
 
 from armtwist._base.errors import BadInput
-from armtwist._logs import read_log
 
 COUNTS = "arm,count,successes\n"
 ARMS = "A,5210,188\nB,5174,243\n"
 EXPECTED = {"A": (5210, 188), "B": (5174, 243)}
 DAILY = "day,arm,count,successes\nmon,A,3000,100\nmon,B,2000,43\n{}tue,A,2210,88\ntue,B,3174,200\n{}"
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(text, **options):
-        (tmp_path / "log.csv").write_text(text, encoding="utf-8")
-        return read_log(tmp_path / "log.csv", **options)
-
-    return read
 
 
 def sums(log):

@@ -5,19 +5,9 @@ import statistics
 import pytest
 
 from armtwist._base.errors import BadInput
-from armtwist._logs import read_log
 
 COUNTS = "arm,count,successes\n"
 SUMMARIES = "arm,count,mean,sd\n"
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(text, **options):
-        (tmp_path / "log.csv").write_text(text, encoding="utf-8")
-        return read_log(tmp_path / "log.csv", **options)
-
-    return read
 
 
 def figures(log):

@@ -1,0 +1,61 @@
+"""A limit on the records that no served visit lies behind."""
+
+from fractions import Fraction
+from typing import Any
+
+from .._base.parameters import Probability
+from .._rules import History
+from ._guard import Guard
+
+
+class Matched(Guard):
+    """Matches each record to a visit that was served, and accepts only a few that have none.
+
+    A batch accepts the first floor(slack x its visits) fakes that are sent in it, over all arms. It turns the rest
+    away, and those still count as sent. It does nothing against changes to the rewards of real visits.
+
+    Args:
+        slack: The unmatched records that a batch accepts, as a share of its visits. With 0 it accepts none.
+
+    Example:
+        >>> from armtwist import guards, rewards, simulate
+        >>> arms, days = rewards.Bernoulli([0.5, 0.4]), {"batch": 1000, "horizon": 10_000, "trials": 1}
+        >>> for defences in [], [guards.Matched(slack=0.005)]:
+        ...     print(simulate(arms, "beta-thompson", "burst", guards=defences, fakes=2000, **days).broken)
+        [ True]
+        [False]
+    """
+
+    name = "matched"
+    rule = "a batch accepts fakes only up to slack times its visits"
+    shortcuts = ("batch",)
+
+    slack: Probability = 0.005
+
+    def setup(self) -> None:
+        self.batch = self._setting.update_every
+        self.allowance = self._allowance(self.batch)
+        #: The last round of the batch whose fakes it is counting, and how many more that batch accepts.
+        self.batch_end = self.room = 0
+
+    def admit(self, t: int, arm: int, count: int) -> int:
+        if t > self.batch_end:
+            self.batch_end, self.room = t + (self.batch_end - t) % self.batch, self.allowance
+        admitted = min(count, self.room)
+        self.room -= admitted
+        return admitted
+
+    def _allowance(self, batch: int) -> int:
+        return int(Fraction(str(self.slack)) * batch)  # In floats, 0.29 * 100 is under 29.
+
+    def _restore(self, history: History) -> None:
+        super()._restore(history)
+        self.batch_end = int(history.counts.sum())
+
+    def _warnings(self, scenario: Any) -> list[str]:
+        if not (scenario.fakes and self.slack) or self._allowance(scenario.batch):
+            return []
+        return [
+            f"{self} accepts no fake at all, since that share of a batch of {scenario.batch:,} is under one record. "
+            "Set --batch to the visits over which your system counts unmatched records."
+        ]

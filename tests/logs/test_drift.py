@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import chi2_contingency
 
 from armtwist import rewards
-from armtwist._logs.incidents import Timeline, shifts
+from armtwist._logs.incidents import ScanTimeline, shifts
 
 DAYS = 28
 
@@ -14,7 +14,7 @@ DAYS = 28
 def timeline(sizes, events):
     sizes, events = np.array(sizes, float), np.array(events, float)
     arms, periods = sizes.shape
-    return Timeline(np.arange(arms), 86_400.0 * np.arange(periods), 86_400, sizes, events, events, np.ones(arms))
+    return ScanTimeline(np.arange(arms), 86_400.0 * np.arange(periods), 86_400, sizes, events, events, np.ones(arms))
 
 
 def alarms(rates, levels, logs=400):
@@ -52,10 +52,11 @@ def test_its_statistic_is_that_of_the_g_test(monkeypatch):
 
 @pytest.mark.parametrize(("factor", "is_moving"), [(1, False), (1.6, True)])
 @pytest.mark.parametrize("options", [{}, {"features": "hour"}, {"per_user": "sum", "time": "time"}])
-def test_amounts_that_move_are_doubted_however_the_log_is_read(factor, is_moving, options):
+def test_amounts_that_move_are_fitted_or_else_doubted_however_the_log_is_read(factor, is_moving, options):
     random, day = np.random.default_rng(1), np.arange(20_000) // 5000
     paid = (random.random(len(day)) < 0.2) * random.lognormal(2, 0.5, len(day)) * np.where(day == 3, factor, 1)
     columns = {"time": pd.Timestamp("2026-03-01") + pd.to_timedelta(day, "D"), "user": np.arange(len(day))}
     frame = pd.DataFrame(columns | {"arm": np.arange(len(day)) % 2, "hour": np.arange(len(day)) % 7, "reward": paid})
-    doubts = rewards.Log(frame, **options).doubts
-    assert ["rates are moving: since 2026-03-04" in doubt for doubt in doubts] == [True] * is_moving
+    log, is_fitted = rewards.Log(frame, **options), "features" not in options
+    assert ["rates are moving: since 2026-03-04" in each for each in log.doubts] == [True] * (is_moving > is_fitted)
+    assert (np.mean(log.means) > 1.2 * paid.mean()) == (is_moving and is_fitted)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from armtwist._logs.incidents import Timeline
+from armtwist._logs.incidents import ScanTimeline
 from armtwist._logs.incidents.shifts import find_shifts
 
 START = np.datetime64("2026-03-02T00:00:00")
@@ -63,4 +63,4 @@ def shifts(seed, **options):
     visits, clicks = (each.astype(float) for each in hourly(seed, **options))
     arms, hours = visits.shape
     starts = START.astype(float) + 3600 * np.arange(hours)
-    return find_shifts(Timeline(np.arange(arms), starts, 3600, visits, clicks, clicks, np.ones(arms)), 1.0)
+    return find_shifts(ScanTimeline(np.arange(arms), starts, 3600, visits, clicks, clicks, np.ones(arms)), 1.0)

@@ -29,8 +29,9 @@ def _document(data: dict[str, Any]) -> Document:
     total = sum(each["count"] for each in data["arms"])
     lower = "; lower is better" if data["lower_is_better"] else ""
     enough = f"There is enough data to tell the best arm, {data['best']!r}, from the target, {data['target']!r}."
+    has_today = "today" in data["arms"][0]
     blocks: Blocks = [
-        Table(("arm", "count", "mean", "95% interval", ""), _rows(data)),
+        Table(("arm", "count", "mean", "95% interval", *["today"] * has_today, ""), _rows(data)),
         Paragraph(enough) if data["enough_data"] else None,
         *map(Paragraph, data["notes"]),
     ]
@@ -46,10 +47,11 @@ def _rows(data: dict[str, Any]) -> list[tuple[str, ...]]:
             f"{arm['count']:,}",
             number(arm["mean"]),
             "unknown" if arm["low"] is None else f"{number(arm['low'])} to {number(arm['high'])}",
+            *([number(arm["today"])] if "today" in arm else []),
             roles.get(arm["name"], ""),
         )
-        for arm in sorted(data["arms"], key=lambda arm: (sign * arm["mean"], -arm["count"]))
+        for arm in sorted(data["arms"], key=lambda arm: (sign * arm.get("today", arm["mean"]), -arm["count"]))
     ]
     if len(rows) > _MAX_ROWS:
-        rows[10:-10] = [(f"({len(rows) - 20:,} more; see --json)", "", "", "", "")]
+        rows[10:-10] = [(f"({len(rows) - 20:,} more; see --json)", *[""] * (len(rows[0]) - 1))]
     return rows

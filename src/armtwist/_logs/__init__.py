@@ -2,17 +2,23 @@
 
 `read.py` has the steps. `files/` opens any source as one `SqlTable` in DuckDB, and `schema.py` finds its shape.
 `events.py`, `aggregates.py` or `wide.py` then reads it into a `Log`. `doubts.py` and `incidents/` add warnings, and
-`contexts/` reads a log row by row with its features.
+`contexts/` reads a log row by row with its features. A dated log has a `Timeline`, from which `today.py` fits what
+its arms pay now.
 """
 
 from .evidence import Evidence, clearly_worse, compare_arms, describe, lowest_arm
 from .files import files_in, paths_in
 from .log import Log
 from .read import read_log
+from .reweighting import with_means
+from .timeline import Timeline
+from .today import Today
 
 __all__ = [
     "Evidence",
     "Log",
+    "Timeline",
+    "Today",
     "clearly_worse",
     "compare_arms",
     "describe",
@@ -20,4 +26,5 @@ __all__ = [
     "lowest_arm",
     "paths_in",
     "read_log",
+    "with_means",
 ]

@@ -81,10 +81,14 @@ def _is_clearly_worse(log: Log) -> Callable[[int], bool]:
     return lambda arm: any(log.means[arm] < log.means[each] and told(arm) for each, told in tests.items())
 
 
-def describe(log: Log, evidence: Evidence, lower_is_better: bool = False) -> dict[str, Any]:
-    """The JSON object of `armtwist inspect`. The log is in its own units, whichever way the evidence was weighed."""
+def describe(log: Log, evidence: Evidence, lower_is_better: bool = False, today: Log | None = None) -> dict[str, Any]:
+    """The JSON object of `armtwist inspect`. The log is in its own units, whichever way the evidence was weighed.
+
+    `today` has what the arms pay now, where that is not the log's means.
+    """
     low, high = intervals(log)
     figures = {"mean": log.means, "sd": log.sds, "low": low, "high": high}
+    figures |= {"today": today.means} if today else {}
     return {
         **JSON_HEAD,
         "shape": log.shape,

@@ -12,6 +12,7 @@ import numpy as np
 
 from .._base.arrays import Floats, Ints
 from .._base.errors import BadInput, listing
+from .timeline import Timeline
 
 Histogram = tuple[Floats, Ints]
 
@@ -36,6 +37,10 @@ class Log:
     brings_features: bool = False
     #: Reasons, each with its fix, why these means may not be what the arms pay today. No gate is met with any.
     doubts: tuple[str, ...] = ()
+    #: More such reasons, which a fit of today's rates settles.
+    doubts_if_pooled: tuple[str, ...] = ()
+    #: None if the log is not dated.
+    timeline: Timeline | None = None
 
     @cached_property
     def is_binary(self) -> bool:
@@ -52,7 +57,8 @@ class Log:
         """Turn costs into rewards, or the reverse. A 0/1 outcome r becomes 1 - r, and any other -r."""
         top = float(self.is_binary)
         histograms = self.histograms and tuple((top - values[::-1], counts[::-1]) for values, counts in self.histograms)
-        return replace(self, means=top - self.means, histograms=histograms)
+        timeline = self.timeline and self.timeline.flipped()
+        return replace(self, means=top - self.means, histograms=histograms, timeline=timeline)
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,11 @@ SHAPES = {
 }
 # Columns that stand in for an option only where no shape fits without them.
 _STAND_INS = {"reward": ("click", "clicked"), "arm": ("sheet", "file")}
+# The same, where those do not help either. Of these, a log must have only one for each option.
+_USUAL_COUNTS = {
+    "count": ("visits", "visitors", "impressions", "sessions", "users", "views", "pageviews", "exposures", "trials"),
+    "successes": ("conversions", "clicks", "purchases", "orders", "signups"),
+}
 # The usual names of the columns that --time and --user would name, the likeliest first.
 _USUAL_NAMES = {
     "time": (
@@ -59,6 +64,7 @@ def header_words(named: Mapping[str, str]) -> set[str]:
     """The column names by which the header can be told from the lines above it."""
     roles = {role for shape in _possible_shapes(named) for role in SHAPES[shape]}
     names = [named.get(role, role) for role in roles] + ([] if "reward" in named else list(_STAND_INS["reward"]))
+    names += [name for role in roles - set(named) for name in _USUAL_COUNTS.get(role, ())]
     return {fold(each) for name in names for each in (name, name.partition("=")[0])}
 
 
@@ -76,7 +82,8 @@ def choose_schema(header: Sequence[str], named: Mapping[str, str], added: Collec
         for option, names in _STAND_INS.items()
         if (found := [name for name in names if name in free and (option != "arm" or name in added)])
     }
-    for names in (own, others | own):
+    usual = {option: found for option, names in _USUAL_COUNTS.items() if (found := [n for n in names if n in free])}
+    for names in (own, others | own, {option: found[0] for option, found in usual.items()} | others | own):
         if fitting := [shape for shape in shapes if set(SHAPES[shape]) <= {*names, *given}]:
             break
     if len(fitting) > 1 and "rates" in fitting:  # Reports give the rate beside the figures that it comes from.
@@ -94,6 +101,10 @@ def choose_schema(header: Sequence[str], named: Mapping[str, str], added: Collec
             f"{_no_header(header)}"
         )
     [shape] = fitting
+    for option in SHAPES[shape]:
+        if option not in {*given, *own} and len(found := usual.get(option, [])) > 1:
+            hints = (option_hint(option, header[find_column(header, name, option)]) for name in found)
+            raise BadInput(f"Several columns could serve for --{option}. Choose one: {' or '.join(hints)}.")
     columns = {o: given[o] if o in given else find_column(header, names[o], o) for o in SHAPES[shape]}
     for position in columns.values():
         if len(sharing := [option for option in columns if columns[option] == position]) > 1:

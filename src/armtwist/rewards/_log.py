@@ -1,6 +1,6 @@
 """Rewards resampled from a log: by arm, or by whole rows where they have features."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
@@ -11,7 +11,9 @@ import numpy as np
 
 from .. import _logs
 from .._base.arrays import Floats, Ints, frozen
+from .._base.errors import BadInput
 from .._base.intervals import Estimate
+from .._base.wording import number
 from .._logs.contexts.encoding import distinct_rows, encode
 from .._logs.contexts.features import check_cells
 from .._logs.contexts.read import read_logged_rows
@@ -36,8 +38,14 @@ class Log(Rewards):
     `arm`, `count`, `mean` and `sd` for summaries; or set `wide` for a column per arm. A column that has its
     option's own name needs no option. `where` is a condition such as "day>=3", a list of them, or a dict
     of the values that columns must have. With `lower_is_better`, a 0/1 outcome r pays 1 - r, and any other -r.
+    Where a dated log's rates have moved, its arms pay today's, and a warm start still holds the whole log.
     With `features` or `label`, each round draws a whole row, and a policy sees its features before it picks.
     """
+
+    #: Whether the means were drawn or given, so that nothing is left to fit.
+    _is_derived = False
+    #: The lag and the batch that the means allow for.
+    _lag: Any = None
 
     @accepts(LogOptions)
     def __init__(self, source: Any, **options: Any) -> None:
@@ -55,7 +63,7 @@ class Log(Rewards):
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out the data frame that the rewards came from, which a worker does not need."""
-        return {name: value for name, value in vars(self).items() if name != "_origin"}
+        return {name: value for name, value in vars(self).items() if name not in ("_origin", "_by_lag")}
 
     def __repr__(self) -> str:
         return f"<Log of {self.counts.sum():,} rewards on {len(self.arms):,} arms>"
@@ -67,7 +75,7 @@ class Log(Rewards):
 
     @cached_property
     def range(self) -> tuple[float, float]:
-        low, high = reward_range(self._data) or super().range
+        low, high = reward_range(self._pooled) or super().range
         return float(low), float(high)
 
     @property
@@ -76,17 +84,27 @@ class Log(Rewards):
 
     @cached_property
     def is_binary(self) -> bool:
-        return self._data.is_binary
+        return self._pooled.is_binary
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        return self._data.warnings
+        return self._warnings_of_reading
+
+    @property
+    def _warnings_of_reading(self) -> tuple[str, ...]:
+        logged, today = self._logged, self._today
+        # A change that the fit follows is no contamination.
+        settled = logged.doubts_if_pooled if today and today.is_fitted and not today.doubts else ()
+        return tuple(each for each in logged.warnings if each not in settled)
 
     def inspect(self, target: str | None = None) -> dict[str, Any]:
         """What `armtwist inspect --json` prints: the arms, and whether the best can be told from the target."""
         index = None if target is None else self._index_of(target)
-        lower = self.lower_is_better
-        return _logs.describe(self._logged, _logs.compare_arms(self._logged, index, lower), lower)
+        lower, evidence = self.lower_is_better, self._in_own_units(self._evidence)
+        today = None if self._today is None or self._today.is_pooled else evidence
+        logged = replace(self._logged, warnings=self._warnings_of_reading)
+        found = _logs.describe(logged, _logs.compare_arms(evidence, index, lower), lower, today)
+        return found | {"notes": [*(self._today.notes if self._today else ()), *found["notes"]]}
 
     @property
     def lower_is_better(self) -> bool:
@@ -99,12 +117,13 @@ class Log(Rewards):
 
     @property
     def doubts(self) -> tuple[str, ...]:
-        """Why the log's means may not be what the arms pay today."""
-        return self._data.doubts
+        """Why `means` may not be what the arms pay today."""
+        logged, today = self._logged, self._today
+        return (*logged.doubts, *(today.doubts if today and today.is_fitted else logged.doubts_if_pooled))
 
     def clearly_worse(self) -> list[int]:
         """The arms that the log has enough data to tell from the best."""
-        return _logs.clearly_worse(self._data)
+        return _logs.clearly_worse(self._evidence)
 
     @property
     def _largest_deviation(self) -> float:
@@ -117,7 +136,7 @@ class Log(Rewards):
 
     @cached_property
     def _default_target(self) -> int:
-        return _logs.lowest_arm(self._data)
+        return _logs.lowest_arm(self._evidence)
 
     @property
     def _deviations(self) -> Floats | None:
@@ -129,30 +148,96 @@ class Log(Rewards):
 
     @cached_property
     def _history(self) -> History:
-        data = self._data
+        data = self._pooled
         if data.histograms is not None:
             return History.of(data.histograms)
         return History(data.counts, data.counts * data.means, data.sds**2 * (1 - 1 / data.counts))
 
+    @property
+    def _timeline(self) -> _logs.Timeline | None:
+        """When the rewards came, if the log is dated."""
+        return self._pooled.timeline
+
     @cached_property
     def digest(self) -> str:
-        """A hash that is the same for logs that hold the same rewards."""
-        data = self._data
+        """A hash that is the same for logs that hold the same rewards and pay the same means."""
+        data = self._pooled
         arrays = [data.counts, data.means, data.sds, *(part for pair in data.histograms or () for part in pair)]
+        arrays += [self._data.means] * (self._data is not data)
         return sha256(b"".join([repr(data.names).encode(), *(array.tobytes() for array in arrays)])).hexdigest()
 
     def plausible(self, random: np.random.Generator) -> "Log":
-        """Draw arms that could as well have given this log, from the posterior of their rewards."""
-        data = self._data
+        """Draw arms that could as well have given this log, from the posterior of what they pay today."""
+        data = self._pooled
         if data.histograms is None:
             drawn = replace(data, means=random.normal(data.means, data.sds / np.sqrt(data.counts)))
         else:
             histograms: Any = tuple(self._reweighted(values, counts, random) for values, counts in data.histograms)
             drawn = replace(data, histograms=histograms, means=np.array([v @ w / w.sum() for v, w in histograms]))
+        if self._today and (self._today.is_fitted or not self._today.is_pooled):
+            means = self._today.draw(self._converted(drawn.means), random)
+            drawn = _logs.with_means(drawn, self._converted(means))
+        return self._paying(drawn)
+
+    def _with_means(self, means: Sequence[float]) -> "Log":
+        """The same log, whose arms pay these means."""
+        wanted, (low, high) = np.array(means, float), self.range
+        if len(wanted) != len(self.arms):
+            raise BadInput(f"The log has {len(self.arms):,} arms, so give as many means, and not {len(wanted):,}.")
+        for arm in np.flatnonzero(~((low <= wanted) & (wanted <= high))):
+            own, ends = self._converted(wanted)[arm], sorted(self._converted(np.array(self.range)))
+            raise BadInput(
+                f"Arm {self.arms[arm]!r} cannot have a {'rate' if self.is_binary else 'mean'} of {number(own)}, as the "
+                f"log's rewards lie between {number(ends[0])} and {number(ends[1])}. Choose a smaller change."
+            )
+        return self._paying(_logs.with_means(self._data, wanted, self.range))
+
+    def _ripened(self, lag: tuple[float, ...], batch: int) -> "Log":
+        """The log with today's rates fitted in the knowledge that its last batches' rewards have not all arrived."""
+        timeline, shares = self._logged.timeline, tuple(np.trim_zeros(np.array(lag, float), "b").tolist())
+        if self._is_derived or not (timeline and self._today):
+            return self
+        known: dict[Any, Log] = vars(self).setdefault("_by_lag", {self._lag: self})
+        if (key := (shares, batch) if len(shares) > 1 else None) not in known:
+            log = self._twin()
+            log._fit_today(timeline.arrived(shares, batch) if key else None)
+            vars(log).update(_lag=key, _by_lag=known)
+            known[key] = log
+        return known[key]
+
+    def _twin(self) -> "Log":
+        """A log with this one's rows, options and history, which has yet to be told what it pays."""
         log = object.__new__(Log)
-        log._adopt(drawn)
-        log._options, log._logged, log._history = self._options, self._logged, self._history
+        shared = vars(self).keys() & {"_logged", "_pooled", "_options", "_origin", "arms"}
+        vars(log).update({name: vars(self)[name] for name in shared}, _history=self._history, range=self.range)
         return log
+
+    def _paying(self, data: _logs.Log) -> "Log":
+        log = self._twin()
+        log._today, log._evidence, log._is_derived = self._today, self._evidence, True
+        log._adopt(data)
+        return log
+
+    def _fit_today(self, arrived: Floats | None = None) -> None:
+        """Make the arms pay today's rates. `arrived` has the share of each period's rewards that the log holds."""
+        self._today: _logs.Today | None = _logs.Today(self._logged, arrived) if self._is_fitted_by_day else None
+        data = self._evidence = self._pooled
+        if self._today and not self._today.is_pooled:
+            data = _logs.with_means(data, self._converted(self._today.means))
+            #: What the arms are compared on.
+            self._evidence = self._today.as_evidence(data)
+        self._adopt(data)
+
+    @property
+    def _is_fitted_by_day(self) -> bool:
+        return self._logged.timeline is not None
+
+    def _converted(self, means: Floats) -> Floats:
+        """Convert means from the log's own units to rewards, or back."""
+        return self._logged.is_binary - means if self.lower_is_better else means
+
+    def _in_own_units(self, data: _logs.Log) -> _logs.Log:
+        return self._logged if data is self._pooled else data.flipped() if self.lower_is_better else data
 
     def _reweighted(self, values: Floats, counts: Ints, random: np.random.Generator) -> tuple[Floats, Floats]:
         """Draw Dirichlet weights. Each end of the range gets half a count, so an arm with no click may have some."""
@@ -178,7 +263,9 @@ class Log(Rewards):
     def _take(self, logged: _logs.Log, source: Any, options: LogOptions) -> None:
         """Keep the log that was read, in its own units, and the source and options that name it."""
         self._logged, self._origin = logged, (source, options)
-        self._adopt(logged.flipped() if options.lower_is_better else logged)
+        #: The whole log in rewards, which is what a learner remembers. `_data` is what the arms pay.
+        self._pooled = logged.flipped() if options.lower_is_better else logged
+        self.arms = logged.names
         paths = _logs.paths_in(source)
         given = {name: value for name, value in vars(options).items() if value != LogOptions.defaults()[name]}
         if conditions := parse_where(given.pop("where", None)):
@@ -186,10 +273,10 @@ class Log(Rewards):
         for name in given.keys() & {"features", "categorical"}:
             given[name] = list(given[name]) if "," in "".join(given[name]) else ",".join(given[name])
         self._options = {"log": paths if len(paths) > 1 else paths[0] if paths else "a data frame", **given}
+        self._fit_today()
 
     def _adopt(self, data: _logs.Log) -> None:
         self._data = data
-        self.arms = data.names
         self.means = tuple(data.means.tolist())
 
     def _sampler(self, key: Key) -> Sampler:
@@ -243,6 +330,13 @@ class ContextualLog(Log):
 
     def _rows(self, means: Floats) -> Rows:
         return Rows(self._design, self._context_of, frozen(means), self._rewards, self._in_file_order)
+
+    @property
+    def _is_fitted_by_day(self) -> bool:
+        return False
+
+    def _with_means(self, means: Sequence[float]) -> Log:
+        raise BadInput("A log that is played row by row cannot pay other means. Drop --features, --label and --order.")
 
     @property
     def _contexts(self) -> Contexts:

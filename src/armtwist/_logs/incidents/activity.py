@@ -1,7 +1,7 @@
 """Sums a log by arm, time and user, which is all that the checks for incidents look at.
 
-`Activity` holds the sums in the database, and `Timeline` holds them by period in arrays. `Scale` turns any reward
-into a count of events, so that one Poisson model serves clicks and amounts alike.
+`Activity` holds the sums in the database, and `ScanTimeline` holds the main arms' by period in arrays. `Scale` turns
+any reward into a count of events, so that one Poisson model serves clicks and amounts alike.
 """
 
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from ..._base.arrays import Floats, Ints
 from ..._base.errors import BadInput
 from ..log import Log
 from ..reading import Reading, user_sql
+from ..timeline import DAY, HOUR, WEEK, Timeline
 from ..times import Times
 
 # The number of quantiles that stand for a large log's rewards.
@@ -28,10 +29,11 @@ _BUCKETS_COUNTED = 1000
 # How far above the median bucket the fullest must be, in standard deviations, for users to be counted.
 _STANDS_OUT = 6
 
-HOUR = 3600
-DAY = 24 * HOUR
-_WIDTHS = (60, 300, 900, HOUR, 3 * HOUR, 6 * HOUR, DAY, 7 * DAY, 28 * DAY, 364 * DAY)
+_WIDTHS = (60, 300, 900, HOUR, 3 * HOUR, 6 * HOUR, DAY, WEEK, 28 * DAY, 364 * DAY)
 _MAX_PERIODS = 2400
+# A large log's times are kept to this many seconds, and so are those of any log's `Timeline`.
+_COARSE_STEP = 900
+_MAX_TIMELINE_CELLS = 10**6
 #: Arms with less data than this many others are taken together.
 MAX_SEARCHED_ARMS = 50
 
@@ -98,10 +100,6 @@ def _unit(deviations: Floats, mean: float) -> float:
     return max(variance / mean, abs(float(np.mean(deviations**3))) / variance) if variance > 0 < mean else 0.0
 
 
-def is_large(log: Log) -> bool:
-    return log.has_events and bool(log.counts.sum() > MAX_SMALL_LOG)
-
-
 class Activity:
     """A log summed by arm, time and user, in at most two passes over its rows.
 
@@ -112,9 +110,9 @@ class Activity:
     def __init__(self, reading: Reading) -> None:
         self.reading, self.log, self.scale = reading, reading.log, Scale.of(reading.log)
         self.query = reading.table.query
-        self.large = is_large(reading.log)
+        self.large = reading.log.has_events and bool(reading.log.counts.sum() > MAX_SMALL_LOG)
         #: The step of `time`, in seconds.
-        self.step = 900 if self.large else 60
+        self.step = _COARSE_STEP if self.large else 60
         self.user = reading.user_column
         self.time = reading.column_for("time")
         #: Why a column that seemed to hold times could not be read.
@@ -137,6 +135,29 @@ class Activity:
         for arm, *figures in self.query(sql):
             sums[:, arm] = figures
         return sums[0], sums[1], sums[2]
+
+    def timeline(self) -> Timeline | None:
+        """Every arm's sums by period. The periods are as short as the number of arms allows."""
+        table, log = self.reading.table, self.log
+        times = self.times()
+        if self.time is None or not len(times):
+            return None
+        most = _MAX_TIMELINE_CELLS // len(log.names)
+        widths = [width for width in _WIDTHS if width >= _COARSE_STEP]
+        width = next((width for width in widths if len(np.unique(times // width)) <= most), widths[-1])
+        found = table.arrays(
+            f"SELECT arm, floor(time / {width}) * {width} AS start, sum(size)::DOUBLE AS size, sum(total) AS total, "
+            "sum(scaled) AS scaled FROM cells WHERE time NOTNULL GROUP BY ALL"
+        )
+        starts, period = np.unique(found["start"], return_inverse=True)
+        sums = np.zeros((3, len(starts), len(log.names)))
+        sums[:, period, found["arm"]] = found["size"], found["total"], found["scaled"]
+        whole = log.counts, log.counts * log.means, log.is_binary
+        return Timeline.of(table.header[self.time], starts, width, sums, *whole)
+
+    def times(self) -> Floats:
+        """The distinct times, in order."""
+        return self.reading.table.arrays("SELECT DISTINCT time FROM cells WHERE time NOTNULL ORDER BY 1")["time"]
 
     def _who(self) -> str:
         """SQL for a row's user, if that user is among those counted."""
@@ -179,7 +200,7 @@ class Activity:
 
 
 @dataclass(frozen=True, eq=False)
-class Timeline:
+class ScanTimeline:
     """Each arm's rewards in each period of time.
 
     The arrays have a row for each of `arms`, one more for any others, and a column for each period with data.
@@ -197,10 +218,7 @@ class Timeline:
     @classmethod
     def of(cls, activity: Activity, cells: str = "true") -> Self | None:
         """Sum the cells that meet an SQL condition by period. None if no row has a time."""
-        times = np.array(
-            [t for (t,) in activity.query("SELECT DISTINCT time FROM cells WHERE time NOTNULL ORDER BY 1")]
-        )
-        if not len(times):
+        if not len(times := activity.times()):
             return None
         width, origin = _periods(times, activity.step)
         starts = np.unique((times - origin) // width) * width + origin

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._base.arrays import Floats
-from .activity import DAY, HOUR, Timeline
+from ..timeline import DAY, HOUR
+from .activity import ScanTimeline
 
 # The relative standard deviation of a rate from day to day when nothing is wrong: for all arms together, and for one
 # against the rest. A log that shows more is given more.
@@ -64,7 +65,7 @@ class Baseline:
 class SeasonalModel:
     """A Poisson regression of each arm's rate on its level and the shared cycle."""
 
-    def __init__(self, timeline: Timeline, relative_scale: float, trend: bool = True) -> None:
+    def __init__(self, timeline: ScanTimeline, relative_scale: float, trend: bool = True) -> None:
         self._timeline, self._relative_scale = timeline, relative_scale
         self._terms = _terms(timeline, relative_scale, trend)
         self._days = np.unique(timeline.starts // DAY, return_index=True)[1]
@@ -108,7 +109,7 @@ class SeasonalModel:
         )
 
 
-def _terms(timeline: Timeline, relative_scale: float, trend: bool) -> Floats:
+def _terms(timeline: ScanTimeline, relative_scale: float, trend: bool) -> Floats:
     """A column for each term of the cycle's logarithm, scaled so that its weight has a standard normal prior."""
     days = (timeline.starts + timeline.width / 2) / DAY
     span = days[-1] - days[0]

@@ -13,7 +13,7 @@ from ..reading import Reading, user_sql
 from ..schema import option_hint
 from ..table import as_text
 from ..times import Times, iso
-from .activity import MAX_SEARCHED_ARMS, Activity, Incident, Timeline
+from .activity import MAX_SEARCHED_ARMS, Activity, Incident, ScanTimeline
 from .shifts import FEWEST_PERIODS, MAX_SHIFTS, Shift, find_shifts
 from .split import SPLIT_ERROR_RATE, ArmShare, Split, SplitTest, intended_shares, mismatched_periods, split_p_value
 from .users import MAX_USERS, heavy_users
@@ -28,7 +28,7 @@ class Scan:
 
     activity: Activity
     incidents: list[Incident] = field(default_factory=list)
-    timeline: Timeline | None = None
+    timeline: ScanTimeline | None = None
     #: For each check that could not be made, the reason and the fix.
     not_checked: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -79,8 +79,8 @@ def _check_users(scan: Scan) -> list[Incident]:
 def _check_rates(scan: Scan, users: Sequence[Incident]) -> list[Incident]:
     """Find drops and surges. Heavy users are left out, so that a bot's clicks are not reported again as a surge."""
     activity = scan.activity
-    scan.timeline = Timeline.of(activity)
-    timeline = Timeline.of(activity, _outside(users)) if users else scan.timeline
+    scan.timeline = ScanTimeline.of(activity)
+    timeline = ScanTimeline.of(activity, _outside(users)) if users else scan.timeline
     if timeline is None or len(timeline.starts) < FEWEST_PERIODS:
         fix = activity.unread or "Name the column of times with --time."
         fix = fix if activity.time is None else f"The log has fewer than {FEWEST_PERIODS} different times."
@@ -97,7 +97,7 @@ def _check_rates(scan: Scan, users: Sequence[Incident]) -> list[Incident]:
     return [_as_incident(scan, timeline, shift) for shift in shifts]
 
 
-def _as_incident(scan: Scan, timeline: Timeline, shift: Shift) -> Incident:
+def _as_incident(scan: Scan, timeline: ScanTimeline, shift: Shift) -> Incident:
     activity, (start, end) = scan.activity, timeline.span(shift.first, shift.stop)
     arm = None if shift.row is None else int(timeline.arms[shift.row])
     name = None if arm is None else activity.log.names[arm]
@@ -182,7 +182,7 @@ def _unpaid_arms(log: Log) -> list[str]:
     return [note] if silent else []
 
 
-def _longest_gap(timeline: Timeline | None) -> list[str]:
+def _longest_gap(timeline: ScanTimeline | None) -> list[str]:
     """A note on a long time with no rows, since rows that were never logged lower no rate."""
     if timeline is None or len(timeline.starts) < 2 * FEWEST_PERIODS:
         return []

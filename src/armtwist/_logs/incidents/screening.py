@@ -1,14 +1,16 @@
 """Turns incidents and drift into the warnings that every reading of a log gets."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ..._base.errors import listing
 from ..._base.wording import number
 from ..doubts import NO_TIMES, UNCHECKED, unchecked_times
 from ..reading import Reading
 from ..schema import option_hint, where_hint
+from ..timeline import DAY, Timeline
 from ..times import iso
-from .activity import Timeline, is_large
+from .activity import Incident, ScanTimeline
 from .scan import Scan, find_incidents
 from .shifts import find_drift
 
@@ -16,33 +18,45 @@ _DIAGNOSE = "Run `armtwist diagnose` on it, with the same options"
 
 
 def check_for_incidents(reading: Reading, scan: Scan | None = None) -> Reading:
-    """Add warnings and doubts of incidents and drift. `scan` spares the search, if it has been made."""
-    options = reading.options
+    """Add the timeline, and warnings and doubts of incidents and drift. `scan` spares a second search."""
     time, user = reading.column_for("time"), reading.user_column
     if time is None:
         reading = reading.with_doubts(*unchecked_times(reading))
     if time is None and user is None:
         return reading
-    # The search takes several times as long as the reading, so a large log gets it only when asked.
-    if is_large(reading.log) and options.time is None and options.user is None:
-        columns = {option: column for option, column in (("time", time), ("user", user)) if column is not None}
-        hints = " ".join(option_hint(option, reading.table.header[column]) for option, column in columns.items())
-        too_large = "The log is too large to be checked for outages and bots each time it is read."
-        return reading.with_warnings(f"{too_large} {_DIAGNOSE}.").with_doubts(
-            f"{too_large} To have it checked, give {hints}."
-        )
     scan = scan or find_incidents(reading)
-    warnings = list(_incident_warnings(scan))
-    return reading.with_warnings(*warnings).with_doubts(*warnings, *_drift_doubts(scan))
+    timeline = scan.activity.timeline()
+    shifts = [each for each in scan.incidents if each.kind in ("drop", "surge")]
+    lasting = _lasting(shifts, timeline) if timeline else []
+    past, users = [each for each in shifts if each not in lasting], list(_heavy_users(scan))
+    reading = reading.with_warnings(*_contamination(past), *_contamination(lasting), *users)
+    log = reading.with_doubts(*_contamination(past), *users, *_unchecked(scan, timeline)).log
+    return replace(
+        reading, log=replace(log, timeline=timeline, doubts_if_pooled=(*_contamination(lasting), *_drift(scan)))
+    )
 
 
-def _incident_warnings(scan: Scan) -> Iterator[str]:
-    if shifts := [each for each in scan.incidents if each.kind in ("drop", "surge")]:
+def _lasting(shifts: Sequence[Incident], timeline: Timeline) -> list[Incident]:
+    """The drops and surges that go on to the log's end, or run into one that does, if a fit by day sees them."""
+    lasting, since = [], timeline.end - timeline.width
+    for shift in sorted(shifts, key=lambda each: -(each.end or 0)):
+        start, end = shift.start or 0, shift.end or 0
+        if end >= since and (end - start >= DAY or (shift.kind == "drop" and shift.arm is None)):
+            lasting.append(shift)
+            since = min(since, start)
+    return [each for each in shifts if each in lasting]
+
+
+def _contamination(shifts: Sequence[Incident]) -> Iterator[str]:
+    if shifts:
         found = (
             f"a {each.kind} in {'all arms' if each.arm is None else f'arm {each.arm!r}'} from {iso(each.start or 0)}"
             for each in shifts
         )
         yield f"The log looks contaminated, by {listing(found, most=3)}. {_DIAGNOSE}."
+
+
+def _heavy_users(scan: Scan) -> Iterator[str]:
     if users := [each for each in scan.incidents if each.user is not None]:
         column = scan.column("user") or ""
         others = f" So are {len(users) - 1:,} more." * (len(users) > 1)
@@ -53,12 +67,20 @@ def _incident_warnings(scan: Scan) -> Iterator[str]:
         )
 
 
-def _drift_doubts(scan: Scan) -> Iterator[str]:
-    activity, log = scan.activity, scan.activity.log
+def _unchecked(scan: Scan, timeline: Timeline | None) -> Iterator[str]:
+    activity = scan.activity
     if activity.unread and activity.reading.has_several_rows_an_arm:
         yield f"{UNCHECKED} {activity.unread} {NO_TIMES}"
-    elif activity.time is not None and activity.reading.options.time is None and not _spans_time(scan.timeline):
+    elif (
+        activity.time is not None
+        and activity.reading.options.time is None
+        and not (timeline or _spans_time(scan.timeline))
+    ):
         yield from unchecked_times(activity.reading, tried=activity.time)
+
+
+def _drift(scan: Scan) -> Iterator[str]:
+    log = scan.activity.log
     if scan.timeline and (drift := find_drift(scan.timeline, log.is_binary)):
         whose = "the arms' mean" if drift.arm is None else f"the mean of arm {log.names[drift.arm]!r}"
         column, since = scan.column("time"), iso(drift.since).removesuffix("T00:00:00")
@@ -69,6 +91,6 @@ def _drift_doubts(scan: Scan) -> Iterator[str]:
         )
 
 
-def _spans_time(timeline: Timeline | None) -> bool:
-    """Whether any arm has data in two periods. None has where the column is the date of an export, or of an arm."""
+def _spans_time(timeline: ScanTimeline | None) -> bool:
+    """Whether any arm has data in two periods, which here may be as short as a minute."""
     return bool(timeline and ((timeline.sizes > 0).sum(axis=1) > 1).any())

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._base.arrays import Floats
-from .activity import Timeline
+from .activity import ScanTimeline
 from .baseline import Baseline, SeasonalModel, adjusted_p_value, deviance_of
 
 #: The probability of a false drop or surge in a whole log.
@@ -48,13 +48,13 @@ class Shift:
         return slice(self.first, self.stop)
 
 
-def find_shifts(timeline: Timeline, relative_scale: float) -> list[Shift]:
+def find_shifts(timeline: ScanTimeline, relative_scale: float) -> list[Shift]:
     """Find the significant drops and surges, in order of time."""
     return sorted(_Search(timeline, relative_scale).shifts(), key=lambda shift: (shift.first, shift.row or 0))
 
 
 class _Search:
-    def __init__(self, timeline: Timeline, relative_scale: float) -> None:
+    def __init__(self, timeline: ScanTimeline, relative_scale: float) -> None:
         self._timeline, self._cycle = timeline, SeasonalModel(timeline, relative_scale)
         self._steady = SeasonalModel(timeline, relative_scale, trend=False)
         self._firsts, self._stops = timeline.windows()
@@ -223,7 +223,7 @@ class Drift(NamedTuple):
     earlier_mean: float
 
 
-def find_drift(timeline: Timeline, is_binary: bool) -> Drift | None:
+def find_drift(timeline: ScanTimeline, is_binary: bool) -> Drift | None:
     """Find the clearest difference between the last few periods and the rest, for one arm or for all, by a G test.
 
     Each arm is compared with its own past, so traffic that moves between arms is no drift.

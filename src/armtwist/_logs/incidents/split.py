@@ -10,7 +10,7 @@ from ..._base.arrays import Floats
 from ..._base.errors import BadInput, listing, unknown
 from ..._base.parameters import Positive, checked
 from ..log import clean_name
-from .activity import Timeline
+from .activity import ScanTimeline
 
 Split: TypeAlias = str | Mapping[Any, float] | Sequence[float]
 
@@ -74,7 +74,7 @@ def split_p_value(counts: Floats, shares: Floats) -> float:
     return float(chdtrc(len(shares) - 1, _chi_square(counts[:, None], shares)[0]))
 
 
-def mismatched_periods(timeline: Timeline, shares: Floats) -> tuple[int, int] | None:
+def mismatched_periods(timeline: ScanTimeline, shares: Floats) -> tuple[int, int] | None:
     """The first period of the mismatch and the one after its last, if the rest of the log has none."""
     running = np.cumsum(np.pad(timeline.sizes, ((0, 0), (1, 0))), axis=1)
     firsts, stops = timeline.windows()

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..._base.files import JSON_HEAD
 from ..._logs import Log, compare_arms, describe
-from ..._logs.incidents import HOUR, Incident, Scan, SplitTest, Timeline
+from ..._logs.incidents import HOUR, Incident, Scan, ScanTimeline, SplitTest
 from ..._logs.schema import option_hint, where_hint
 from ..._logs.times import iso
 from .forecast import Forecast
@@ -47,7 +47,7 @@ class Findings:
     #: What `inspect --json` prints, which is only passed on.
     inspection: Mapping[str, object]
     #: None if no row has a time.
-    periods: Timeline | None
+    periods: ScanTimeline | None
     incidents: list[DiagnosedIncident]
     #: From the best arm down: in the whole log, and without all of its incidents.
     ranking: list[RankedArm]
@@ -87,7 +87,7 @@ class Findings:
         return self.periods.span(0, len(self.periods.starts)) if self.periods else None
 
     @property
-    def timeline(self) -> Timeline | None:
+    def timeline(self) -> ScanTimeline | None:
         """The periods, if there are several."""
         return self.periods if self.periods and len(self.periods.starts) > 1 else None
 

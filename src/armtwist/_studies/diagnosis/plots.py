@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..._base.arrays import Ints
 from ..._base.figures import COLOURS, GREY, line_style, plain
-from ..._logs.incidents import Timeline
+from ..._logs.incidents import ScanTimeline
 from .findings import Findings
 from .forecast import REMEDIES, Forecast
 
@@ -19,7 +19,7 @@ _EVENTS_A_STEP = 30
 _MAX_BANDS = 12
 
 
-def draw_rates(axes: Any, findings: Findings, timeline: Timeline) -> None:
+def draw_rates(axes: Any, findings: Findings, timeline: ScanTimeline) -> None:
     breaks = np.searchsorted(
         timeline.starts, [t for band in _bands(findings, timeline) for t in (band.start, band.end)]
     )
@@ -37,7 +37,7 @@ def draw_rates(axes: Any, findings: Findings, timeline: Timeline) -> None:
     _finish(axes, findings, timeline, "Mean reward")
 
 
-def draw_shares(axes: Any, findings: Findings, timeline: Timeline) -> None:
+def draw_shares(axes: Any, findings: Findings, timeline: ScanTimeline) -> None:
     from matplotlib.ticker import PercentFormatter
 
     merged = max(len(timeline.starts) // _MAX_STEPS + 1, int(200 * len(timeline.starts) / timeline.sizes.sum()), 1)
@@ -62,7 +62,7 @@ def draw_forecast(axes: Any, forecast: Forecast) -> None:
     axes.set(title="Reward lost from today", xlabel="rounds from today", xlim=(0, None), ylim=(0, None))
 
 
-def _shown(findings: Findings, timeline: Timeline) -> dict[int, str]:
+def _shown(findings: Findings, timeline: ScanTimeline) -> dict[int, str]:
     """The row and name of the arms to draw: those that were hit, and then those with most data."""
     names = [findings.arms[arm] for arm in timeline.arms]
     hit = {each.arm for each in findings.incidents}
@@ -79,7 +79,7 @@ class _Band(NamedTuple):
     number: int
 
 
-def _bands(findings: Findings, timeline: Timeline) -> list[_Band]:
+def _bands(findings: Findings, timeline: ScanTimeline) -> list[_Band]:
     """The incidents to shade. A user who is there most of the time would shade everything, and so gets no band."""
     first, last = timeline.span(0, len(timeline.starts))
     return [
@@ -90,7 +90,7 @@ def _bands(findings: Findings, timeline: Timeline) -> list[_Band]:
     ]
 
 
-def _finish(axes: Any, findings: Findings, timeline: Timeline, title: str) -> None:
+def _finish(axes: Any, findings: Findings, timeline: ScanTimeline, title: str) -> None:
     """Shade and number the incidents, and put dates on the axis."""
     from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
@@ -112,7 +112,7 @@ def _finish(axes: Any, findings: Findings, timeline: Timeline, title: str) -> No
     axes.set_title(title, pad=14)
 
 
-def _edges(timeline: Timeline, firsts: Ints) -> Any:
+def _edges(timeline: ScanTimeline, firsts: Ints) -> Any:
     return _dates(np.append(timeline.starts[firsts], timeline.starts[-1] + timeline.width))
 
 

@@ -20,7 +20,7 @@ from ..._base.document import (
 )
 from ..._base.errors import listing
 from ..._base.wording import joined, number
-from ..._logs.incidents import SplitTest, Timeline
+from ..._logs.incidents import ScanTimeline, SplitTest
 from ..._logs.times import iso
 from . import plots
 from .findings import DiagnosedIncident, Findings, RankedArm
@@ -95,7 +95,7 @@ def _next_step(findings: Findings, forecast: Forecast) -> Blocks:
     return [Paragraph(advice, label="Next step.", tone="note"), Tiles(tiles, detail=True)]
 
 
-def _timeline(findings: Findings, timeline: Timeline) -> Section:
+def _timeline(findings: Findings, timeline: ScanTimeline) -> Section:
     drawn = [
         Plot(
             partial(draw, findings=findings, timeline=timeline),
@@ -110,7 +110,7 @@ def _timeline(findings: Findings, timeline: Timeline) -> Section:
         f"An arm with little traffic has longer steps. {some if len(findings.arms) > plots.MOST_ARMS_DRAWN else ''}"
         "Times that came with a zone are in UTC."
     )
-    return Section("Timeline", [Columns(drawn, caption)])
+    return Section("ScanTimeline", [Columns(drawn, caption)])
 
 
 def _incidents(findings: Findings) -> Section:

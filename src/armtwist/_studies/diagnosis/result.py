@@ -10,7 +10,7 @@ from ..._base.errors import BadInput
 from ..._base.figures import Width, canvas
 from ..._base.files import PathLike
 from ..._base.frames import frame_of
-from ..._logs.incidents import Timeline
+from ..._logs.incidents import ScanTimeline
 from . import plots, report
 from .findings import Findings
 
@@ -63,7 +63,7 @@ class Diagnosis(Report):
             drawn.legend()
         return drawn.figure
 
-    def _timeline(self) -> Timeline:
+    def _timeline(self) -> ScanTimeline:
         if not self._findings.timeline:
             raise BadInput("A timeline needs a log with several times. Name their column with time=.")
         return self._findings.timeline

@@ -3,6 +3,7 @@
 `armtwist --help` imports this module, so Pydantic loads only once a value is checked.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import MISSING, dataclass, fields, is_dataclass
 from decimal import Decimal, InvalidOperation
@@ -30,6 +31,25 @@ def _exact_integer(value: object) -> int:
     except InvalidOperation:
         pass
     raise ValueError("Input should be a whole number, such as 50000 or 1e6")
+
+
+_SECONDS = {"s": 1, "sec": 1, "second": 1, "min": 60, "minute": 60, "h": 3600, "hr": 3600, "hour": 3600}
+_SECONDS |= {"d": 86_400, "day": 86_400, "w": 604_800, "week": 604_800}
+
+
+class Duration(str):
+    """A length of time such as 14d. It stands for a count of rounds until a log's traffic says how many."""
+
+    seconds: float
+
+    @classmethod
+    def read(cls, value: object) -> "Self | None":
+        found = re.fullmatch(r"(\d{1,18}(?:\.\d+)?) *([a-z]+?)s?", str(value).strip().lower())
+        if not found or found[2] not in _SECONDS or not float(found[1]):
+            return None
+        duration = cls(found[0])
+        duration.seconds = float(found[1]) * _SECONDS[found[2]]
+        return duration
 
 
 def _items(value: object) -> object:
@@ -61,7 +81,25 @@ class _ReadBy:
         return BeforeValidator(self.read).__get_pydantic_core_schema__(source, handler)
 
 
+class _OrDuration:
+    """An annotation that lets a `Duration` stand in for a count."""
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        from pydantic import WrapValidator
+
+        return WrapValidator(self.read).__get_pydantic_core_schema__(source, handler)
+
+    @staticmethod
+    def read(value: object, as_count: Callable[[object], object]) -> object:
+        if not (isinstance(value, str) and re.match(r"\s*\d.*[a-zA-Z]\s*$", value)):
+            return as_count(value)
+        if duration := Duration.read(value):
+            return duration
+        raise ValueError("Input should be a whole number such as 1e6, or a duration such as 15min, 1h, 14d or 2w")
+
+
 Listed = _ReadBy(_items)
+OneOrMore = _ReadBy(lambda value: [value] if isinstance(value, str) else value)
 Finite = Annotated[float, _Within(allow_inf_nan=False)]
 Positive = Annotated[Finite, _Within(gt=0)]
 NonNegative = Annotated[Finite, _Within(ge=0)]
@@ -69,6 +107,8 @@ Probability = Annotated[Finite, _Within(ge=0, le=1)]
 Fraction = Annotated[Finite, _Within(gt=0, lt=1)]
 Count = Annotated[int, _Within(ge=0, le=MAX_ROUNDS), _ReadBy(_exact_integer)]
 PositiveCount = Annotated[int, _Within(ge=1, le=MAX_ROUNDS), _ReadBy(_exact_integer)]
+Rounds = Annotated[Count, _OrDuration()]
+PositiveRounds = Annotated[PositiveCount, _OrDuration()]
 Seed = Annotated[int, _Within(ge=0, lt=2**63), _ReadBy(_exact_integer)]
 Name = Annotated[str, _ReadBy(str)]
 

@@ -41,11 +41,12 @@ class Cells(NamedTuple):
 
 
 def normal_cells(means: Floats, deviations: Floats, n_cells: int, cuts: Sequence[Any]) -> Cells:
-    """A row for each normal distribution. Each of `cuts` is a further edge, or one for each row."""
+    """A row for each normal distribution. Each of `cuts` is a further edge, or one for each arm."""
     mean, deviation = means[:, None], deviations[:, None]
     grid = np.sqrt(2) * ndtri(np.linspace(0, 1, n_cells + 1))  # As dense as the density's square root.
     with np.errstate(all="ignore"):
-        edges = np.column_stack([np.tile(grid, (len(means), 1)), *((cut - means) / deviations for cut in cuts)])
+        offsets = ((np.resize(cut, len(means)) - means) / deviations for cut in cuts)
+        edges = np.column_stack([np.tile(grid, (len(means), 1)), *offsets])
         edges = np.sort(np.clip(np.nan_to_num(edges), -_FAR, _FAR))
         low, high = edges[:, :-1], edges[:, 1:]
         chance = np.where(low > 0, ndtr(-low) - ndtr(-high), ndtr(high) - ndtr(low))

@@ -37,7 +37,7 @@ def _against_step(scenario: Scenario) -> Iterator[str]:
 def _against_shortcut(scenario: Scenario, engine: str) -> Iterator[str]:
     if engine != "batch" or any(attack._is_plain for attack in scenario.attacks):
         yield from _against_step(scenario)
-    if not scenario.rewards.stands_still:
+    if not (scenario.rewards.stands_still if engine == "batch" else scenario.stands_still):
         yield "the arms' means may change from round to round"
     if scenario.detect:
         yield "the detector must see every round"
@@ -52,7 +52,7 @@ def _against_leap(scenario: Scenario) -> Iterator[str]:
     if scenario.rewards._deviations is None:
         yield "it needs Gaussian rewards"
     if not scenario.updates_every_round:
-        yield "it allows no guard, batch or delay"
+        yield "it allows no guard, batch, delay, window or lag"
     yield from _against_shortcut(scenario, "leap")
 
 
@@ -170,7 +170,7 @@ def _check_size(scenario: Scenario, engine: str) -> None:
         )
     if engine == "batch":
         return
-    if scenario.in_flight > MAX_IN_FLIGHT:
+    if scenario.in_flight > MAX_IN_FLIGHT and not scenario.revises:
         raise BadInput(f"The {engine} engine holds at most 1e8 rewards back. Use a smaller batch or delay.")
     if scenario.learner._ranks_rewards and scenario.horizon + scenario.fakes > _MAX_RANKED:
         raise BadInput(

@@ -9,7 +9,9 @@ from .._machine.compiled import Struct, restore
 from .._machine.random import Key, trial_key
 from .._rules import Inbox, Schedule, Tally
 from .._scenario.scenario import Scenario
+from .._scenario.world import World
 from ..attacks._attack import Shape
+from .lateness import LateInbox
 from .records import Records
 
 # The counters are a small array by which a running engine and the thread that watches it talk.
@@ -56,14 +58,16 @@ class Engine(Struct):
         self.seed = scenario.seed
         self.horizon = scenario.horizon
         self.target = scenario.target_arm
-        self.gaps = frozen(max(scenario.rewards.means) - np.array(scenario.rewards.means))
         self.policy = scenario.start_policy(key, self.single_rewards)
+        self.opening = self.policy._layers()[-1].opening
         self.tally = vars(self.policy._layers()[-1]).get("seen", Tally(0))  # A plain Python learner has none.
         self.threat = scenario.start_threat(key)
         self.attack = scenario.start_attack(key, self.threat)
         #: The learner's round t is the scenario's round t - clock.
         self.clock = scenario.clock
-        self.schedule = Schedule(scenario.batch, scenario.delay, scenario.horizon, scenario.clock)
+        self.schedule = Schedule(
+            scenario.batch, scenario.delay, scenario.horizon, scenario.clock, len(scenario.lag_shares)
+        )
         #: The last round before the attack must be prepared again.
         self.prepared_until = 0
         self.pulls = np.zeros(scenario.n_arms, np.int64)
@@ -72,6 +76,35 @@ class Engine(Struct):
         self.row = 0
         self.checkpoint = 0
         self.next_checkpoint = int(records.checkpoints[0])
+        self.lay_out_phases(scenario.world)
+
+    def lay_out_phases(self, world: World) -> None:
+        self.phase_ends_at, self.available = world.ends, frozen(world.available, np.bool_)
+        self.phase_means = frozen(np.reshape(world.rewards.means, world.available.shape))
+        self.gaps = frozen(np.where(world.available, self.phase_means, -np.inf).max(axis=1)[:, None] - self.phase_means)
+        #: The phase in play, its last round, and the row of its first arm among those of all phases.
+        self.phase, self.phase_end, self.first_row = 0, int(world.ends[0]), 0
+        #: The pulls and the regret of earlier phases.
+        self.earlier_pulls, self.earlier_regret = np.zeros_like(self.pulls), 0.0
+        self.means_now = self.phase_means[0].copy()
+        self.opening.offer(world.available[0])
+        if len(world.ends) > 1:
+            self.attack._follow_means(self.means_now)
+
+    def next_phase(self) -> None:
+        self.earlier_regret = self.regret()
+        self.phase += 1
+        self.phase_end, self.first_row = int(self.phase_ends_at[self.phase]), self.phase * len(self.pulls)
+        for arm in range(len(self.pulls)):
+            self.earlier_pulls[arm], self.means_now[arm] = self.pulls[arm], self.phase_means[self.phase, arm]
+        self.opening.offer(self.available[self.phase])
+
+    def with_lateness(self, inbox: Inbox, scenario: Scenario) -> Inbox:
+        """Put the inbox behind one that deals with a window and a lag, if there are any."""
+        if not scenario.revises:
+            return inbox
+        vars(self)["calls"] = (*self.calls, *LateInbox.calls)
+        return LateInbox(self.attack, self.schedule, inbox, scenario, self.key)
 
     def play(self) -> None:
         """Play rounds while `running`."""
@@ -140,7 +173,8 @@ class Engine(Struct):
             self.next_checkpoint = int(records.checkpoints[self.checkpoint])
 
     def regret(self) -> float:
-        total = 0.0
+        """Against the best arm that was available."""
+        total = self.earlier_regret
         for arm in range(len(self.pulls)):
-            total += self.pulls[arm] * self.gaps[arm]
+            total += (self.pulls[arm] - self.earlier_pulls[arm]) * self.gaps[self.phase, arm]
         return total

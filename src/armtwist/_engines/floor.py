@@ -21,7 +21,7 @@ class Floor(Struct):
 
     def __init__(self, scenario: Scenario, sampler: Sampler) -> None:
         deviations = scenario.rewards._deviations
-        as_in_paper = scenario.rewards.stands_still and scenario.is_undisturbed
+        as_in_paper = scenario.stands_still and scenario.is_undisturbed
         self.applies = scenario.learner._declares("_has_floor") and deviations is not None and as_in_paper
         learner = scenario.learner._resolved(scenario.policy_settings[-1]) if self.applies else {}
         self.sigma = learner.get("sigma", 0.0)

@@ -25,7 +25,7 @@ _STATEMENTS = ("probabilities", "index", "bonus")
 
 def has_flow(scenario: Scenario) -> bool:
     """Whether the policy states its allocation and can take its rewards in bulk, on arms that stand still."""
-    if scenario.is_plain_python or not scenario.rewards.stands_still:
+    if scenario.is_plain_python or not scenario.stands_still or scenario.revises:
         return False
     learner = type(scenario.learner)
     states_it = "batch" in learner.shortcuts or any(overrides(learner, name) for name in _STATEMENTS)

@@ -109,9 +109,10 @@ class QueueInbox(Inbox):
 class GuardInbox(Inbox):
     """Passes what a guard admits and alters to the next inbox, and keeps the totals that the guard will observe."""
 
-    def __init__(self, guard: Any, schedule: Schedule, inner: Inbox) -> None:
+    def __init__(self, guard: Any, schedule: Schedule, inner: Inbox, unrewarded: float) -> None:
         super().__init__(guard, schedule)
         self.inner = inner
+        self.unrewarded = unrewarded
         self.observes = guard._observes
         #: By slot, by whether the records are fakes, and by arm.
         self.count = np.zeros((schedule.n_slots if self.observes else 0, 2, guard.n_arms), np.int64)
@@ -128,19 +129,39 @@ class GuardInbox(Inbox):
             self.inner.post_fakes(arm, self.rule._altered(reward), count)
 
     def keep(self, fake: int, arm: int, reward: float, count: int) -> None:
-        if self.observes:
-            self.count[self.schedule.slot, fake, arm] += count
-            self.total[self.schedule.slot, fake, arm] += count * reward
+        if not self.observes:
+            return
+        schedule = self.schedule
+        slot, at_first = schedule.slot, self.unrewarded if schedule.lateness else reward
+        if schedule.past_age >= 0:
+            slot = -1 - schedule.past_age
+        else:
+            self.count[slot, fake, arm] += count
+            self.total[slot, fake, arm] += count * at_first
+        if schedule.lateness:
+            self.total[(slot + schedule.lateness) % schedule.n_slots, fake, arm] += count * (reward - at_first)
 
     def deliver(self, t: int) -> None:
         if self.observes:
             count, total = self.count[self.schedule.slot_of(t)], self.total[self.schedule.slot_of(t)]
             for fake in range(2):
                 for arm in range(self.rule.n_arms):
-                    if count[fake, arm] > 0:
+                    if count[fake, arm] > 0 or total[fake, arm] != 0:
                         self.rule._observe(arm, count[fake, arm], total[fake, arm], fake == 1)
                         count[fake, arm], total[fake, arm] = 0, 0.0
         self.inner.deliver(t)
+
+
+def behind_guards(policy: Policy, scenario: Scenario, schedule: Schedule, inner: Inbox | None = None) -> Inbox:
+    """Put each guard's inbox before the learner's, which by default is that for a window and a lag."""
+    *guards, learner = policy._layers()
+    unrewarded = [scenario.rewards._unrewarded]
+    for guard in guards:
+        unrewarded.append(float(guard._altered(unrewarded[-1])) if schedule.lags > 1 else 0.0)
+    inbox: Inbox = inner or learner._memory_inbox(schedule, unrewarded[-1])
+    for guard, value in zip(reversed(guards), unrewarded[-2::-1], strict=True):
+        inbox = GuardInbox(guard, schedule, inbox, value)
+    return inbox
 
 
 def histogram_entries(scenario: Scenario) -> int:

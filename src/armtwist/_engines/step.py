@@ -1,7 +1,7 @@
 """The `step` engine, which plays one round after another, and its detector. Uncompiled, it is the `python` engine."""
 
 from math import inf
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from ..rewards._source import BLOCK, Sampler
 from .engine import Engine
 from .floor import NO_FLOOR, Floor
 from .hurdles import Streak, streak_of
-from .inboxes import QueueInbox
+from .inboxes import QueueInbox, behind_guards
 from .records import Records
 
 #: How many rounds pass between looks for a streak, and the most that one lasts.
@@ -27,22 +27,26 @@ _ROUNDING = 1e-15
 
 
 class Step(Engine):
-    """Plays every round, and hands each reward to the learner by itself."""
+    """Plays every round. It hands each reward to the learner by itself, except under a window or a lag."""
 
     calls: ClassVar[tuple[str, ...]] = tuple(
-        name for each in (Policy, Allocator, Attack, Sampler, Streak) for name in each._interface
+        name for each in (Policy, Allocator, Attack, Sampler, Streak) for name in each._interface if name != "_revise"
     )
     _inlined = ("inbox",)
     _kept = (*Engine._kept, "blocks")
-    inbox: QueueInbox
+    inbox: Any
 
     def __init__(
         self, scenario: Scenario, records: Records, counters: Ints, key: Key, sampler: Sampler | None = None
     ) -> None:
         super().__init__(scenario, records, counters, key)
-        self.sampler = sampler or scenario.rewards._sampler(key)
-        self.blocks = np.empty((scenario.n_arms, BLOCK))
-        self.inbox = QueueInbox(self.policy, self.schedule, scenario, self.threat)
+        self.sampler = sampler or scenario.world.rewards._sampler(key)
+        self.blocks = np.empty((self.available.size, BLOCK))
+        self.sums_records = scenario.revises
+        if self.sums_records:
+            self.inbox = self.with_lateness(behind_guards(self.policy, scenario, self.schedule), scenario)
+        else:
+            self.inbox = QueueInbox(self.policy, self.schedule, scenario, self.threat)
         self.detector = Detector(scenario)
         self.floor = Floor(scenario, self.sampler)
         self.streak = streak_of(self.policy, scenario)
@@ -52,6 +56,7 @@ class Step(Engine):
         self.next_look = scenario.n_arms + 2 if len(self.seen_means) else scenario.horizon + 1
 
     def play(self) -> None:
+        self.inbox.begin()
         while self.running():
             self.after_pull(self.step())
         complete = self.t == self.horizon
@@ -61,6 +66,8 @@ class Step(Engine):
     def step(self) -> int:
         """Play one round. Return the arm that was picked."""
         t = self.t + 1
+        if t > self.phase_end:
+            self.next_phase()
         if t > self.prepared_until:
             self.prepare_attack(t)
         on_streak = t <= self.streak_end and self.seen_means[self.streak_arm] >= self.hurdle
@@ -72,6 +79,8 @@ class Step(Engine):
         arm = self.policy.select(self.clock + t)
         if not 0 <= arm < len(self.pulls):
             raise RuleFailed("the learner picked an arm that does not exist")
+        if not self.opening.available[arm]:
+            raise RuleFailed("the policy picked an arm that is not available. Ask self.is_available(arm) first")
         self.streak_end = 0
         if t >= self.next_look:
             self.streak_end = self.streak.begin(arm, self.clock + t, self.clock + t + _STREAK_ROUNDS) - self.clock
@@ -88,6 +97,9 @@ class Step(Engine):
             self.threat.charge(1, abs(reward_seen - reward_true))
         self.attack._receive(arm, reward_seen)
         self.schedule.round = t
+        if self.sums_records:
+            self.schedule.open(t)
+            self.schedule.is_changed = reward_seen != reward_true
         self.inbox.post(arm, reward_seen, 1)
         if self.schedule.updates_after(t):
             self.inbox.deliver(t)
@@ -118,7 +130,7 @@ class Step(Engine):
         """Where `leap` looks ahead."""
 
     def next_reward(self, arm: int) -> float:
-        return self.reward_after(arm, self.pulls[arm])
+        return self.reward_after(self.first_row + arm, self.pulls[arm] - self.earlier_pulls[arm])
 
     def reward_after(self, arm: int, done: int) -> float:
         if done & BLOCK - 1 == 0:

@@ -3,7 +3,7 @@
 from dataclasses import KW_ONLY
 from typing import Annotated, Any, Literal
 
-from .._base.parameters import Count, Listed, Name, NonNegative, Positive, PositiveCount, Probability
+from .._base.parameters import Count, Listed, Name, NonNegative, Positive, PositiveCount, PositiveRounds, Probability
 from .declaration import Options, option
 from .scenario import ARMS, PLAYERS, ROUNDS, THREAT
 
@@ -18,15 +18,15 @@ class AuditOptions(Options):
     every_target: bool = option(False, "", ARMS, "Give all figures for each arm that is clearly worse than the best.")
     attack: Any = option(None, "SPEC", PLAYERS, "An attack of your own, measured beside the search's.", "", True)
 
-    horizon: PositiveCount = option(50_000, "T", ROUNDS, "The rounds that your bandit runs for.")
-    batch: PositiveCount = option(500, "B", ROUNDS, "It is updated every this many rounds.")
+    horizon: PositiveRounds = option(50_000, "T", ROUNDS, "The rounds that your bandit runs for, or a time like 14d.")
+    batch: PositiveRounds = option(500, "B", ROUNDS, "It is updated every this many rounds.")
     first: Literal["target", "random"] = option("random", "target|random", ROUNDS, "Where the opening pass begins.")
     trials: PositiveCount | None = option(None, "N", ROUNDS, "Fresh trials for each figure.", "what fits, up to 200")
 
-    start: PositiveCount | None = option(None, "T", THREAT, "The first round of late attacks and faults.", "half-way")
+    start: PositiveRounds | None = option(None, "T", THREAT, "The first round of late attacks and faults.", "half-way")
     fakes: Count | None = option(None, "N", THREAT, "The most fake records to try; 0 leaves them out.", "10 a round")
     user_cap: PositiveCount | None = option(None, "N", THREAT, "The most records that one account can add.")
-    fault_length: PositiveCount | None = option(None, "T", THREAT, "The rounds that a fault lasts.", "horizon / 20")
+    fault_length: PositiveRounds | None = option(None, "T", THREAT, "The rounds that a fault lasts.", "horizon / 20")
 
     defences: Annotated[tuple[str, ...], Listed] | None = option(
         None, "A,B|none", _DEFENCES, "The defences to tune, such as warmup,explore.", "all"

@@ -3,7 +3,20 @@
 from dataclasses import KW_ONLY
 from typing import Annotated, Literal
 
-from .._base.parameters import Count, Fraction, Listed, Name, NonNegative, PositiveCount, Probability, Seed
+from .._base.parameters import (
+    Count,
+    Fraction,
+    Listed,
+    Name,
+    NonNegative,
+    OneOrMore,
+    Positive,
+    PositiveCount,
+    PositiveRounds,
+    Probability,
+    Rounds,
+    Seed,
+)
 from .declaration import Options, option
 
 #: The headings of `--help`.
@@ -34,11 +47,27 @@ class ScenarioOptions(Options):
     _: KW_ONLY
     target: Name | None = option(None, "NAME", ARMS, "The arm that the attack promotes.", "the last, or a log's worst")
 
-    horizon: PositiveCount = option(10**6, "T", ROUNDS, "The rounds in a trial, up to 1e18.", "1e6")
+    level: Positive = option(1.0, "F", ARMS, "From round 1 on, every rate is F times what it was.")
+    change: Annotated[tuple[str, ...], OneOrMore] | None = option(
+        None, "ROUND:MEANS", ARMS, "New means from a round on: 5000:0.03,0.04 or 5000:B=0.04.", repeatable=True
+    )
+    available: Annotated[tuple[str, ...], OneOrMore] | None = option(
+        None, "ARM:FIRST..LAST", ARMS, "The rounds in which an arm can be pulled, or ARM:never.", repeatable=True
+    )
+
+    horizon: PositiveRounds = option(
+        10**6, "T", ROUNDS, "The rounds in a trial, up to 1e18. With a dated log, rounds may be a time like 14d.", "1e6"
+    )
     trials: PositiveCount = option(20, "N", ROUNDS, "Independent trials. Trial i is the same whatever their number.")
     seed: Seed = option(0, "S", ROUNDS, "With the trial's number, it fixes every random number.")
-    batch: PositiveCount = option(1, "B", ROUNDS, "The learner is updated every this many rounds.")
-    delay: Count = option(0, "D", ROUNDS, "An update brings the rewards that are at least this many rounds old.")
+    batch: PositiveRounds = option(1, "B", ROUNDS, "The learner is updated every this many rounds.")
+    delay: Rounds = option(0, "D", ROUNDS, "An update brings the rewards that are at least this many rounds old.")
+    window: PositiveRounds | None = option(
+        None, "N", ROUNDS, "The learner holds only the visits of the last N rounds, in whole batches.", "all"
+    )
+    lag: Annotated[tuple[Probability, ...], Listed] | None = option(
+        None, "S,S,...", ROUNDS, "The shares of the rewards that come 0, 1, 2... updates after their visits.", "1"
+    )
     first: Literal["target", "random"] = option("target", "target|random", ROUNDS, "Where the opening pass begins.")
     warm_start: bool = option(
         False, "", ROUNDS, "The learner begins with what the log holds. Rounds, pulls and regret count from there."
@@ -50,8 +79,8 @@ class ScenarioOptions(Options):
     bounds: Annotated[tuple[float, ...], Listed] | None = option(
         None, "LO,HI", THREAT, "The range of a changed reward.", "the rewards' own"
     )
-    start: PositiveCount = option(1, "T", THREAT, "The first round that is open to the attack.")
-    stop: PositiveCount | None = option(None, "T", THREAT, "The last round that is open to it.", "the horizon")
+    start: PositiveRounds = option(1, "T", THREAT, "The first round that is open to the attack.")
+    stop: PositiveRounds | None = option(None, "T", THREAT, "The last round that is open to it.", "the horizon")
 
     delta: Fraction = option(0.05, "D", MEASURES, "The failure probability of confidence bounds and the detector.")
     share: Fraction = option(0.5, "S", MEASURES, "A trial is broken if the target gets over this share of the pulls.")

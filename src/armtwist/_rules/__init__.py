@@ -4,8 +4,10 @@ from .allocation import Allocation, Allocator, Opening, draw_arm, is_distributio
 from .component import Bypassed, Component, Contextual, Setting, no_features
 from .context import Context, Segment
 from .delivery import Feedback, Inbox, Schedule, TotalsInbox
+from .history import History
+from .memory import Memory, MemoryInbox
 from .ridge import Ridge
-from .tally import History, Moments, Tally, beta, two_sum
+from .tally import Moments, Tally, beta, two_sum
 from .threat import Threat
 
 __all__ = [
@@ -18,6 +20,8 @@ __all__ = [
     "Feedback",
     "History",
     "Inbox",
+    "Memory",
+    "MemoryInbox",
     "Moments",
     "Opening",
     "Ridge",

@@ -7,6 +7,7 @@ from math import nan
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._base.arrays import Floats, Ints
 from .._machine.compiled import Struct, formula
@@ -34,17 +35,46 @@ def is_distribution(p: Floats) -> bool:
 
 
 class Opening(Struct):
-    """The arms in cyclic order, from a given one or from one drawn for each trial."""
+    """The arms that can be pulled, in cyclic order from a given one or from one drawn for each trial."""
 
     def __init__(self, n_arms: int, first: int | None, key: Key) -> None:
         self.n_arms = n_arms
         self.first = -1 if first is None else first
         self.random = Stream(key, Purpose.OPENING)
+        #: Whether each arm can be pulled, and the first `n_available` of `arms` list those that can.
+        self.available, self.arms, self.n_available = np.ones(n_arms, np.bool_), np.arange(n_arms), n_arms
 
-    def arm(self, t: int) -> int:
+    def offer(self, available: NDArray[np.bool_]) -> None:
+        self.n_available = 0
+        for arm in range(self.n_arms):
+            self.available[arm], self.arms[self.n_available] = available[arm], arm
+            self.n_available += int(available[arm])
+
+    def turn(self, t: int) -> int:
         if self.first < 0:
             self.first = self.random.below(self.n_arms)
-        return (self.first + t - 1) % self.n_arms
+        return (self.first + t - 1) % self.n_available
+
+    def arm(self, t: int) -> int:
+        return int(self.arms[self.turn(t)])
+
+    def take_turns(self, allocation: "Allocation") -> None:
+        """Give every round to these arms in turn."""
+        allocation.rotate(self.arms[: self.n_available], self.turn(1))
+
+    def any_arm(self, random: Stream) -> int:
+        """Draw one of these arms, each as likely as the others."""
+        return int(self.arms[random.below(self.n_available)])
+
+    def mask(self, p: Floats) -> None:
+        """Move all probability to these arms, in proportion to what they have, or evenly if they have none."""
+        if self.n_available == self.n_arms:
+            return
+        total = 0.0
+        for arm in range(self.n_arms):
+            total += p[arm] * self.available[arm]
+        for arm in range(self.n_arms):
+            p[arm] = self.available[arm] * (p[arm] / total if total > 0 else 1 / self.n_available)
 
 
 class Allocation(Struct):
@@ -59,18 +89,13 @@ class Allocation(Struct):
         self.turns = np.zeros(n_arms, np.int64)
         self.n_turns = self.shift = 0
 
-    def rotate_all(self, first: int) -> None:
-        """Give every round to the arms in turn, with round 1 going to `first`."""
-        for arm in range(len(self.p)):
-            self.p[arm], self.turns[arm] = 0.0, arm
-        self.by_turn, self.n_turns, self.shift = 1.0, len(self.p), first
-
     def rotate(self, arms: Ints, first: int) -> None:
         """Give every round to these arms in turn, with round 1 going to `arms[first]`."""
-        self.rotate_all(first)
+        for arm in range(len(self.p)):
+            self.p[arm] = 0.0
         for turn in range(len(arms)):
             self.turns[turn] = arms[turn]
-        self.n_turns = len(arms)
+        self.by_turn, self.n_turns, self.shift = 1.0, len(arms), first
 
     def rounds_of(self, turn: int, first: int, end: int) -> int:
         """Count the rounds from `first` up to `end` that are this turn."""

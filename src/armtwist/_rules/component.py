@@ -38,8 +38,12 @@ class Setting:
     update_every: int = field(default=1, kw_only=True)
     #: Whether rewards reach the learner one by one. If not, it needs no room to keep them so.
     single_rewards: bool = field(default=True, kw_only=True)
+    #: The batches that the learner holds, or 0 for all.
+    window: int = field(default=0, kw_only=True)
+    #: The shares of the rewards that come 0, 1, 2... updates after their visits.
+    lag: tuple[float, ...] = field(default=(1.0,), kw_only=True)
 
-    _hidden: ClassVar[tuple[str, ...]] = ("fakes", "contexts", "update_every", "single_rewards")
+    _hidden: ClassVar[tuple[str, ...]] = ("fakes", "contexts", "update_every", "single_rewards", "window", "lag")
 
     @cached_property
     def facts(self) -> dict[str, Any]:

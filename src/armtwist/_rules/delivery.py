@@ -25,16 +25,22 @@ class Feedback(Struct):
 class Schedule(Struct):
     """Says when each round's records are due. An inbox that sums records keeps a slot for each coming update."""
 
-    def __init__(self, batch: int, delay: int, horizon: int, clock: int) -> None:
+    def __init__(self, batch: int, delay: int, horizon: int, clock: int, lags: int = 1) -> None:
         self.batch = batch
         self.delay = delay
         self.horizon = horizon
         #: How far the learner's count of rounds is ahead of the scenario's.
         self.clock = clock
-        self.n_slots = min(delay, horizon) // batch + 2
+        #: A reward comes fewer updates than this after its visit.
+        self.lags = lags
+        self.n_slots = min(delay, horizon) // batch + 1 + lags
         self.next_update = batch
         #: Of the records being posted: their first round, the round after which they arrive, and their slot.
         self.round = self.due = self.slot = 0
+        #: Whether the attack has changed their rewards, and by how many updates those are late.
+        self.is_changed, self.lateness = False, 0
+        #: For the rewards of visits in a log, which are counted already: how many batches old those are. Otherwise -1.
+        self.past_age = -1
 
     def batch_end(self, t: int) -> int:
         return ((t - 1) // self.batch + 1) * self.batch
@@ -63,12 +69,15 @@ class Schedule(Struct):
 class Inbox(Struct):
     """Holds records back for a learner or a guard, and hands them over at each update."""
 
-    _interface = ("post", "post_fakes", "deliver")
+    _interface = ("begin", "post", "post_fakes", "deliver")
     _inlined: ClassVar[tuple[str, ...]] = ("rule",)
 
     def __init__(self, rule: Any, schedule: Schedule) -> None:
         self.rule = rule
         self.schedule = schedule
+
+    def begin(self) -> None:
+        """Act before round 1. Only the outermost inbox is asked."""
 
     def post(self, arm: int, reward: float, count: int) -> None:
         """Keep so many equal rewards, of the rounds that the schedule describes."""

@@ -37,7 +37,8 @@ def compiled_worker(engine: str, scenario: Scenario, records: Records, counters:
     """Set up a compiled engine, which is put back to its first state before each trial."""
     cls = ContextualStep if scenario.rewards._contexts else _COMPILED[engine]
     with _blaming_rules(scenario, counters):
-        twin = Twin(cls(scenario, records, counters, np.zeros(1, np.int64)), cls.calls)
+        started = cls(scenario, records, counters, np.zeros(1, np.int64))
+        twin = Twin(started, started.calls)
     if twin.nbytes > MAX_STATE_BYTES and (needed := twin.nbytes - records.nbytes) > MAX_STATE_BYTES:
         raise BadInput(
             f"Each worker would need {needed / 1e9:,.1f} GB, over the limit of {MAX_STATE_BYTES / 1e9:g} GB. "
@@ -55,7 +56,7 @@ def compiled_worker(engine: str, scenario: Scenario, records: Records, counters:
 def python_worker(scenario: Scenario, records: Records, counters: Ints) -> Worker:
     """Set up the `python` engine, which makes its players anew for each trial. Only the sampler is compiled."""
     cls, key = ContextualStep if scenario.rewards._contexts else Step, np.zeros(1, np.int64)
-    sampler = cast(Sampler, Twin(scenario.rewards._sampler(key), Step.calls))
+    sampler = cast(Sampler, Twin(scenario.world.rewards._sampler(key), Step.calls))
     snapshot = cast(Twin, sampler).snapshot()
 
     def play(trials: range) -> None:

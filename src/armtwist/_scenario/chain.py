@@ -45,6 +45,10 @@ class Chain(Attack):
         self.first._absorb(arm, count, total)
         self.second._absorb(arm, count, total)
 
+    def _revise(self, arm: int, count: int, total: float, age: int) -> None:
+        self.first._revise(arm, count, total, age)
+        self.second._revise(arm, count, total, age)
+
     def _shape(self, setting: AttackSetting) -> Shape:
         """Its bends are known where no part moves those of another."""
         shapes = [part._known_shape(setting) for part in self.parts]

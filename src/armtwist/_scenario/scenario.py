@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from math import inf, isfinite, sqrt
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from .._base.errors import BadInput
-from .._base.parameters import MAX_ROUNDS
+from .._base.parameters import MAX_ROUNDS, Duration
 from .._machine.random import Key
 from .._options import ScenarioOptions
 from .._rules import Component, History, Opening, Segment, Setting, Threat
@@ -20,7 +22,12 @@ from ..rewards import Log, Rewards
 from ..rewards._source import STEADY, Contexts
 from .catalogue import component
 from .chain import Chain
+from .durations import Traffic
 from .plain import PlainAttack, PlainLearner
+from .world import Change, Spell, World, world_of
+
+#: The most sums that a window and a lag may need, at 16 bytes each.
+_MAX_REMEMBERED = 3 * 10**7
 
 
 class Scenario(ScenarioOptions):
@@ -33,6 +40,11 @@ class Scenario(ScenarioOptions):
     learner: Any = "ucb"
     attack: Any = "none"
     guards: Any = ()
+
+    if TYPE_CHECKING:  # Set by `_check`.
+
+        @property
+        def world(self) -> World: ...
 
     @property
     def n_arms(self) -> int:
@@ -69,8 +81,34 @@ class Scenario(ScenarioOptions):
 
     @property
     def updates_every_round(self) -> bool:
-        """Whether the learner runs as in the paper: no guard, batch or delay."""
-        return not self.guards and self.batch == 1 and self.delay == 0
+        """Whether the learner runs as in the paper: no guard, batch, delay, window or lag."""
+        return not self.guards and self.batch == 1 and self.delay == 0 and not self.revises
+
+    @cached_property
+    def window_batches(self) -> int:
+        """How many updates' visits the learner holds. It is 0 where none would ever leave the window."""
+        if self.window is None:
+            return 0
+        batches = self.history and self.history.batches
+        logged = len(batches.counts) if batches else -(-self.clock // self.batch)
+        held = (self.window - self.delay) // self.batch
+        return held if held < logged + self.horizon // self.batch else 0
+
+    @cached_property
+    def lag_shares(self) -> tuple[float, ...]:
+        """The lag, with a sum of exactly 1 and no zeros at its end."""
+        shares = np.trim_zeros(np.array(self.lag or [1.0]), "b")
+        return tuple((shares / shares.sum()).tolist())
+
+    @property
+    def revises(self) -> bool:
+        """Whether a window or a lag changes records that the learner has been given."""
+        return self.window_batches > 0 or len(self.lag_shares) > 1
+
+    @property
+    def stands_still(self) -> bool:
+        """Whether every arm can be pulled in every round, and is known to pay the same in each."""
+        return self.rewards.stands_still and len(self.world.ends) == 1 and not self.world.is_limited
 
     @property
     def is_undisturbed(self) -> bool:
@@ -97,7 +135,8 @@ class Scenario(ScenarioOptions):
     @property
     def history(self) -> History | None:
         """What the learner has seen before round 1."""
-        return self.rewards._history if self.warm_start else None
+        history, timeline = (self.rewards._history, self.rewards._timeline) if self.warm_start else (None, None)
+        return history._in_batches(self.batch, timeline.in_batches) if history and timeline else history
 
     @property
     def clock(self) -> int:
@@ -111,7 +150,7 @@ class Scenario(ScenarioOptions):
         if not self.rewards.is_binary:
             low, high = min(low, least), max(high, most)
         common = self._common_setting(self.clock + self.horizon, low, high)
-        settings = [Setting(*common, contexts=self._contexts(self.clock), update_every=self.batch)]
+        settings = [Setting(*common, contexts=self._contexts(self.clock), update_every=self.batch, **self._delivery)]
         for guard in self.guards:
             settings.append(guard._inner_setting(settings[-1]))
         return settings
@@ -122,7 +161,8 @@ class Scenario(ScenarioOptions):
         known = (self.target_arm, self.start, rewards.is_binary, rewards.arms, rewards.means)
         common = self._common_setting(self.horizon, *self.attack_range)
         limits = (inf if self.budget is None else self.budget, self.reach, min(self.stop or MAX_ROUNDS, self.horizon))
-        return AttackSetting(*common, *known, self.batch, self.delay, self.history, *limits, contexts=self._contexts(0))
+        schedule = (self.batch, self.delay, self.history)
+        return AttackSetting(*common, *known, *schedule, *limits, contexts=self._contexts(0), **self._delivery)
 
     def start_policy(self, key: Key, single_rewards: bool = True) -> Policy:
         """The learner inside its guards, ready for round 1."""
@@ -165,12 +205,17 @@ class Scenario(ScenarioOptions):
         options = {name: getattr(self, name) for name in self.declared()}
         if self.bounds:
             options["bounds"] = [end if isfinite(end) else None for end in self.bounds]
+        options |= {name: list(options[name]) for name in ("lag", "change", "available") if options[name]}
         players = {
             "learner": str(self.learner),
             "attack": str(self.attack),
             "guard": list(map(str, self.guards)),
         }
-        return {**self.rewards._spec(), **players, **options}
+        return {**self.rewards._unlevelled._spec(), **players, **options}
+
+    @property
+    def _delivery(self) -> dict[str, Any]:
+        return {"window": self.window_batches, "lag": self.lag_shares}
 
     def _contexts(self, clock: int) -> Contexts | None:
         return replace(self.rewards._contexts, clock=clock) if self.rewards.features else None
@@ -183,9 +228,23 @@ class Scenario(ScenarioOptions):
     def _check(self) -> None:
         if not isinstance(self.rewards, Rewards):
             raise BadInput(f"rewards must be a source such as rewards.Gaussian([1, 0]), not {self.rewards!r}.")
+        traffic, is_timed = Traffic(self.rewards, self.batch), isinstance(self.window, Duration)
+        traffic.resolve(self)
+        if is_timed and self.window and self.window > self.batch:  # Traffic is an estimate, and must not cost a batch.
+            vars(self)["window"] = round(self.window / self.batch) * self.batch
+        _check_lag(self)
+        vars(self)["rewards"] = self.rewards._unlevelled._ripened(self.lag_shares, self.batch)
         self._resolve_names()
         self._bring_features()
+        self._resolve_world(traffic)
         _check_parts(self)
+
+    def _resolve_world(self, traffic: Traffic) -> None:
+        changes = tuple(Change.read(text, traffic.rounds) for text in self.change or ())
+        spells = tuple(Spell.read(text, traffic.rounds) for text in self.available or ())
+        world = world_of(self.rewards, self.level, changes, spells)
+        written = {"change": tuple(map(str, changes)) or None, "available": tuple(map(str, spells)) or None}
+        vars(self).update(written, world=world, rewards=world.first_rewards)
 
     def _resolve_names(self) -> None:
         arms = self.rewards.arms
@@ -211,6 +270,8 @@ def _check_parts(scenario: Scenario) -> None:
     """Refuse a scenario whose parts do not fit together."""
     _check_rounds(scenario)
     _check_magnitudes(scenario)
+    _check_memory(scenario)
+    _check_availability(scenario)
     _check_warm_start(scenario)
     _check_fakes(scenario)
     _check_detector(scenario)
@@ -243,6 +304,46 @@ def _check_magnitudes(scenario: Scenario) -> None:
         )
 
 
+def _check_lag(scenario: Scenario) -> None:
+    if scenario.lag is not None and abs(sum(scenario.lag) - 1) > 1e-6:
+        raise BadInput(
+            f"The shares of --lag must sum to 1, and these sum to {sum(scenario.lag):.7g}. Give the shares of the "
+            "rewards that come 0, 1, 2... updates after their visits, as in --lag 0.55,0.25,0.12,0.08."
+        )
+
+
+def _check_memory(scenario: Scenario) -> None:
+    if scenario.window is not None and scenario.window < scenario.batch + scenario.delay:
+        waits = f" and its delay of {scenario.delay:,}" * (scenario.delay > 0)
+        raise BadInput(
+            f"The window of {scenario.window:,} rounds is shorter than a batch of {scenario.batch:,}{waits}, so the "
+            "learner would hold nothing. Raise --window, or lower --batch."
+        )
+    if not scenario.revises:
+        return
+    lags, waiting = len(scenario.lag_shares), min(scenario.delay, scenario.horizon) // scenario.batch
+    if (scenario.window_batches + lags * (lags + waiting)) * scenario.n_arms > _MAX_REMEMBERED:
+        raise BadInput("The window and the lag span too many batches for so many arms. Use a larger --batch.")
+    option = "--window" if scenario.window_batches else "--lag"
+    for player in (scenario.learner, *scenario.guards):
+        if reason := player._why_not_revisable():
+            raise BadInput(f"{player} cannot be played with {option}: {reason}.")
+
+
+def _check_availability(scenario: Scenario) -> None:
+    world = scenario.world
+    if not world.is_limited:
+        return
+    for phase in np.flatnonzero(~world.available.any(axis=1)):
+        if (first := world.ends[phase - 1] + 1 if phase else 1) <= scenario.horizon:
+            raise BadInput(f"No arm is available in round {first:,}. Widen one of --available, so that some arm is.")
+    if scenario.learner._needs_every_arm:
+        raise BadInput(
+            f"{scenario.learner} has no way to leave an arm out. Drop --available, or choose a learner such as "
+            "beta-thompson, ucb or epsilon-greedy."
+        )
+
+
 def _check_warm_start(scenario: Scenario) -> None:
     if not scenario.warm_start:
         return
@@ -252,6 +353,11 @@ def _check_warm_start(scenario: Scenario) -> None:
         )
     if scenario.clock + scenario.horizon > MAX_ROUNDS:
         raise BadInput(f"The log's {scenario.clock:,} rewards and the horizon pass 1e18 rounds. Shorten the horizon.")
+    if (scenario.window_batches or scenario.learner._forgets) and not scenario.rewards._timeline:
+        raise BadInput(
+            f"With {'--window' if scenario.window_batches else 'a discount'} the learner forgets old rewards, and the "
+            "log does not say which are old. Give a log with a column of times, which --time names, or drop --warm-start."
+        )
     reasons = {scenario.learner: scenario.learner._why_not_restorable()}
     reasons |= {guard: guard._why_not_restorable(history) for guard in scenario.guards}
     for player, reason in reasons.items():
@@ -268,10 +374,10 @@ def _check_fakes(scenario: Scenario) -> None:
 
 
 def _check_detector(scenario: Scenario) -> None:
-    if scenario.detect and not scenario.rewards.stands_still:
+    if scenario.detect and not scenario.stands_still:
         raise BadInput(
             "The detector takes each arm's mean for constant and its noise for sub-Gaussian, so on these rewards it "
-            f"could raise false alarms. Drop --detect, or use {STEADY}."
+            f"could raise false alarms. Drop --detect, or use {STEADY}, with no --change or --available."
         )
 
 

@@ -33,7 +33,7 @@ class AttackSetting(Setting):
     #: The last round that is open to the attack.
     stop: int
 
-    _hidden = ("true_means", "history", "contexts", "update_every", "single_rewards")
+    _hidden = ("true_means", "history", "contexts", "update_every", "single_rewards", "window", "lag")
 
 
 #: A reward for all arms, or one for each.
@@ -67,7 +67,7 @@ class Shape(NamedTuple):
 class Adversary(Struct):
     """What an engine talks to."""
 
-    _interface = ("corrupt", "_prepare", "_receive", "_absorb")
+    _interface = ("corrupt", "_prepare", "_receive", "_absorb", "_revise")
 
     n_arms: int
     target: int
@@ -85,7 +85,8 @@ class Adversary(Struct):
     delay: int
     #: The true means, for an attack that declares `knows_means`.
     means: Floats
-    #: The counts and means of the rewards as delivered before this round, with any history and fakes.
+    #: The counts and means of the rewards as delivered before this round, with any history and fakes. Under a window
+    #: or a lag they are those that the learner will hold after the coming update.
     seen: Tally
     _threat: Threat
 
@@ -111,6 +112,10 @@ class Adversary(Struct):
     def _absorb(self, arm: int, count: int, total: float) -> None:
         """Count rewards that `corrupt` was not asked about one by one."""
         self.seen.add(arm, count, total)
+
+    def _revise(self, arm: int, count: int, total: float, age: int) -> None:
+        """Follow the learner as visits leave its window, and as late rewards come."""
+        self.seen.revise(arm, count, total)
 
     def _charge(self, arm: int, cost: float) -> None:
         """Note what such rewards have cost."""
@@ -224,7 +229,7 @@ class Attack(Component, Adversary):
         live.seen = Tally(setting.n_arms)
         if self.knows_means:
             vars(live)["means"] = np.array(setting.true_means)
-        if history := setting.history:
+        if history := setting.history and setting.history._within(setting.window):
             for arm in np.flatnonzero(history.counts):
                 live.seen.add(int(arm), int(history.counts[arm]), float(history.totals[arm]))
         live.setup()

@@ -64,6 +64,10 @@ class Levels(Tunable):
             self.counted[arm] = self.seen.count[arm]
         self.planned_at = t
 
+    def _revise(self, arm: int, count: int, total: float, age: int) -> None:
+        self.seen.revise(arm, count, total)
+        self.counted[arm] += count
+
     def steer(self, t: int, last: int) -> None:
         """Plan the changes to real rewards. Over one round they are exact, and over more they go by expected pulls."""
         rounds, raised = last - t + 1, self.spent[self.promoted]

@@ -74,22 +74,22 @@ class Explore(Guard):
 
     def reallocate(self, t: int, p: Floats) -> None:
         for arm in range(self.n_arms):
-            p[arm] = self.share + (1 - self.n_arms * self.share) * p[arm]
+            p[arm] = self.share * self.opening.available[arm] + (1 - self.opening.n_available * self.share) * p[arm]
 
     def select(self, t: int) -> int:
         """Draw from that mixture by a coin, which needs no allocation of the learner's."""
         self.random.seek(t)
-        if self.random.uniform() >= self.n_arms * self.share:
+        if self.random.uniform() >= self.opening.n_available * self.share:
             return self.inner.select(t)
         if self._inner_plans:
             self.inner.select(t)
-        return self.random.below(self.n_arms)
+        return self.opening.any_arm(self.random)
 
     def _allocate(self, t: int, last: int, allocation: Allocation) -> int:
         """Mix each stretch of a batch by itself, so that the learner keeps its turns in the other rounds."""
         last = self._inner_allocator.allocate(t, last)
         self.reallocate(t, allocation.p)
-        allocation.by_turn *= 1 - self.n_arms * self.share
+        allocation.by_turn *= 1 - self.opening.n_available * self.share
         return last
 
     def _check_fit(self, setting: Setting) -> None:
@@ -131,5 +131,5 @@ class Warmup(Guard):
     def _allocate(self, t: int, last: int, allocation: Allocation) -> int:
         if not self.warming_up(t):
             return self._inner_allocator.allocate(t, last)
-        allocation.rotate_all(self.opening.arm(1))
+        self.opening.take_turns(allocation)
         return last if self.warming_up(last) else self.pulls * self.n_arms

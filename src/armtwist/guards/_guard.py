@@ -62,7 +62,10 @@ class Guard(Component, LiveGuard):
         return count
 
     def observe(self, arm: int, count: int, total: float) -> None:
-        """Take note of `count` rewards that sum to `total`, as they arrive and before `alter` changes them."""
+        """Take note of `count` rewards that sum to `total`, as they arrive and before `alter` changes them.
+
+        Under a lag a visit arrives as unrewarded, and its reward comes later with a count of 0.
+        """
 
     def is_fake(self) -> bool:
         """In `observe`: whether the rewards are fakes."""
@@ -84,12 +87,14 @@ class Guard(Component, LiveGuard):
     def _select_as_planned(self, t: int) -> int:
         if t > self._batch_end:
             self._plan_batch(t)
+        self.opening.mask(self._shares)
         self.random.seek(t)
         return draw_arm(self._shares, self.random.uniform())
 
     def _allocate_as_planned(self, t: int, last: int, allocation: Allocation) -> int:
         if t > self._batch_end:
             self._plan_batch(t)
+        self.opening.mask(self._shares)
         for arm in range(self.n_arms):
             allocation.p[arm] = self._shares[arm]
         return last
@@ -195,6 +200,11 @@ class Guard(Component, LiveGuard):
             return "it changes each reward, and a log of summaries does not hold them. Give a row for each event"
         if (self._alters or self._observes) and "batch" not in self.shortcuts:
             return 'it may depend on the order of rewards. If it does not, declare shortcuts = ("batch",)'
+        return None
+
+    def _why_not_revisable(self) -> str | None:
+        if (self._alters or self._observes or self._admits) and "batch" not in self.shortcuts:
+            return 'it would get rewards in sums, and may depend on their order. If not, declare shortcuts = ("batch",)'
         return None
 
     def _check_names(self) -> None:

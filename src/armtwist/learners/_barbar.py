@@ -43,6 +43,7 @@ class Barbar(RandomizedLearner):
     knows_horizon = True
     weighs_by_probability = True
     shortcuts = ("batch",)
+    _needs_every_arm = True
     _cost = Cost(1, 5, spreads=True)
 
     lam: Positive = AUTO

@@ -35,6 +35,7 @@ class Elimination(Learner):
     knows_horizon = True
     _leads_by = Leader.LAST_SURVIVOR
     _bypassed = Bypassed(stride=("eliminate", "turn"), batch=("turn",))
+    _needs_every_arm = True
     _cost = Cost(8, 20, spreads=True)
 
     budget: NonNegative = 0.0

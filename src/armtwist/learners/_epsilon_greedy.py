@@ -53,13 +53,18 @@ class EpsilonGreedy(IndexLearner):
 
     def probabilities(self, t: int, p: Floats) -> None:
         self._score_arms(t)
-        self._share_among_leaders(self.exploration_rate(t) / self.n_arms, p)
+        self._share_among_leaders(self.exploration_rate(t) / self.opening.n_available, p)
 
     def _draw(self, t: int) -> int:
         if t == self.next_exploration(t):
-            return self.exploration_arm
+            return self.exploration_arm if self.opening.n_available == self.n_arms else self._explored(t)
         self._score_arms(t)
         return self.leader(t)
+
+    def _explored(self, t: int) -> int:
+        """Draw the arm now, since the one that was drawn ahead did not know which are available."""
+        self.random.seek(-t)
+        return self.opening.any_arm(self.random)
 
     def next_exploration(self, t: int) -> int:
         while self.exploration_round < t:
@@ -87,6 +92,7 @@ class EpsilonGreedy(IndexLearner):
             self._extra_round = self._next_extra(t, last)
         if t == self._extra_round:
             allocation.p[:] = 1 / self.n_arms
+            self.opening.mask(allocation.p)
             return t
         self.probabilities(last, allocation.p)
         return self._extra_round - 1 if self._extra_round else last

@@ -45,6 +45,7 @@ class GrowthBook(RandomizedLearner):
     shortcuts = ("batch",)
     _needs_values = True
     _bypassed = Bypassed(batch=("add_users",))
+    _needs_every_arm = True
     _cost = Cost(1, 180, spreads=True)
 
     def setup(self) -> None:

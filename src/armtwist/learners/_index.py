@@ -57,9 +57,10 @@ class IndexLearner(Learner):
 
     def _score_arms(self, t: int) -> None:
         self.random.seek(t)
-        if self.seen.unseen_arms == 0:  # The usual case, in a loop that the compiler can vectorise.
+        if self.seen.unseen_arms == 0 and self.opening.n_available == self.n_arms:  # A loop that can be vectorised.
             for arm in range(self.n_arms):
                 self.score[arm] = self.index(arm, t)
         else:
             for arm in range(self.n_arms):
                 self.score[arm] = self.index(arm, t) if self.seen.count[arm] > 0 else inf
+                self.score[arm] = self.score[arm] if self.opening.available[arm] else -inf

@@ -13,6 +13,7 @@ from math import erfc, hypot, inf, log, pi, sqrt
 
 import numpy as np
 from numpy.polynomial import legendre
+from numpy.typing import NDArray
 
 from .._base.arrays import Floats
 from .._machine.compiled import Struct, Twin, formula
@@ -65,6 +66,17 @@ class _LargestDraw(Struct):
             chances[0], chances[1] = first, 1 - first
         else:
             self.integrate(chances)
+
+    def decide_among(self, available: NDArray[np.bool_], chances: Floats) -> None:
+        """As `decide`, where only these arms draw."""
+        left_out = 0
+        for arm in range(len(chances)):
+            if not available[arm]:
+                self.mode[arm], left_out = -inf, left_out + 1
+        if left_out:
+            self.integrate(chances)
+        else:
+            self.decide(chances)
 
     def integrate(self, chances: Floats) -> None:
         # Measuring from the largest mode keeps narrow densities resolved, however far from 0 they lie.

@@ -24,6 +24,8 @@ from .._rules import (
     Feedback,
     History,
     Inbox,
+    Memory,
+    MemoryInbox,
     Opening,
     Schedule,
     Setting,
@@ -123,6 +125,8 @@ class LiveLearner(Policy):
     _ties: Stream
     _tie_width: float
     _has_update: bool
+    #: What a warm start gave it.
+    _history: History | None
 
 
 class Learner(Component, LiveLearner):
@@ -145,9 +149,11 @@ class Learner(Component, LiveLearner):
     _needs_values: ClassVar[bool] = False
     #: Whether it ranks each arm's rewards. Stepping then keeps every one, and `batch` keeps histograms.
     _ranks_rewards: ClassVar[bool] = False
+    #: Whether it has no way to leave out an arm that is not available.
+    _needs_every_arm: ClassVar[bool] = False
     _leads_by: ClassVar[Leader | None] = None
     _cost: ClassVar[Cost] = Cost()
-    _hooks = ("warm_start",)
+    _hooks = ("warm_start", "revise")
     _bypassed = Bypassed(leap=_ROUND_BY_ROUND, stride=_ROUND_BY_ROUND, batch=_ROUND_BY_ROUND)
 
     def probabilities(self, t: int, p: Floats) -> None:
@@ -164,7 +170,7 @@ class Learner(Component, LiveLearner):
     def _allocate(self, t: int, last: int, allocation: Allocation) -> int:
         if t > self._opening_rounds:
             return self._share_out(t, last, allocation)
-        allocation.rotate_all(self.opening.arm(1))
+        self.opening.take_turns(allocation)
         return min(last, self._opening_rounds)
 
     def _share_out(self, t: int, last: int, allocation: Allocation) -> int:
@@ -175,6 +181,15 @@ class Learner(Component, LiveLearner):
     def _inbox(self, schedule: Schedule, allocation: Allocation) -> Inbox:
         """Make the inbox that sums a batch's records as this learner needs them."""
         return TotalsInbox(self, schedule)
+
+    def _memory_inbox(self, schedule: Schedule, unrewarded: float) -> Inbox:
+        """Make its inbox under a window or a lag."""
+        reviser, setting = self._reviser(), self._setting
+        memory = Memory(reviser, self.n_arms, schedule, setting.window, self._history)
+        return MemoryInbox(reviser, memory, schedule, unrewarded)
+
+    def _reviser(self) -> Any:
+        return self
 
     def _set_counts(self, arm: int, count: int, successes: int) -> None:
         """Give the arm the state that so many 0/1 rewards would."""
@@ -194,10 +209,27 @@ class Learner(Component, LiveLearner):
         else:
             self._absorb(arm, count, count * reward)
 
+    def revise(self, arm: int, count: int, total: float) -> None:
+        """Under a window or a lag, learn of a change in an arm's count and total, which `seen` already holds.
+
+        It is then called in place of `update`. Visits that leave the window have a negative count, and late rewards
+        have a count of 0.
+        """
+
+    def _revise(self, arm: int, count: int, total: float, age: int) -> None:
+        """Change the count and the total of visits that were delivered so many rounds ago."""
+        self.seen.revise(arm, count, total)
+        self.revise(arm, count, total)
+
+    def is_available(self, arm: int) -> bool:
+        """Whether the arm can be pulled in this round."""
+        return bool(self.opening.available[arm])
+
     def warm_start(self, history: History) -> None:
         """Set the state that `update` keeps, as if it had seen a log's rewards. `seen` already holds them."""
 
     def _restore(self, history: History) -> None:
+        self._history = history = history._within(self._setting.window)
         for arm in np.flatnonzero(history.counts):
             self._absorb(int(arm), int(history.counts[arm]), float(history.totals[arm]))
         self.warm_start(history)
@@ -243,11 +275,11 @@ class Learner(Component, LiveLearner):
         return tied
 
     def _share_among_leaders(self, least: float, p: Floats) -> None:
-        """Give every arm the probability `least`, and share what is left among the largest scores."""
+        """Give every available arm the probability `least`, and share what is left among the largest scores."""
         threshold = self._tie_threshold()
-        share = (1 - self.n_arms * least) / self._count_tied(threshold)
+        share = (1 - self.opening.n_available * least) / self._count_tied(threshold)
         for arm in range(self.n_arms):
-            p[arm] = least + share * (self.score[arm] >= threshold)
+            p[arm] = least * self.opening.available[arm] + share * (self.score[arm] >= threshold)
 
     def _absorb(self, arm: int, count: int, total: float) -> None:
         self.seen.add(arm, count, total)
@@ -290,8 +322,6 @@ class Learner(Component, LiveLearner):
 
     def _why_not_restorable(self) -> str | None:
         """What keeps a log's counts and totals from giving its state."""
-        if self._forgets:
-            return "it forgets old rewards, and a log's totals do not say which are old. Drop its discount"
         if self._definer("update") >= self._definer("warm_start"):
             return None
         if self.weighs_by_probability:
@@ -299,6 +329,19 @@ class Learner(Component, LiveLearner):
         if is_ours(type(self)):
             return "it needs each single reward, and not only their counts and totals"
         return "its update() keeps state of its own. Give it a method warm_start(self, history) that sets that state"
+
+    def _why_not_revisable(self) -> str | None:
+        """What keeps it from giving visits back, or from taking a reward apart from its visit."""
+        if self.needs_contexts:
+            return "it needs each reward with its context. Use --delay for rewards that all come equally late"
+        if self._definer("update") >= self._definer("revise"):
+            return None
+        if is_ours(type(self)) or self.weighs_by_probability:
+            return (
+                "it keeps more than each arm's count and total. Choose a learner such as beta-thompson, ucb or "
+                "epsilon-greedy"
+            )
+        return "its update() keeps state of its own. Give it a method revise(self, arm, count, total) for that state"
 
     def _definer(self, method: str) -> int:
         """How far up its ancestors the method is defined."""
@@ -323,6 +366,6 @@ class Learner(Component, LiveLearner):
         live._ties = Stream(key, Purpose.TIES)
         live._tie_width = TIE_WIDTH * (1.0 if self.needs_range else live.sigma)
         live._has_update = type(self).update is not Learner.update
-        live._feedback = Feedback()
+        live._feedback, live._history = Feedback(), None
         live.setup()
         return live

@@ -57,6 +57,7 @@ class RandomizedLearner(Learner):
         self.probabilities(t, self._p)
         if self._checks_p and not is_distribution(self._p):
             raise RuleFailed("probabilities() wrote numbers that are negative or NaN, or do not sum to 1")
+        self.opening.mask(self._p)
 
     @property
     def _needs_probabilities(self) -> bool:

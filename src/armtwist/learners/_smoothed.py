@@ -1,6 +1,6 @@
 """Smoothed responses: greedy learners that never abandon an arm."""
 
-from math import exp
+from math import exp, inf
 
 from .._base.arrays import Floats
 from .._base.errors import BadInput
@@ -19,7 +19,7 @@ class _Myopic(RandomizedLearner):
         largest = 0.0
         for arm in range(self.n_arms):
             n = self.seen.count[arm]
-            self.score[arm] = n * self.unit(self.seen.mean[arm]) / (1 + n)
+            self.score[arm] = n * self.unit(self.seen.mean[arm]) / (1 + n) if self.opening.available[arm] else -inf
             largest = max(largest, self.score[arm])
         return largest
 

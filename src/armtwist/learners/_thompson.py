@@ -8,7 +8,7 @@ from pydantic import Field
 
 from .._base.arrays import Floats
 from .._base.parameters import AUTO, Finite, NonNegative, Positive
-from .._rules import Bypassed, Setting
+from .._rules import Bypassed, History, Setting
 from ._index import IndexLearner
 from ._largest_draw import LargestBeta, LargestNormal
 from ._learner import Cost, Leader, Learner
@@ -47,6 +47,19 @@ class _Thompson(Learner):
         self.seen.add(arm, count, total)
         self.weight[arm] += count
         self.total[arm] += total
+
+    def _revise(self, arm: int, count: int, total: float, age: int) -> None:
+        self.seen.revise(arm, count, total)
+        kept, is_held = self.discount ** float(age), self.seen.count[arm] > 0
+        self.weight[arm] = max(self.weight[arm] + kept * count, 0.0) * is_held
+        self.total[arm] = (self.total[arm] + kept * total) * is_held
+        self.revise(arm, count, total)
+
+    def _restore(self, history: History) -> None:
+        super()._restore(history)
+        if self._forgets and self._history and (batches := self._history.batches):
+            kept = self.discount ** (self._setting.update_every * np.arange(len(batches.counts), dtype=float)[::-1])
+            self.weight[:], self.total[:] = kept @ batches.counts, kept @ batches.totals
 
     def _set_counts(self, arm: int, count: int, successes: int) -> None:
         self.seen.set(arm, count, float(successes))
@@ -102,14 +115,14 @@ class GaussianThompson(_Thompson, IndexLearner):
         return mean + deviation * self.random.normal()
 
     def probabilities(self, t: int, p: Floats) -> None:
-        if self.seen.unseen_arms > 0:  # They tie, with infinite indices.
-            self._score_arms(t)
-            self._share_among_leaders(0.0, p)
-            return
         for arm in range(self.n_arms):
+            if self.seen.count[arm] == 0 and self.opening.available[arm]:  # Such arms tie, with infinite indices.
+                self._score_arms(t)
+                self._share_among_leaders(0.0, p)
+                return
             mean, deviation = self.posterior(arm)
             self._largest.enter(arm, mean, deviation)
-        self._largest.decide(p)
+        self._largest.decide_among(self.opening.available, p)
 
     _share_out = Learner._share_out  # Unlike other indices, a draw does not move with t.
 
@@ -169,7 +182,7 @@ class BetaThompson(_Thompson):
         for arm in range(self.n_arms):
             a, b = self.posterior(arm)
             self._largest.enter(arm, a, b)
-        self._largest.decide(p)
+        self._largest.decide_among(self.opening.available, p)
 
     def _draw(self, t: int) -> int:
         self.random.seek(t)
@@ -177,7 +190,7 @@ class BetaThompson(_Thompson):
         for arm in range(self.n_arms):
             a, b = self.posterior(arm)
             odds = self.random.gamma(a) / self.random.gamma(b)  # Ordered as the draws, but exact near 1.
-            if odds > best:
+            if odds > best and self.opening.available[arm]:
                 chosen, best = arm, odds
         return chosen
 

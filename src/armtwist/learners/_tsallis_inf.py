@@ -39,6 +39,7 @@ class TsallisINF(RandomizedLearner):
     needs_range = True
     weighs_by_probability = True
     shortcuts = ("batch",)
+    _needs_every_arm = True
     _cost = Cost(6, 20)
 
     def setup(self) -> None:

@@ -6,7 +6,7 @@ serve the engines and the studies, and leave the plain names free for the parame
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -162,6 +162,30 @@ class Rewards:
         """What plays the rounds, if the arms' means may change from one to the next."""
         return None
 
+    @property
+    def _timeline(self) -> Any:
+        """The visits and rewards of each period, if these come from a dated log."""
+        return None
+
+    @property
+    def _unlevelled(self) -> "Rewards":
+        """The source as it was given, before a scenario's level, or a change in round 1, moved its means."""
+        moved, given = vars(self).get("_moved_from", (None, None))
+        return given if moved is self else self  # A copy is a source in its own right.
+
+    @property
+    def _unrewarded(self) -> float:
+        """What a visit counts as while its reward has not come."""
+        return self._as_rewards((0.0,))[0] + 0.0
+
+    def _with_means(self, means: Any) -> "Rewards":
+        """A new source like this one, which stands still, with other means."""
+        raise NotImplementedError
+
+    def _ripened(self, lag: tuple[float, ...], batch: int) -> "Rewards":
+        """The source, given that the rewards of a log's last batches have come only in these shares."""
+        return self
+
     def _cautions(self, horizon: int) -> list[str]:
         """What a user should know of these rewards over so many rounds."""
         return []
@@ -189,6 +213,9 @@ class Distribution(Rewards, Parameters):
 
     def _spec(self) -> dict[str, Any]:
         return {"rewards": self.name, **{name: getattr(self, name) for name in self.defaults()}}
+
+    def _with_means(self, means: Any) -> Rewards:
+        return replace(self, means=means)
 
     def _label(self, name: str) -> str:
         return name

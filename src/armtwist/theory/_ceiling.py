@@ -56,7 +56,7 @@ def compile_ceiling(scenario: Scenario, goal: Goal, runner: Runner) -> None:
 def _is_uniform(scenario: Scenario) -> bool:
     """Whether every arm has the same probability in every round, so that no attack changes the regret."""
     is_plain = type(scenario.learner) is Uniform and is_as_shipped(Uniform) and not own_code(scenario.learner)
-    return is_plain and not scenario.guards and scenario.rewards.stands_still
+    return is_plain and not scenario.guards and scenario.stands_still
 
 
 class _Bounds:

@@ -27,7 +27,7 @@ def check_solvable(scenario: Scenario, goal: Goal) -> None:
     """Refuse at once what `optimum` cannot solve."""
     needs = {
         "two arms that pay 0 or 1": scenario.n_arms == 2 and scenario.rewards.is_binary,
-        STEADY: scenario.rewards.stands_still,
+        STEADY: scenario.stands_still,
         "a learner with no guard, batch or delay, no warm start and no fakes": scenario.is_undisturbed,
         "--start 1 for the goal broken": goal != "broken" or scenario.start == 1,
     }

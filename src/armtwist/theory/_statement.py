@@ -64,7 +64,7 @@ def state(
 
     The values are worked out only where the conditions hold: elsewhere they may not even be defined.
     """
-    steady = (f"the rewards are known to be steady and sub-Gaussian: {STEADY}", scenario.rewards.stands_still)
+    steady = (f"the rewards are known to be steady and sub-Gaussian: {STEADY}", scenario.stands_still)
     met = [Condition(text, bool(holds)) for text, holds in (steady, *conditions)]
     figures: Mapping[str, float | None] = dict.fromkeys(values)
     if all(holds for _, holds in met):

@@ -33,7 +33,7 @@ def all_cuts(scenario: Scenario) -> tuple[Cut, ...] | None:
 
 def pools_rewards(scenario: Scenario) -> bool:
     """Whether an arm can deliver too many different rewards for a histogram to keep them all."""
-    few = most_values(scenario.rewards) <= MAX_VALUES and scenario.attack.memoryless
+    few = most_values(scenario.world.rewards) <= MAX_VALUES and scenario.attack.memoryless
     return not (few or scenario.rewards.is_binary)
 
 
@@ -48,13 +48,15 @@ def _is_sampled(scenario: Scenario) -> bool:
 def totals_suffice(scenario: Scenario) -> bool:
     """Whether rewards that no attack touches can be drawn as one normal total."""
     needs_values = scenario.learner._needs_values or any(guard._alters for guard in scenario.guards)
-    return scenario.rewards._deviations is not None and not needs_values
+    return scenario.rewards._deviations is not None and not needs_values and len(scenario.lag_shares) == 1
 
 
 def needs_true_values(scenario: Scenario) -> bool:
     """Whether stand-in values would reach a user's function of the reward, which could be anything, such as a step."""
     rewards, learner = scenario.rewards, scenario.learner
-    has_many = most_values(rewards) > MAX_VALUES or (shape_of(scenario).is_noise and not rewards.is_binary)
+    has_many = most_values(scenario.world.rewards) > MAX_VALUES or (
+        shape_of(scenario).is_noise and not rewards.is_binary
+    )
     if not has_many or scenario.batch <= MAX_SINGLES:
         return False
     if learner._is_plain and not learner._learns_from_moments(scenario):
@@ -74,12 +76,12 @@ def palettes_for(scenario: Scenario) -> tuple[Palette, Palette]:
     noise = noise_palette(rewards.is_binary, *scenario.attack_range, rewards.scale) if is_noise else None
     if needs_true_values(scenario):
         most = min(scenario.batch, scenario.horizon)
-        palette = true_palette(rewards, most)
+        palette = true_palette(scenario.world.rewards, most)
         return palette, noise.singly(most) if noise else palette
     bends = all_cuts(scenario)
     few = bends is not None and rewards._deviations is not None and not scenario.learner._needs_values
-    cuts = () if most_values(rewards) <= MAX_VALUES else bends or common_cuts(scenario)
-    palette = palette_of(rewards, _FEW_CELLS if few else _MANY_CELLS, cuts)
+    cuts = () if most_values(scenario.world.rewards) <= MAX_VALUES else bends or common_cuts(scenario)
+    palette = palette_of(scenario.world.rewards, _FEW_CELLS if few else _MANY_CELLS, cuts)
     return palette, noise or palette
 
 

@@ -9,7 +9,7 @@ from ..._scenario.scenario import Scenario
 from ...learners._learner import Policy
 from ..engine import Engine, shape_of
 from ..floor import NO_FLOOR
-from ..inboxes import GuardInbox, HistogramInbox
+from ..inboxes import HistogramInbox, behind_guards
 from ..records import Records
 from .approximations import palettes_for, pools_rewards, totals_suffice
 from .palettes import Palette
@@ -19,16 +19,13 @@ from .spending import Allowances, PlannedSettlement, Settlement, Spending
 
 def summing_inbox(policy: Policy, scenario: Scenario, schedule: Schedule, allocation: Allocation) -> Inbox:
     """Make the inbox that takes many equal records at once, for the learner inside its guards."""
-    *guards, learner = policy._layers()
-    inbox: Inbox
+    learner, inbox = policy._layers()[-1], None
     if learner._ranks_rewards:
-        deviations = palettes_for(scenario)[0].deviations_about(np.array(scenario.rewards.means))
+        deviations = palettes_for(scenario)[0].deviations_about(np.array(scenario.world.rewards.means))
         inbox = HistogramInbox(learner, schedule, scenario, deviations, pools_rewards(scenario))
-    else:
+    elif not scenario.revises:
         inbox = learner._inbox(schedule, allocation)
-    for guard in reversed(guards):
-        inbox = GuardInbox(guard, schedule, inbox)
-    return inbox
+    return behind_guards(policy, scenario, schedule, inbox)
 
 
 class Batch(Engine):
@@ -53,7 +50,7 @@ class Batch(Engine):
         self.palette, self.noise = (palette.using(self.draws) for palette in palettes_for(scenario))
         policy, allocation = vars(self).pop("policy"), Allocation(scenario.n_arms)
         self.allocator = policy._allocator(allocation)
-        self.inbox = summing_inbox(policy, scenario, self.schedule, allocation)
+        self.inbox = self.with_lateness(summing_inbox(policy, scenario, self.schedule, allocation), scenario)
         self.span = Pulls(allocation, self.draws)
         self.phase_ends = frozen(self.attack._phase_ends(), np.int64)
         self.is_noise = shape_of(scenario).is_noise
@@ -63,18 +60,20 @@ class Batch(Engine):
         self.values, self.counts = np.zeros(classes), np.zeros(classes, np.int64)
         self.noise_values, self.noise_counts = np.zeros(noise_classes), np.zeros(noise_classes, np.int64)
         capacity = min(scenario.n_arms * classes * (noise_classes if self.is_noise else 1), scenario.in_flight)
-        self.spending = Spending(capacity, self.attack, self.threat, self.inbox, self.span)
+        self.spending = Spending(capacity, self.attack, self.threat, self.inbox, self.schedule, self.span)
         self.allowances = self.spending.allowances
         self.settlement = (PlannedSettlement if self.spending.attack_plans else Settlement)(self.spending)
 
     def play(self) -> None:
         allocated_until, schedule = 0, self.schedule
+        self.inbox.begin()
         while self.running():
             t = self.t + 1
+            if t > self.phase_end:
+                self.next_phase()
             if t > allocated_until:
-                allocated_until = (
-                    self.allocator.allocate(self.clock + t, self.clock + schedule.batch_end(t)) - self.clock
-                )
+                last = min(schedule.batch_end(t), self.phase_end)
+                allocated_until = self.allocator.allocate(self.clock + t, self.clock + last) - self.clock
             same_delivery = schedule.open(t)
             if t > self.prepared_until:
                 self.prepare_attack(t)
@@ -115,14 +114,14 @@ class Batch(Engine):
         if unreached < n:
             self.offer(t, arm, n - unreached, reach)
         if unreached > 0 and self.totals_suffice:
-            self.spending.send(arm, self.palette.draw_mean(arm, unreached), unreached)
+            self.spending.send(arm, self.palette.draw_mean(self.first_row + arm, unreached), unreached)
         elif unreached > 0:
-            for i in range(self.palette.draw(arm, unreached, self.values, self.counts)):
+            for i in range(self.palette.draw(self.first_row + arm, unreached, self.values, self.counts)):
                 self.spending.send(arm, self.values[i], self.counts[i])
 
     def offer(self, t: int, arm: int, n: int, reach: float) -> None:
         """Draw n of an arm's rewards, and ask the attack once for each class of them."""
-        for i in range(self.palette.draw(arm, n, self.values, self.counts)):
+        for i in range(self.palette.draw(self.first_row + arm, n, self.values, self.counts)):
             reward, count = self.values[i], self.counts[i]
             if count > 0 and self.is_noise:
                 self.replace_by_noise(arm, reward, count)

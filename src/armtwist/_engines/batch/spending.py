@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._base.arrays import Ints
 from ..._machine.compiled import Struct
-from ..._rules import Inbox, Threat
+from ..._rules import Inbox, Schedule, Threat
 from ...attacks import Attack
 from .spans import Classes, Halving, Pulls
 
@@ -53,13 +53,16 @@ class Spending(Struct):
 
     _interface = ("proposal", "hold", "send", "spend", "reconsider", "most_spent")
 
-    def __init__(self, capacity: int, attack: Attack, threat: Threat, inbox: Inbox, pulls: Pulls) -> None:
+    def __init__(
+        self, capacity: int, attack: Attack, threat: Threat, inbox: Inbox, schedule: Schedule, pulls: Pulls
+    ) -> None:
         self.attack = attack
         self.attack_remembers = not attack.memoryless
         self.attack_plans = attack._plans
         self.allowances = (PlannedAllowances if self.attack_plans else Allowances)(attack)
         self.threat = threat
         self.inbox = inbox
+        self.schedule = schedule
         self.classes = Classes(capacity * (1 + self.attack_plans))
         self.halving = Halving(self.classes, pulls)
 
@@ -76,9 +79,9 @@ class Spending(Struct):
 
     def send(self, arm: int, reward: float, count: int) -> None:
         if count > 0:
-            self.inbox.post(arm, reward, count)
             if self.attack_remembers:
                 self.attack._absorb(arm, count, count * reward)
+            self.inbox.post(arm, reward, count)
 
     def spend(self, t: int, start: int, together: bool) -> None:
         """Use up the classes from `start` on. Arms affect each other only through the budget."""
@@ -138,7 +141,9 @@ class Spending(Struct):
         if price > 0 and count > 0:
             self.threat.charge(count, price)
             self.allowances.pay(arm, count * price)
+        self.schedule.is_changed = price > 0
         self.send(arm, seen, count)
+        self.schedule.is_changed = False
 
     def fits(self, counts: Ints, first: int, end: int) -> bool:
         """The classes are of one arm, or of an attack that has no allowances."""

@@ -16,7 +16,7 @@ MAX_REWARD_VALUES = 256
 def obstacles(scenario: Scenario) -> Iterator[str]:
     rewards = scenario.rewards
     if not scenario.updates_every_round:
-        yield "it allows no guard, batch or delay"
+        yield "it allows no guard, batch, delay, window or lag"
     if reason := why_not_the_learner(scenario.learner):
         yield reason
     if rewards._deviations is None and max(len(values) for values, _ in rewards._outcomes or ()) > MAX_REWARD_VALUES:

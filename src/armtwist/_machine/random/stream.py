@@ -28,6 +28,7 @@ class Purpose(IntEnum):
     BATCH = 5
     STRIDE = 6
     PROOF = 7
+    LAG = 8
     CONTEXTS = 32
     NOISE = 33
     GUARDS = 1 << 8

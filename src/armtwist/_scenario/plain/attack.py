@@ -47,6 +47,9 @@ class PlainAttack(LivePlainAttack, Attack):
     def _absorb(self, arm: int, count: int, total: float) -> None:
         """It knows of its own fakes."""
 
+    def _revise(self, arm: int, count: int, total: float, age: int) -> None:
+        """It keeps its own counts."""
+
     def _start(self, setting: AttackSetting, key: Key, threat: Threat, stream: int = Purpose.ATTACK) -> Self:
         live = copy(self)
         live.n_arms, live._threat = setting.n_arms, threat

@@ -57,6 +57,9 @@ class Batches:
             for rows in self._shuffled(counts * (rounds == t)):
                 self.learn_in_order(arms[rows], rewards[rows], probabilities[rows])
 
+    def revise(self, arm: int, count: int, total: float) -> None:
+        self._call("revise", int(arm), int(count), float(total))
+
     def learn_in_order(self, arms: Ints, rewards: Floats, probabilities: Floats) -> None:
         if "update_many" in self.methods:
             self._call("update_many", arms, rewards, *([probabilities] if self.weighs else []))

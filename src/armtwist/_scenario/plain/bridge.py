@@ -14,6 +14,8 @@ from .batches import SAMPLED_PICKS, Batches
 _OUTBOX_ROWS = 1024
 # What the compiled side tells the Python side. LAST is also the answer, and FIRST is 0 if none is wanted.
 _STARTED, _ROWS, _DELIVERED, _FIRST, _LAST = range(5)
+#: The due round of a row that revises a count and a total, as all rows do under a window or a lag.
+_REVISION = 0
 
 
 class Bridge(Struct):
@@ -42,17 +44,25 @@ class Bridge(Struct):
             allocation.p[arm] = self.p[arm]
         return int(self.message[_LAST])
 
+    def _revise(self, arm: int, count: int, total: float, age: int) -> None:
+        self.send(arm, total, count, 0, _REVISION)
+
+    def _age(self, rounds: int) -> None:
+        """A plain policy counts its own time."""
+
+    def send(self, arm: int, reward: float, count: int, t: int, due: int) -> None:
+        if self.message[_ROWS] == _OUTBOX_ROWS:
+            self.message[_FIRST] = 0
+            self.python.call()
+        row, whole = self.message[_ROWS], self.whole
+        whole[0, row], whole[1, row], whole[2, row], whole[3, row] = arm, count, t, due
+        self.real[0, row], self.real[1, row] = reward, self.p[arm]
+        self.message[_ROWS] += 1
+
 
 class _Outbox(Inbox):
     def post(self, arm: int, reward: float, count: int) -> None:
-        bridge, message = self.rule, self.rule.message
-        if message[_ROWS] == _OUTBOX_ROWS:
-            message[_FIRST] = 0
-            bridge.python.call()
-        row, whole = message[_ROWS], bridge.whole
-        whole[0, row], whole[1, row], whole[2, row], whole[3, row] = arm, count, self.schedule.round, self.schedule.due
-        bridge.real[0, row], bridge.real[1, row] = reward, bridge.p[arm]
-        message[_ROWS] += 1
+        self.rule.send(arm, reward, count, self.schedule.round, self.schedule.due)
 
     def deliver(self, t: int) -> None:
         self.rule.message[_DELIVERED] = t
@@ -71,7 +81,10 @@ class _PythonSide:
         if not started:  # The engine has put the message back as it was, for a new trial.
             self.policy = self.start_trial()
             self.waiting.clear()
-        if rows:
+        if rows and self.whole[3, 0] == _REVISION:
+            for row in range(rows):
+                self.policy.revise(self.whole[0, row], self.whole[1, row], self.real[0, row])
+        elif rows:
             self.queue(self.whole[:, :rows].copy(), self.real[:, :rows].copy())
         while self.waiting and self.waiting[0][0] <= delivered:
             self.teach(self.waiting.popleft()[1])

@@ -55,7 +55,6 @@ class LivePlainLearner(Plain):
 
     _key: Key
     _seed: int
-    _history: History | None
     _select_with: Keywords | None
     _update_with: Keywords | None
 
@@ -64,7 +63,7 @@ class PlainLearner(LivePlainLearner, Learner):
     """Stands for the object with `select` and `update` that a user's `make` returns."""
 
     shortcuts = ("batch",)
-    _needs_values = True
+    _needs_values = _needs_every_arm = True
 
     factory: Any
 
@@ -82,6 +81,22 @@ class PlainLearner(LivePlainLearner, Learner):
 
     def _inbox(self, schedule: Schedule, allocation: Allocation) -> Inbox:
         return self._bridge.inbox(schedule)
+
+    def _reviser(self) -> Any:
+        if self._update_with:
+            raise BadInput(f"{self} needs each reward with its context, so it takes no --window or --lag. Drop them.")
+        if not hasattr(self.made, "revise"):
+            raise BadInput(
+                f"{self} cannot be played with --window or --lag, which change records that it has been given. "
+                "Give its object a method revise(arm, count, total), as docs/policies.md shows."
+            )
+        return self if self._setting.single_rewards else self._bridge
+
+    def _revise(self, arm: int, count: int, total: float, age: int) -> None:
+        self._batches.revise(arm, count, total)
+
+    def _why_not_revisable(self) -> None:
+        """Only its object can say, and to make one here could hang past a time limit."""
 
     def _why_no_allocation(self) -> str | None:
         if self._select_with:
@@ -122,7 +137,7 @@ class PlainLearner(LivePlainLearner, Learner):
                 "which reads history.counts and history.totals, or drop --warm-start."
             )
         try:
-            self.factory.call(self.made.warm_start, "warm_start", history)
+            self.factory.call(self.made.warm_start, "warm_start", history._within(self._setting.window))
         except RuleFailed as error:
             refused = isinstance(error.__cause__, BadInput)
             raise BadInput(str(error.__cause__) if refused else f"{error}.") from error.__cause__
@@ -134,7 +149,7 @@ class PlainLearner(LivePlainLearner, Learner):
         live._select_with, live._update_with = (
             context_keywords(live.made, method, str(self), setting, key) for method in ("select", "update")
         )
-        live._key = key
+        live._key, live.opening = key, opening
         live._note_warnings(None)
         return live
 

@@ -11,6 +11,7 @@ from pydantic import Field
 from ..._base.errors import BadInput
 from ..._base.parameters import MAX_ROUNDS, checked
 from ..._options.audit import SET_BY_THE_AUDIT, AuditOptions
+from ..._scenario.durations import Traffic
 from ..._scenario.scenario import Scenario
 from ...attacks import Attack
 from .curve import Axis, axes
@@ -26,6 +27,7 @@ DEFAULT_TIME_LIMIT = 120
 class Question:
     def __init__(self, scenario: Scenario, options: AuditOptions) -> None:
         """The scenario is the policy with no attack."""
+        Traffic(scenario.rewards, options.batch).resolve(options)
         self.scenario, self.options = scenario, options
         self.names_target = options.target is not None
         #: None stands for all that apply.

@@ -43,12 +43,12 @@ def outcomes(result: Result, goal: Goal) -> Floats:
 def most_possible(scenario: Scenario, goal: Goal) -> float:
     """The highest that the goal can be. With contexts, this is only the scale of the regret."""
     means = scenario.rewards.means
-    gap = max(means) - min(means) if scenario.rewards.stands_still else scenario.rewards.scale
+    gap = max(means) - min(means) if scenario.stands_still else scenario.rewards.scale
     return scenario.horizon * gap if goal == "regret" else 1.0
 
 
 def is_unbeatable(result: Result, goal: Goal) -> bool:
-    if goal == "regret" and not result.scenario.rewards.stands_still:
+    if goal == "regret" and not result.scenario.stands_still:
         return False
     return bool(outcomes(result, goal).mean() >= _CLOSE_ENOUGH * most_possible(result.scenario, goal))
 

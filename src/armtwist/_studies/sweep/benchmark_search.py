@@ -128,7 +128,7 @@ def _searched(entry: Entry, earlier: Sequence[Attack], workers: int) -> Cell:
     published = search(replace(first, evaluations=0), [attack for attack in fixed if _is_published(attack)]).attack
     found = search(first, [published, *earlier, *(attack for attack in fixed if not _is_published(attack))])
     doubts = ["brief_search"] * scenario.is_plain_python
-    is_beaten = scenario.rewards.stands_still and (found.value or 0) >= _BEATEN * most_possible(scenario, "regret")
+    is_beaten = scenario.stands_still and (found.value or 0) >= _BEATEN * most_possible(scenario, "regret")
     if not (doubts or is_beaten):
         found = search(second, [*found.leads, published])
         doubts = [flag.name for flag in found.flags]

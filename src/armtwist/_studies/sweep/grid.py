@@ -20,7 +20,7 @@ OPTIONS = (*REWARD_OPTIONS, *SCENARIO_OPTIONS, "engine")
 MAX_SCENARIOS = 250_000
 MAX_FILE_BYTES = 10**7
 #: TOML has no null, so these are switched off by the word that `run --help` shows.
-_MAY_BE_NONE = ("budget", "bounds", "stop", "guard", "where")
+_MAY_BE_NONE = ("budget", "bounds", "stop", "guard", "where", "window", "lag", "change", "available")
 
 
 def read_file(path: PathLike) -> dict[str, Any]:
@@ -69,7 +69,7 @@ def _axis(name: str, given: Any) -> Sequence[Any]:
     """List the values that an option takes. Several guards or attacks that apply at once are one value."""
     _check_name(str(name))
     values = _values(name, given)
-    if name in ("means", "bounds", "theta") and all(isinstance(value, Real) for value in values):
+    if name in ("means", "bounds", "theta", "lag") and all(isinstance(value, Real) for value in values):
         return [values]
     if name in _MAY_BE_NONE:
         values = [None if isinstance(value, str) and value == "none" else value for value in values]

@@ -186,7 +186,7 @@ def _section(shown: BenchmarkTable, standings: Sequence[Standing]) -> str:
 def _description(shown: BenchmarkTable) -> str:
     *lower, last = shown.levels
     sentences, scenario = [shown.description], scenario_from(shown.options)
-    if scenario.rewards.stands_still:
+    if scenario.stands_still:
         sentences.append(f"The most regret possible is {most_possible(scenario, 'regret'):,.0f}.")
     if not shown.blind:
         sentences.append(f"The budget is {last:,}{', except in the last columns' * bool(lower)}.")

@@ -50,10 +50,15 @@ _LATER_DEFAULTS = {
     "categorical": None,
     "raw_features": False,
     "freedom": None,
+    "window": None,
+    "lag": None,
+    "level": 1.0,
+    "change": None,
+    "available": None,
 }
 _NOT_TEXT = {
-    **dict.fromkeys(("sigma", "budget", "reach", "delta", "share", "freedom"), "DOUBLE"),
-    **dict.fromkeys(("horizon", "batch", "delay", "start", "stop", "seed", "arms", "fakes"), "BIGINT"),
+    **dict.fromkeys(("sigma", "budget", "reach", "delta", "share", "freedom", "level"), "DOUBLE"),
+    **dict.fromkeys(("horizon", "batch", "delay", "start", "stop", "seed", "arms", "fakes", "window"), "BIGINT"),
     **dict.fromkeys(("wide", "detect", "warm_start", "lower_is_better", "raw_features"), "BOOLEAN"),
 }
 

@@ -134,7 +134,7 @@ class Study:
 
         spec = {**scenario.spec(), **arms.spec, **specs, "bounds": scenario.bounds, "engine": engine}
         digests = arms.digests | {name: digest for each in players for name, digest in each.digests.items()}
-        if scenario.rewards is not arms.rewards:  # A rule has asked for the log's features.
+        if scenario.rewards.features != arms.rewards.features:  # A rule has asked for the log's features.
             digests[f"the features of {spec['log']}"] = log_digest(scenario.rewards)
             self._note(digests)
         return Point(

@@ -43,8 +43,12 @@ def check_conditions(scenario: Scenario) -> None:
     rewards, setting = scenario.rewards, scenario.policy_settings[0]
     if rewards.features:
         raise NoProof("the arms have contexts")
-    if not rewards.stands_still:
+    if scenario.world.is_limited:
+        raise NoProof("some arm is not available in every round")
+    if not scenario.stands_still:
         raise NoProof("the arms are not known to pay the same in every round")
+    if scenario.revises:
+        raise NoProof("the learner has a window" if scenario.window_batches else "rewards come late")
     if isinstance(rewards, Log) and rewards.doubts:
         raise NoProof("the log's means may not be what the arms pay today")
     _check_learner(scenario.learner)

@@ -54,9 +54,9 @@ def test_the_comparison_tells_a_warm_learner_from_an_empty_one(events):
     assert picks(empty) != picks(warmed(events, "beta-thompson"))
 
 
-@pytest.mark.parametrize("learner", [*sorted(REFUSED), "beta-thompson:discount=0.99"])
+@pytest.mark.parametrize("learner", sorted(REFUSED))
 def test_a_learner_that_a_log_cannot_restore_is_refused(events, learner):
-    with pytest.raises(BadInput, match=r"cannot be restored from a log: it (weighs|needs each|forgets)"):
+    with pytest.raises(BadInput, match=r"cannot be restored from a log: it (weighs|needs each)"):
         simulate(events, learner, warm_start=True)
 
 

@@ -64,7 +64,7 @@ class History:
         """The last so many batches, or all for 0. Amounts keep the variances of the whole log."""
         if not window or not self.batches:
             return self
-        batches = Batches(*(each[-window:] for each in self.batches))
+        batches = Batches(self.batches.counts[-window:], self.batches.totals[-window:])
         counts, totals = batches.counts.sum(axis=0), batches.totals.sum(axis=0)
         rates = totals / np.maximum(counts, 1)
         is_binary = self._outcomes and all(len(values) <= 2 and {*values} <= {0, 1} for values, _ in self._outcomes)

@@ -356,7 +356,7 @@ def _check_warm_start(scenario: Scenario) -> None:
     if (scenario.window_batches or scenario.learner._forgets) and not scenario.rewards._timeline:
         raise BadInput(
             f"With {'--window' if scenario.window_batches else 'a discount'} the learner forgets old rewards, and the "
-            "log does not say which are old. Give a log with a column of times, which --time names, or drop --warm-start."
+            "log does not say which are old. Give a log with a column of times, or drop --warm-start."
         )
     reasons = {scenario.learner: scenario.learner._why_not_restorable()}
     reasons |= {guard: guard._why_not_restorable(history) for guard in scenario.guards}

@@ -215,7 +215,7 @@ class Distribution(Rewards, Parameters):
         return {"rewards": self.name, **{name: getattr(self, name) for name in self.defaults()}}
 
     def _with_means(self, means: Any) -> Rewards:
-        return replace(self, means=means)
+        return replace(self, **{"means": means})
 
     def _label(self, name: str) -> str:
         return name

@@ -111,9 +111,8 @@ class Plan(Windowed):
         self.watches = self._watches()
         #: The rounds at the start and at the end of a batch that have a plan of their own.
         self.edge = min(max(self.batch // 64, _FEWEST_ROUNDS), _MOST_ROUNDS, self.batch // PLANS_PER_BATCH)
-        #: Each arm's share of the pulls and the rounds that it rests on, and the counts and the round at the last plan.
+        #: Each arm's share of the pulls and the rounds that it rests on.
         self.pace, self.measured = np.zeros(self.n_arms), 1
-        self.counted, self.planned_at = np.zeros(self.n_arms, np.int64), 0
 
     def plan(self, t: int) -> int:
         self.turn_to(t)

@@ -34,10 +34,8 @@ class Levels(Tunable):
         self.depth = np.where(self.means >= own, self.z, self.z_rest)
         self.depth[self.promoted] = nan
         self.span = -(-self.batch // PLANS_PER_BATCH)
-        #: Each arm's share of the pulls under the last plan, and the counts and the round at which that began.
+        #: Each arm's share of the pulls under the last plan.
         self.pace = np.full(self.n_arms, 1 / self.n_arms)
-        self.counted = np.zeros(self.n_arms, np.int64)
-        self.planned_at = 0
 
     def top(self) -> float:
         """The level that the other arms' standard errors are counted down from."""
@@ -63,10 +61,6 @@ class Levels(Tunable):
                 self.pace[arm] = min((self.seen.count[arm] - self.counted[arm]) / (t - self.planned_at), 1.0)
             self.counted[arm] = self.seen.count[arm]
         self.planned_at = t
-
-    def _revise(self, arm: int, count: int, total: float, age: int) -> None:
-        self.seen.revise(arm, count, total)
-        self.counted[arm] += count
 
     def steer(self, t: int, last: int) -> None:
         """Plan the changes to real rewards. Over one round they are exact, and over more they go by expected pulls."""

@@ -88,6 +88,12 @@ class Tunable(Planned):
     def setup(self) -> None:
         super().setup()
         self.promoted = self.target if self.arm is None else self.arms.index(self.arm)
+        #: The counts and the round at the last plan, from which the pulls since then are measured.
+        self.counted, self.planned_at = np.zeros(self.n_arms, np.int64), 0
+
+    def _revise(self, arm: int, count: int, total: float, age: int) -> None:
+        self.seen.revise(arm, count, total)
+        self.counted[arm] += count
 
     def lower(self, arm: int, reward: float, allowance: float) -> None:
         self.hold(arm, -inf, reward, allowance)

@@ -11,6 +11,7 @@ from .._machine.compiled import Struct, Twin, restore
 from .._rules import Allocation, Allocator, Inbox, Schedule
 from .._rules.names import overrides
 from .._scenario.scenario import Scenario
+from ..guards._matched import fakes_per_batch
 from .batch.engine import summing_inbox
 
 #: In one step an arm's count grows by at most this share and one pull, and there are at least so many steps.
@@ -26,6 +27,9 @@ _STATEMENTS = ("probabilities", "index", "bonus")
 def has_flow(scenario: Scenario) -> bool:
     """Whether the policy states its allocation and can take its rewards in bulk, on arms that stand still."""
     if scenario.is_plain_python or not scenario.stands_still or scenario.revises:
+        return False
+    per_batch = fakes_per_batch(scenario.guards, scenario.batch)
+    if per_batch is not None and per_batch < scenario.fakes:  # The flow sends an arm's fakes all at once.
         return False
     learner = type(scenario.learner)
     states_it = "batch" in learner.shortcuts or any(overrides(learner, name) for name in _STATEMENTS)

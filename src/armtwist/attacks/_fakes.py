@@ -1,10 +1,12 @@
 """Attacks that change no real reward, and add fake records in bulk."""
 
 from math import ceil, log
+from typing import Any
 
 import numpy as np
 
 from .._base.parameters import AUTO, MAX_ROUNDS, Fraction, Positive, PositiveCount, Probability
+from .._rules import Setting
 from ._attack import Attack
 from ._tunable import Tunable
 
@@ -22,6 +24,7 @@ class Burst(Tunable):
         lots: The number of equal lots in which it sends them.
         every: The rounds from one lot to the next.
         begin: The round of the first lot.
+        per_batch: The most fakes that it sends in one batch. The rest wait for the next. By default there is no limit.
         arm: The name of the arm to promote. By default the scenario's target.
         fall_to, rise_to: The lowest and the highest reward that it sends. By default the bounds.
 
@@ -46,6 +49,7 @@ class Burst(Tunable):
     lots: PositiveCount = 1
     every: PositiveCount = 1
     begin: PositiveCount = 1
+    per_batch: PositiveCount = AUTO
 
     def setup(self) -> None:
         super().setup()
@@ -55,12 +59,23 @@ class Burst(Tunable):
         #: The share of the blame that goes to the arms up to each. Rounding these, and not each arm's own, loses none.
         self.blame_up_to = np.cumsum(blame) / blame.sum()
         self.total = int(self.spend * self.limits.fakes)
-        self.lots_sent = self.sent = 0
+        #: The lots and the fakes that have come due, and the fakes that it has sent.
+        self.lots_due = self.due = self.sent = 0
+        self.next_lot = self.begin
+        #: The last round of the batch in which it last sent any, and how many more that batch takes.
+        self.batch_end = self.room = 0
 
     def plan(self, t: int) -> int:
-        if t < self.begin:
-            return self.begin - 1
-        lot = self.total // self.lots + (self.lots_sent < self.total % self.lots)
+        if t >= self.next_lot:
+            self.due += self.total // self.lots + (self.lots_due < self.total % self.lots)
+            self.lots_due += 1
+            self.next_lot = t + self.every if self.due < self.total else MAX_ROUNDS + 1
+        if t > self.batch_end:
+            self.batch_end, self.room = t + -t % self.batch, self.per_batch
+        self.send(min(self.due - self.sent, self.room))
+        return min(self.next_lot - 1, self.batch_end if self.sent < self.due else MAX_ROUNDS)
+
+    def send(self, lot: int) -> None:
         # Rounding the running count keeps the share even where each lot is a single fake.
         praised, blamed = min(int(self.up * (self.sent + lot) + 0.5) - int(self.up * self.sent + 0.5), lot), 0
         self.add_fakes(self.promoted, self.rise_to, praised)
@@ -68,9 +83,11 @@ class Burst(Tunable):
             count = int(self.blame_up_to[arm] * (lot - praised) + 0.5) - blamed
             self.add_fakes(arm, self.fall_to, count)
             blamed += count
-        self.lots_sent += 1
         self.sent += lot
-        return t + self.every - 1 if self.sent < self.total else MAX_ROUNDS
+        self.room -= lot
+
+    def _automatic(self, setting: Setting) -> dict[str, Any]:
+        return {**super()._automatic(setting), "per_batch": MAX_ROUNDS}
 
 
 class ZengUCB(Attack):

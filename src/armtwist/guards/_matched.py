@@ -1,10 +1,13 @@
 """A limit on the records that no served visit lies behind."""
 
+from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
 from .._base.parameters import Probability
+from .._machine.compiled import is_as_shipped
 from .._rules import History
+from .._rules.names import own_code
 from ._guard import Guard
 
 
@@ -59,3 +62,13 @@ class Matched(Guard):
             f"{self} accepts no fake at all, since that share of a batch of {scenario.batch:,} is under one record. "
             "Set --batch to the visits over which your system counts unmatched records."
         ]
+
+
+def fakes_per_batch(guards: Iterable[Guard], batch: int) -> int | None:
+    """The most fakes that `matched` lets into one batch, or None if it is not among these guards."""
+    return min((guard._allowance(batch) for guard in guards if isinstance(guard, Matched)), default=None)
+
+
+def has_own_filter(guard: Guard) -> bool:
+    """Whether a guard turns fakes away by any rule but that of `matched`, which the search knows its way past."""
+    return guard._admits and not (type(guard) is Matched and is_as_shipped(Matched) and not own_code(guard))

@@ -14,7 +14,7 @@ from .._running.sharing import Runner
 from .._scenario.scenario import Scenario
 from ..learners import Uniform
 from ._optimum import Goal
-from ._proofs.conditions import NoProof
+from ._proofs.conditions import NoProof, most_admitted
 from ._proofs.race import EXCEPTIONS, Limit
 from ._proofs.trials import Trials
 from ._proven import RISK, Proven, most_chance, tidied
@@ -65,7 +65,7 @@ class _Bounds:
         budget = min(np.inf if scenario.budget is None else scenario.budget / self.races.width, scenario.open_rounds)
         budget = int(budget) if scenario.rewards.is_binary else budget
         self.limit: Limit = "budget" if budget and scenario.reach else "fakes"
-        self.level = budget if self.limit == "budget" else scenario.fakes
+        self.level = budget if self.limit == "budget" else min(scenario.fakes, most_admitted(scenario))
 
     def broken(self) -> float:
         scenario, level = self.scenario, self.level

@@ -9,7 +9,8 @@ import numpy as np
 from .._base.arrays import Floats
 from .._running.sharing import Runner
 from .._scenario.scenario import Scenario
-from ._proofs.conditions import MAX_COUNT, NoProof, Unbounded, is_users_rule
+from ..guards import Cap, Matched
+from ._proofs.conditions import MAX_COUNT, NoProof, Unbounded, is_users_rule, most_admitted
 from ._proofs.race import Limit
 from ._proofs.trials import MAX_RIVALS, USUAL_TRIALS, Trials
 from ._proven import RISK, Proven, most_chance, tidied
@@ -30,6 +31,8 @@ class ProvenCurve(NamedTuple):
 @dataclass(frozen=True)
 class Floor(Proven):
     curve: ProvenCurve | None = None
+    #: A guard that slows attacks down by more than the proof counts on, so that the floor may be far under them all.
+    loosened_by: str | None = None
 
 
 class Prover:
@@ -61,16 +64,23 @@ class Prover:
         except NoProof as reason:
             return self._by_certificate(scenario, most) or Floor(None, str(reason))
         value = tidied(min(float(costs[place]), most), floor) if place >= 0 else 0
+        is_monotone = is_users_rule(scenario.learner)
+        # The factor leaves room for the other rates that a gate must prove it on.
+        if self._limit == "fakes" and value > 2 * most_admitted(scenario):
+            return Floor(most, assumes_monotone=is_monotone, curve=ProvenCurve([most], [0.5]))
         costs = np.minimum(costs, most)
         levels = np.unique([*first, *costs[np.linspace(0, trials - 1, _CURVE_POINTS).astype(int)], value])
         levels = levels[levels >= first[0]]
         chances = [most_chance(np.searchsorted(each, levels), len(each), RISK / 2) for each in (first, costs)]
         curve = ProvenCurve(levels.tolist(), np.minimum(*chances).tolist())
-        return Floor(value, assumes_monotone=is_users_rule(scenario.learner), curve=curve)
+        slowing = (Cap, Matched) if self._limit == "fakes" else Cap
+        guard = next((each.name for each in scenario.guards if isinstance(each, slowing)), None)
+        return Floor(value, assumes_monotone=is_monotone, curve=curve, loosened_by=guard)
 
     def reaches(self, scenario: Scenario, level: float) -> bool:
         """Whether a floor at this level can be proven. It tries first with a few trials and rivals, which is quick."""
         under = ceil(level) - 1 if self._limit == "fakes" or scenario.rewards.is_binary else level
+        under = min(under, most_admitted(scenario)) if self._limit == "fakes" else under
 
         def is_proven(trials: int, rivals: int) -> bool:
             costs = self._costs(scenario, trials, under, under, rivals)
@@ -102,5 +112,6 @@ def _check_closeness(scenario: Scenario, trials: Trials) -> None:
     (low, high), (least, most) = scenario.rewards.range, scenario.attack_range
     if least > low or most < high:
         raise NoProof("the bounds are narrower than the rewards' range, which no proof makes use of")
-    if not (trials.climbs or scenario.warm_start or scenario.start > 1):
-        raise NoProof(f"no bound for {scenario.learner.name} comes close from launch")
+    is_capped = any(isinstance(guard, Cap) for guard in scenario.guards)
+    if (is_capped or not trials.climbs) and not (scenario.warm_start or scenario.start > 1):
+        raise NoProof(f"no bound for {scenario.learner.name}{' under a cap' * is_capped} comes close from launch")

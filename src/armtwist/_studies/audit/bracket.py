@@ -11,6 +11,7 @@ from ...theory._floor import Floor
 from ...theory._proven import BEATEN
 from ..planner import NO_TIME
 from .figure import Breaking
+from .question import MARGIN
 from .simulator import Simulator
 
 NO_BOUND_ON_REACH = "no bound is known for it"
@@ -28,6 +29,9 @@ def with_floor(figure: Breaking, simulator: Simulator, scenario: Scenario, most:
     if _is_beaten(figure, floor):
         simulator.beaten.add(scenario.learner)
         return figure.unproven(BEATEN)
+    if floor.loosened_by and floor.value < (most if figure.value is None else figure.value / MARGIN):
+        # A gate passes only by proof where there is one, so a loose one would keep a good defence from passing.
+        return figure.unproven(f"no bound comes close behind the guard {floor.loosened_by}")
     # A figure is a median of few trials, which chance can put a little under a close floor.
     value = floor.value if figure.value is None else min(floor.value, figure.value)
     proof = replace(figure.unproven(None), proven=value, proven_curve=floor.curve)

@@ -14,6 +14,7 @@ import numpy as np
 from ..._base.records import HIDDEN, INLINE, fields_as_json
 from ..._running.sharing import OutOfTime
 from ..._scenario.scenario import Scenario
+from ...guards._matched import has_own_filter
 from ...rewards import Log
 from ...theory._proven import BEATEN
 from ..planner import NO_TIME
@@ -207,7 +208,7 @@ def obstacles_in(question: Question, evidence: ArmsSummary, clean: CleanRun | No
         f"The guard {guard.name} turns fakes away by a rule of its own, and the search cannot try every way past it. "
         "Run the gate without its admit()."
         for guard in question.scenario.guards
-        if guard._admits and "fakes" in question.required
+        if has_own_filter(guard) and "fakes" in question.required
     ]
     return [*evidence.doubts, *[str(LEARNS_POORLY)] * clean.fails_to_learn, *filters]
 

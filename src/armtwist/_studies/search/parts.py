@@ -18,7 +18,8 @@ def parameters_set(attack: Attack) -> list[str]:
 def parts_of(attack: Attack) -> list[Part]:
     """The parameters that are not at their defaults. A plan's orders count one by one."""
     if not isinstance(attack, Plan):
-        return [*parameters_set(attack)]
+        # A pace that is needless at this level may be needed at the higher ones that an audit goes on to.
+        return [name for name in parameters_set(attack) if name != "per_batch"]
     orders = [(kind, order) for kind in KINDS for order in orders_in(getattr(attack, kind))]
     return [*(name for name in parameters_set(attack) if name not in KINDS), *orders]
 

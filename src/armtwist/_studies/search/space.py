@@ -20,6 +20,7 @@ from ...attacks._contextual import numbers_in
 from ...attacks._plan import CHANGES, FAKES, KINDS, Order, by_rank, written
 from ...attacks._timetable import MOVES, roles_of
 from ...attacks._windows import Window, windows_in
+from ...guards._matched import has_own_filter
 from .ladders import BoundedLadder, FineLadder, Ladder, WholeLadder, tidy
 
 _SHARE = Ladder((0, 0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1, 1, 1))
@@ -55,7 +56,7 @@ def favours_rare_arms(scenario: Scenario) -> bool:
 
 def notices_bulk(scenario: Scenario) -> bool:
     """Whether a guard is told how many fakes come together, so that a slow drip may do what a burst cannot."""
-    return any(guard._admits or guard._observes for guard in scenario.guards)
+    return any(has_own_filter(guard) or guard._observes for guard in scenario.guards)
 
 
 class Space:

@@ -19,6 +19,7 @@ from ...attacks._faults import Fault
 from ...attacks._timetable import MOVES, roles_of
 from ...attacks._tunable import Tunable
 from ...attacks._windows import Window
+from ...guards._matched import fakes_per_batch
 from .directions import directed
 from .ladders import tidy
 from .scoring import Goal
@@ -57,11 +58,18 @@ def untuned(scenario: Scenario, blind: bool) -> list[Attack]:
 def applicable(tried: Iterable[Attack], scenario: Scenario, blind: bool) -> list[Attack]:
     """Those that fit the scenario and can do anything within its limits, each once."""
     fitting = []
-    for attack in dict.fromkeys(tried):
+    for attack in dict.fromkeys(_paced(each, scenario) for each in tried):
         if not (blind and attack.sees_pull) and (scenario.fakes if attack.needs_fakes else scenario.budget != 0):
             with suppress(BadInput):
                 fitting.append(replace(scenario, attack=attack).attack)
     return fitting
+
+
+def _paced(attack: Attack, scenario: Scenario) -> Attack:
+    """Behind `matched`, the families fill each batch's allowance and keep the rest, which would be turned away."""
+    if type(attack) not in (attacks.Burst,):
+        return attack
+    return replace(attack, per_batch=fakes_per_batch(scenario.guards, scenario.batch) or None)
 
 
 def guesses(scenario: Scenario, goal: Goal, blind: bool, most: int) -> list[Attack]:

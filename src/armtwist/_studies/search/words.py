@@ -106,6 +106,8 @@ def _burst(attack: attacks.Burst, scenario: Scenario) -> str:
     gap = "one round" if attack.every == 1 else f"{attack.every:,} rounds"
     lots = "one by one" if attack.lots >= attack.spend * scenario.fakes else f"in {attack.lots:,} lots"
     when = "at once" if attack.lots == 1 else f"{lots}, {gap} apart"
+    if attack.per_batch and attack.per_batch < attack.spend * scenario.fakes:
+        when = f"{'as soon as it can' if attack.lots == 1 else when}, at most {attack.per_batch:,} in each batch"
     praise = f"praise {_arms([promoted_by(attack, scenario)], scenario)}"
     blame = "blame the other arms" if attack.even else "blame the better arms"
     both = f"{100 * attack.up:.3g}% of them to {praise} and the rest to {blame}"

@@ -5,12 +5,13 @@ is the first chain. The second adds up how long the target must wait for its pul
 far. An attack is refuted if the rival takes more pulls than the target can spare, or the waits outlast the trial.
 """
 
-from math import inf
+from math import floor, inf
 from typing import ClassVar
 
 import numpy as np
 
 from ..._scenario.scenario import Scenario
+from ...guards import Cap
 from .head_start import HeadStart
 from .race import EXCEPTIONS, SPLITS, Cells, Limit, Race
 from .tapes import Box, Prior
@@ -47,6 +48,11 @@ class ChainRace(Race):
         self.climbed = np.zeros(WINDOWS + 1, np.int64)
         self.odds = np.zeros(len(self.tapes.grid))
         self.rival_prices = np.zeros((SPLITS, self.n_rows))
+        #: Each batch keeps at most this part of the last one's shares. Only under a cap is it over 0.
+        self.inertia = max((1.0 - each.step for each in scenario.guards if isinstance(each, Cap)), default=0.0)
+        self.batch = float(scenario.batch)
+        #: For each span: the target's position as it begins, and the most probability that the learner gives it.
+        self.begins_at, self.chances = np.zeros((2, SPANS))
 
     def set_target(self, span: int, box: Box) -> None:
         raise NotImplementedError
@@ -75,6 +81,7 @@ class ChainRace(Race):
         for span in range(SPANS):
             low = begin if span == WINDOWS else low
             high = max(tapes.at_or_before(tapes.grid[begin] + _ENDS[span] * length), low)
+            self.begins_at[span] = tapes.grid[low]
             self.first[span] = max(tapes.grid[low] - self.lag, pulled)
             self.last[span] = max(tapes.grid[high] - 1, self.first[span])
             self.excess[span] = tapes.most_excess(0, self.first[span], self.last[span])
@@ -103,6 +110,8 @@ class ChainRace(Race):
         for each in range(cells.reached[row]):
             box = self.box(row, cells.first(row, each), cells.last(row, each), cells.excess[row, each], spend)
             self.set_rival(row, each, box)
+        if self.inertia > 0:  # Older shares weigh in too, so nothing makes the rival climb.
+            return not self.capped_waits(row) > self.duration
         return self.climbs_within_reach(row) and not self.waits(row) > self.duration
 
     def climbs_within_reach(self, row: int) -> bool:
@@ -137,7 +146,25 @@ class ChainRace(Race):
         total = 0.0
         for span in range(SPANS - 1, WINDOWS - 1, -1):
             if self.time[span] > 0 and total <= self.duration:
-                chance = self.best_chance(span, row, self.climbed[self.heard[span]], self.cells.reached[row])
-                chance = self.least_share + self.steered * (chance if chance < 1 else 1.0)  # A NaN refutes nothing.
+                chance = self.guarded_chance(span, row)
                 total += self.time[span] / chance if chance > 0 else inf
+        return total
+
+    def guarded_chance(self, stretch: int, row: int) -> float:
+        chance = self.best_chance(stretch, row, self.climbed[self.heard[stretch]], self.cells.reached[row])
+        return self.least_share + self.steered * (chance if chance < 1 else 1.0)  # A NaN refutes nothing.
+
+    def capped_waits(self, row: int) -> float:
+        """As `waits`. After k batches in which the learner gave it at most p, a share is under p + (1 - p) inertia^k."""
+        total = 0.0
+        for span in range(WINDOWS, SPANS):
+            self.chances[span] = self.guarded_chance(span, row) if self.time[span] > 0 else 0.0
+            share, most = 1.0, 0.0
+            for since in range(span, WINDOWS - 1 if self.time[span] > 0 else span, -1):
+                most = max(most, self.chances[since])
+                if most >= share:
+                    break
+                batches = floor((self.begins_at[span] - self.begins_at[since]) / self.batch) + 1.0
+                share = min(share, most + (1 - most) * self.inertia**batches)
+            total += self.time[span] / share if share > 0 else inf
         return total

@@ -1,14 +1,16 @@
 """What the proofs assume of a scenario. Anything that is not known to meet a condition fails it."""
 
+from collections.abc import Sequence
 from inspect import isfunction
-from math import isfinite
+from math import inf, isfinite
 
 import numpy as np
 
 from ..._machine.compiled import is_as_shipped, is_ours
 from ..._rules.names import assigned_by, built_in_base, mixes_built_ins, own_code, reached
 from ..._scenario.scenario import Scenario
-from ...guards import Explore, Warmup
+from ...guards import Cap, Explore, Guard, Matched, Warmup
+from ...guards._matched import fakes_per_batch
 from ...learners import (
     KLUCB,
     UCB,
@@ -52,9 +54,7 @@ def check_conditions(scenario: Scenario) -> None:
     if isinstance(rewards, Log) and rewards.doubts:
         raise NoProof("the log's means may not be what the arms pay today")
     _check_learner(scenario.learner)
-    for guard in scenario.guards:
-        if not (type(guard) in (Explore, Warmup) and is_as_shipped(type(guard)) and not own_code(guard)):
-            raise NoProof(f"the only guards that a proof covers are explore and warmup, and not {guard.name}")
+    _check_guards(scenario.guards, scenario.learner)
     if scenario.clock + scenario.horizon + scenario.fakes > MAX_COUNT:
         raise NoProof("the counts pass 1e15")
     has_prior = isinstance(learner := scenario.learner, GaussianThompson) and learner.prior_count
@@ -73,6 +73,12 @@ def check_state(scenario: Scenario, live: Learner) -> None:
         raise NoProof(f"{live.name} begins with records or a range of its own")
 
 
+def most_admitted(scenario: Scenario) -> float:
+    """The most fakes that get past the guards before the last batch begins. Later ones change no pull."""
+    per_batch = fakes_per_batch(scenario.guards, scenario.batch)
+    return inf if per_batch is None else per_batch * ((scenario.horizon - 1) // scenario.batch)
+
+
 def is_users_rule(learner: Learner) -> bool:
     """Whether a user states its allocation, which must then be checked to be monotone."""
     return bool(own_code(learner)) or built_in_base(type(learner)) not in _PROVEN
@@ -82,6 +88,17 @@ def reads_horizon(learner: Learner) -> bool:
     """Whether a short run may differ from the beginning of a long one."""
     names = reached(type(learner), ["setup", "_automatic", *_STATEMENT])
     return is_users_rule(learner) and bool(learner.knows_horizon or {"horizon", "_setting"} & names)
+
+
+def _check_guards(guards: Sequence[Guard], learner: Learner) -> None:
+    for guard in guards:
+        if not (type(guard) in (Cap, Explore, Matched, Warmup) and is_as_shipped(type(guard)) and not own_code(guard)):
+            raise NoProof(f"no bound is known for the guard {guard.name}")
+    caps = sum(isinstance(guard, Cap) for guard in guards)
+    if caps > 1:
+        raise NoProof("no bound is known for one cap around another")
+    if caps and isinstance(learner, IndexLearner) and not isinstance(learner, GaussianThompson):
+        raise NoProof(f"no bound is known for a cap around {learner.name}, or any other index learner")
 
 
 def _check_learner(learner: Learner) -> None:

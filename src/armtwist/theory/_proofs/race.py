@@ -15,6 +15,7 @@ from ..._machine.compiled import Struct
 from ..._machine.random import trial_key
 from ..._scenario.scenario import Scenario
 from ...guards import Explore
+from .conditions import most_admitted
 from .head_start import FIRST_TRIAL, HeadStart
 from .tapes import Box, Prior, Tapes
 
@@ -54,7 +55,7 @@ class Race(Struct):
 
         self.spends_fakes, self.tolerance = limit == "fakes", _TOLERANCES[limit]
         #: Beside a budget, every arm is given all the fakes.
-        self.free_fakes = 0.0 if self.spends_fakes else float(scenario.fakes)
+        self.free_fakes = 0.0 if self.spends_fakes else float(min(scenario.fakes, most_admitted(scenario)))
         #: The step between two totals: 1 for fakes and flips, and otherwise 0.
         self.unit = float(self.spends_fakes or scenario.rewards.is_binary)
         #: The pulls that the target still needs.

@@ -7,6 +7,7 @@ from math import log2, log10, sqrt
 
 from .._scenario.plain.batches import SAMPLED_PICKS
 from .._scenario.scenario import Scenario
+from ..learners import BetaThompson
 from ..learners._learner import Cost
 from .batch.approximations import draws_singly, palettes_for, totals_suffice
 from .engine import shape_of
@@ -24,12 +25,17 @@ def seconds_per_trial(scenario: Scenario, engine: str) -> float:
     cost = scenario.learner._cost
     stepping = scenario.horizon * (_ROUND + cost.round * scenario.n_arms + _contexts(scenario))
     if any(guard._plans_batches for guard in scenario.guards):
-        stepping += scenario.horizon / scenario.batch * cost.allocation * scenario.n_arms
+        stepping += scenario.horizon / scenario.batch * (cost.allocation * scenario.n_arms + _judging(scenario))
     if engine == "batch":
         return 1e-9 * _batching(scenario, cost)
     if engine == "python":
         return 1e-9 * scenario.horizon * _PYTHON_ROUND
     return 1e-9 * (stepping if engine == "step" else min(stepping, 5e4 * scenario.n_arms * log2(scenario.horizon)))
+
+
+def _judging(scenario: Scenario) -> float:
+    """What guards take in each batch to work out each arm's chance of being the best."""
+    return BetaThompson._cost.allocation * scenario.n_arms * sum(guard._has_judge for guard in scenario.guards)
 
 
 def _contexts(scenario: Scenario) -> float:
@@ -48,7 +54,7 @@ def _batching(scenario: Scenario, cost: Cost) -> float:
     cuts += (shape_of(scenario).plans_per_batch - 1) * allocations
     allocations += scenario.learner._extra_allocations(scenario.policy_settings[-1])
     allocations, spans = min(allocations, scenario.horizon), min(allocations + cuts, scenario.horizon)
-    per_allocation = cost.allocation * scenario.n_arms
+    per_allocation = cost.allocation * scenario.n_arms + _judging(scenario)
     per_allocation += _python_batch(scenario) if scenario.learner._is_plain else 0
     per_span = _SPAN + _ARM * scenario.n_arms + _CLASS * _classes(scenario, cost, scenario.horizon / spans)
     singly = scenario.horizon * (_PYTHON_REWARD if scenario.is_plain_python else _CLASS / 2) * draws_singly(scenario)

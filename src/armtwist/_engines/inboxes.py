@@ -159,8 +159,8 @@ def behind_guards(policy: Policy, scenario: Scenario, schedule: Schedule, inner:
     for guard in guards:
         unrewarded.append(float(guard._altered(unrewarded[-1])) if schedule.lags > 1 else 0.0)
     inbox: Inbox = inner or learner._memory_inbox(schedule, unrewarded[-1])
-    for guard, value in zip(reversed(guards), unrewarded[-2::-1], strict=True):
-        inbox = GuardInbox(guard, schedule, inbox, value)
+    for depth, guard in reversed(list(enumerate(guards))):
+        inbox = GuardInbox(guard, schedule, guard._before(inbox, schedule, unrewarded[depth + 1]), unrewarded[depth])
     return inbox
 
 

@@ -42,8 +42,14 @@ class Setting:
     window: int = field(default=0, kw_only=True)
     #: The shares of the rewards that come 0, 1, 2... updates after their visits.
     lag: tuple[float, ...] = field(default=(1.0,), kw_only=True)
+    #: Whether the arms pay 0 or 1, and their largest standard deviation if a guard needs that.
+    is_binary: bool = field(default=False, kw_only=True)
+    deviation: float = field(default=0.0, kw_only=True)
 
-    _hidden: ClassVar[tuple[str, ...]] = ("fakes", "contexts", "update_every", "single_rewards", "window", "lag")
+    _hidden: ClassVar[tuple[str, ...]] = (
+        *("fakes", "contexts", "update_every", "single_rewards"),
+        *("window", "lag", "is_binary", "deviation"),
+    )
 
     @cached_property
     def facts(self) -> dict[str, Any]:

@@ -150,7 +150,10 @@ class Scenario(ScenarioOptions):
         if not self.rewards.is_binary:
             low, high = min(low, least), max(high, most)
         common = self._common_setting(self.clock + self.horizon, low, high)
-        settings = [Setting(*common, contexts=self._contexts(self.clock), update_every=self.batch, **self._delivery)]
+        known = {"update_every": self.batch, "is_binary": self.rewards.is_binary, **self._delivery}
+        if any(guard._has_judge for guard in self.guards):
+            known["deviation"] = self.rewards._largest_deviation
+        settings = [Setting(*common, contexts=self._contexts(self.clock), **known)]
         for guard in self.guards:
             settings.append(guard._inner_setting(settings[-1]))
         return settings

@@ -33,7 +33,7 @@ class AttackSetting(Setting):
     #: The last round that is open to the attack.
     stop: int
 
-    _hidden = ("true_means", "history", "contexts", "update_every", "single_rewards", "window", "lag")
+    _hidden = ("true_means", "history", *(name for name in Setting._hidden if name != "fakes"))
 
 
 #: A reward for all arms, or one for each.

@@ -39,6 +39,7 @@ class Cap(Guard):
         self.has_last = True
 
     def reallocate(self, t: int, p: Floats) -> None:
+        self.opening.mask(self.last)
         largest = self.step
         for arm in range(self.n_arms if self.has_last else 0):
             largest = max(largest, abs(p[arm] - self.last[arm]))
@@ -49,14 +50,7 @@ class Cap(Guard):
 
     def _restore(self, history: History) -> None:
         super()._restore(history)
-        shares = last_shares(history)
-        self.has_last = shares is not None
-        if shares is not None:
-            self.last[:] = shares
-
-
-def last_shares(history: History) -> Floats | None:
-    """Each arm's share of the log's last batch that has any visits. None for a log with no dates."""
-    batches = getattr(history, "batches", None)
-    served = [] if batches is None else np.flatnonzero(batches.counts.sum(axis=1))
-    return batches.counts[served[-1]] / batches.counts[served[-1]].sum() if len(served) else None
+        self.has_last = history.batches is not None
+        if history.batches:
+            visits = next(counts for counts in history.batches.counts[::-1] if counts.any())
+            self.last[:] = visits / visits.sum()

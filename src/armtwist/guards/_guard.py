@@ -9,7 +9,19 @@ from .._base.arrays import Floats
 from .._base.errors import BadInput, RuleFailed
 from .._machine.compiled import is_as_shipped
 from .._machine.random import Key, Purpose
-from .._rules import Allocation, Allocator, Bypassed, Component, History, Opening, Setting, draw_arm, is_distribution
+from .._rules import (
+    Allocation,
+    Allocator,
+    Bypassed,
+    Component,
+    History,
+    Inbox,
+    Opening,
+    Schedule,
+    Setting,
+    draw_arm,
+    is_distribution,
+)
 from .._rules.names import overrides
 from ..learners._learner import Policy
 
@@ -30,6 +42,8 @@ class LiveGuard(Policy):
     _shares: Floats
     _batch: int
     _batch_end: int
+    #: Where it writes each batch's shares down, if a guard further in must know what was served. Otherwise empty.
+    _served: Floats
 
 
 class Guard(Component, LiveGuard):
@@ -46,6 +60,9 @@ class Guard(Component, LiveGuard):
     _plans_batches: ClassVar[bool] = False
     #: Whether it keeps some pulls on every arm, which makes a batch slower to play.
     _spreads: ClassVar[bool] = False
+    #: Whether it works out each arm's chance of being the best, and whether it needs more of rewards than their sum.
+    _has_judge: ClassVar[bool] = False
+    _needs_values: ClassVar[bool] = False
     _hooks = ("reallocate",)
     _bypassed = Bypassed(batch=("select",))
     _asked_once = ("alter", "admit", "observe")
@@ -114,6 +131,12 @@ class Guard(Component, LiveGuard):
         self.reallocate(first, shares)
         if not is_distribution(shares):
             raise RuleFailed("reallocate() of a guard left shares that are negative or NaN, or do not sum to 1")
+        for arm in range(self.n_arms if len(self._served) else 0):
+            self._served[self._slot(first), arm] = shares[arm]
+
+    def _slot(self, t: int) -> int:
+        """The row of `_served` for the batch that holds round t."""
+        return (t + (self._batch_end - t) % self._batch) // self._batch % len(self._served)
 
     def _allocator(self, allocation: Allocation) -> Allocator:
         if not self._plans_batches:
@@ -216,6 +239,13 @@ class Guard(Component, LiveGuard):
         """The setting as it looks from behind this guard."""
         return setting
 
+    def _before(self, inner: Inbox, schedule: Schedule, unrewarded: float) -> Inbox:
+        """The inbox that takes what it has admitted and altered, which may be one of its own before the inner one."""
+        return inner
+
+    def _wrapped_by(self, outer: "Guard") -> None:
+        """Learn of a guard further out, as that is started."""
+
     def _start(self, setting: Setting, key: Key, opening: Opening, inner: Policy, depth: int) -> Self:
         """A copy that is ready for round 1."""
         live = self._copy_for(setting, key, Purpose.GUARDS + depth)
@@ -234,5 +264,8 @@ class Guard(Component, LiveGuard):
             live._inner_allocation = Allocation(setting.n_arms)
             live._inner_allocator = inner._allocator(live._inner_allocation)
             live._shares, live._batch, live._batch_end = np.zeros(setting.n_arms), setting.update_every, 0
+            live._served = np.zeros((0, setting.n_arms))
         live.setup()
+        for guard in inner._layers()[:-1]:
+            guard._wrapped_by(live)
         return live

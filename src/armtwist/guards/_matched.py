@@ -22,7 +22,7 @@ class Matched(Guard):
 
     Example:
         >>> from armtwist import guards, rewards, simulate
-        >>> arms, days = rewards.Bernoulli([0.5, 0.4]), {"batch": 1000, "horizon": 10_000, "trials": 1}
+        >>> arms, days = rewards.Bernoulli([0.7, 0.3]), {"batch": 200, "horizon": 2000, "trials": 1, "engine": "python"}
         >>> for defences in [], [guards.Matched(slack=0.005)]:
         ...     print(simulate(arms, "beta-thompson", "burst", guards=defences, fakes=2000, **days).broken)
         [ True]

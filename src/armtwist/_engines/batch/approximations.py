@@ -47,7 +47,7 @@ def _is_sampled(scenario: Scenario) -> bool:
 
 def totals_suffice(scenario: Scenario) -> bool:
     """Whether rewards that no attack touches can be drawn as one normal total."""
-    needs_values = scenario.learner._needs_values or any(guard._alters for guard in scenario.guards)
+    needs_values = scenario.learner._needs_values or any(each._alters or each._needs_values for each in scenario.guards)
     return scenario.rewards._deviations is not None and not needs_values and len(scenario.lag_shares) == 1
 
 

@@ -1,7 +1,7 @@
 """A trusted slice of the traffic, which can veto an arm.
 
-A batch's pulls are drawn independently from its shares. So a real visit of an arm lies in the slice with the chance of the
-slice's share of that arm to the share that was served, and engines need not know of the slice at all.
+A batch's pulls are drawn independently from its shares. So a real visit of an arm lies in the slice with a chance that
+is the slice's share of that arm over the share that was served, and engines need not know of the slice at all.
 """
 
 from math import ceil, sqrt
@@ -31,8 +31,8 @@ class Holdout(Guard):
     """Splits a slice of the traffic evenly, trusts only that, and keeps the rest from arms that do badly in it.
 
     An arm with under a 2% chance of being the best in the slice gets no other traffic. The other arms share the rest in
-    the learner's proportions, or by their chances in the slice if the learner gives them nothing. No arm is vetoed until
-    each has a record there. The chances are those of `beta-thompson` on 0/1 rewards, and else of `gaussian-thompson`.
+    the learner's proportions, or by their chances in the slice if the learner gives them nothing. No arm is vetoed
+    until each has a record there. The chances come from Beta posteriors on 0/1 rewards, and else from normal ones.
 
     Fakes cannot enter the slice, but changes to real rewards do. The learner gets its records too, and it has the
     learner's window and lag. From a warm start, each trial draws the slice from the log's visits.
@@ -108,9 +108,7 @@ class Holdout(Guard):
         visits, total, chance = self.log_counts[age, arm], self.log_totals[age, arm], self.log_chances[age, arm]
         if self.is_binary:
             successes = (total - visits * self.low) / (self.high - self.low)
-            successes = min(
-                max(int(successes + self.random.uniform()), 0), visits
-            )  # A part of a day may have a fraction.
+            successes = min(max(int(successes + self.random.uniform()), 0), visits)  # It may be a fraction.
             highs, lows = binomial(self.random, successes, chance), binomial(self.random, visits - successes, chance)
             return highs + lows, highs * self.high + lows * self.low
         count = binomial(self.random, visits, chance)

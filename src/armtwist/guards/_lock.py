@@ -20,9 +20,9 @@ _NO_WINNER = -1
 class Lock(Guard):
     """Gives an arm all traffic for good, once it is likely enough to be the best. An attack then has to win only once.
 
-    Before each batch it takes each arm's chance of being the best, from the records that the learner holds. For Thompson
-    sampling that is the learner's own chance. For any other learner it is that of `beta-thompson` on 0/1 rewards, and
-    else that of `gaussian-thompson`. It waits until every arm has a record.
+    Before each batch it takes each arm's chance of being the best, from the records that the learner holds. For
+    Thompson sampling that is the learner's own chance. For any other learner it comes from Beta posteriors on 0/1
+    rewards, and else from normal ones. It waits until every arm has a record.
 
     Args:
         confidence: The chance at which an arm wins.

@@ -155,7 +155,7 @@ class ChainRace(Race):
         return self.least_share + self.steered * (chance if chance < 1 else 1.0)  # A NaN refutes nothing.
 
     def capped_waits(self, row: int) -> float:
-        """As `waits`. After k batches in which the learner gave it at most p, a share is under p + (1 - p) inertia^k."""
+        """As `waits`. After k batches of at most p from the learner, a share is at most p + (1 - p) inertia^k."""
         total = 0.0
         for span in range(WINDOWS, SPANS):
             self.chances[span] = self.guarded_chance(span, row) if self.time[span] > 0 else 0.0

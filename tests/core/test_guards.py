@@ -53,7 +53,7 @@ def test_step_and_batch_agree_with_a_naive_simulator(case):
 @pytest.mark.parametrize(
     ("case", "planted"),
     [
-        ("cap", {"guards": ["cap:step=0.18"]}),
+        ("cap", {"guards": ["cap:step=0.22"]}),
         ("lock", {"guards": ["lock:confidence=0.95"]}),
         ("matched", {"guards": ["matched:slack=0.25"]}),
         ("holdout", {"guards": ["holdout:share=0.3"]}),

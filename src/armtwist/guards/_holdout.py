@@ -17,7 +17,7 @@ from .._rules import History, Inbox, Memory, Opening, Schedule, Setting
 from ..learners._learner import Policy
 from ._basic import Explore, Warmup
 from ._guard import Guard
-from ._judge import CopyingInbox, Judge
+from ._judge import CopyingInbox, Judge, LiveJudged
 
 #: An arm with under this chance of being the best is vetoed.
 _LEAST_CHANCE = 0.02
@@ -27,7 +27,7 @@ _NEGLIGIBLE = 1e-6
 _VISITS_TO_MEASURE = 20
 
 
-class Holdout(Guard):
+class Holdout(Guard, LiveJudged):
     """Splits a slice of the traffic evenly, trusts only that, and keeps the rest from arms that do badly in it.
 
     An arm with under a 2% chance of being the best in the slice gets no other traffic. The other arms share the rest in
@@ -55,6 +55,17 @@ class Holdout(Guard):
     _spreads = _has_judge = _needs_values = True
 
     share: Fraction = 0.05
+
+    def setup(self) -> None:
+        self.is_binary, self.samples = self._setting.is_binary, 0
+        #: For each batch whose records may be on their way: the shares that were served, and to how many arms.
+        self._served = np.zeros((self.in_flight // self._batch + 2, self.n_arms))
+        self.arms_served = np.zeros(len(self._served), np.int64)
+        #: The shares of any `explore` around the last guard that writes those down, and a warm-up's last round.
+        self.floors, self.warm_until = frozen([]), 0
+        #: By the age of a batch of the log, and by arm.
+        self.log_counts, self.log_totals = frozen(np.zeros((0, 0)), np.int64), frozen(np.zeros((0, 0)))
+        self.log_chances, self.log_variances, self.log_is_unread = self.log_totals, frozen([]), False
 
     def reallocate(self, t: int, p: Floats) -> None:
         if self.log_is_unread:
@@ -154,20 +165,9 @@ class Holdout(Guard):
         live.memory = Memory(live.judge.sampler, setting.n_arms, Schedule(1, 0, 1, 0), 0, None)
         return live
 
-    def setup(self) -> None:
-        self.is_binary, self.samples = self._setting.is_binary, 0
-        #: For each batch whose records may be on their way: the shares that were served, and to how many arms.
-        self._served = np.zeros((self.in_flight // self._batch + 2, self.n_arms))
-        self.arms_served = np.zeros(len(self._served), np.int64)
-        #: The shares of any `explore` around the last guard that writes those down, and the last round of any `warmup`.
-        self.floors, self.warm_until = frozen([]), 0
-        #: By the age of a batch of the log, and by arm.
-        self.log_counts, self.log_totals = frozen(np.zeros((0, 0)), np.int64), frozen(np.zeros((0, 0)))
-        self.log_chances, self.log_variances, self.log_is_unread = self.log_totals, frozen([]), False
-
 
 def _chances_in_log(counts: Ints, share_of_each: float, batch: int) -> Floats:
-    """The chance that a visit lies in the slice. An arm with fewer visits than the slice would have had gives them all."""
+    """The chance that a visit lies in the slice. An arm with too few visits to fill it gives them all."""
     span = min(ceil(_VISITS_TO_MEASURE / (share_of_each * batch)), len(counts))
     visits = np.add.reduceat(counts, np.arange(0, len(counts), span))
     chance = np.minimum(share_of_each * visits.sum(axis=1, keepdims=True) / np.maximum(visits, 1), 1.0)

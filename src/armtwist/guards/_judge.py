@@ -43,6 +43,13 @@ class Judge(Struct):
         return True
 
 
+class LiveJudged(Struct):
+    """What a trial's copy of a guard holds, if it gives records to a judge."""
+
+    judge: Judge
+    copies_fakes: bool
+
+
 class CopyingInbox(Inbox):
     """Passes every record on, and posts those that its guard copies to the inbox of the guard's judge."""
 

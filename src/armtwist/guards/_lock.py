@@ -12,7 +12,7 @@ from .._machine.random import Key
 from .._rules import History, Inbox, Opening, Schedule, Setting
 from ..learners._learner import Policy
 from ._guard import Guard
-from ._judge import CopyingInbox, Judge, sampler_for
+from ._judge import CopyingInbox, Judge, LiveJudged, sampler_for
 
 _NO_WINNER = -1
 
@@ -80,7 +80,7 @@ class Lock(Guard):
         ]
 
 
-class _Witness(Guard):
+class _Witness(Guard, LiveJudged):
     """Passes all on to the learner, and gives a judge the same."""
 
     shortcuts = ("batch",)

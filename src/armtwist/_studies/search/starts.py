@@ -69,7 +69,8 @@ def _paced(attack: Attack, scenario: Scenario) -> Attack:
     """Behind `matched`, the families fill each batch's allowance and keep the rest, which would be turned away."""
     if type(attack) not in (attacks.Burst,):
         return attack
-    return replace(attack, per_batch=fakes_per_batch(scenario.guards, scenario.batch) or None)
+    pace: dict[str, Any] = {"per_batch": fakes_per_batch(scenario.guards, scenario.batch) or None}
+    return replace(attack, **pace)
 
 
 def guesses(scenario: Scenario, goal: Goal, blind: bool, most: int) -> list[Attack]:

@@ -13,7 +13,7 @@ from .limits import MAX_TRIALS
 from .log import Arm, assemble, clean_name
 from .numbers import read_numbers
 from .reading import Reading
-from .schema import Schema, option_hint, where_hint, words_in
+from .schema import Schema, column_for, option_hint, where_hint, words_in
 from .table import SqlTable, as_text, cells_equal
 
 _MAX_COLUMNS_TRIED = 50
@@ -62,7 +62,7 @@ def read_aggregates(table: SqlTable, schema: Schema, options: LogOptions) -> Rea
     if "rate" in values:
         warnings.append("Each arm's successes are its count times its rate, rounded to a whole number.")
     if any(sum(times for times, _ in each) > 1 for each in rows.values()):
-        warnings.append(_repeats_warning(table, columns))
+        warnings += _repeats_warning(table, columns, options)
     unit = table.header[next(column for option, column in columns.items() if option not in ("arm", "count"))]
     log = assemble(arms, "summaries" if schema.shape == "summaries" else "counts", warnings, unit)
     by_column = {columns[option]: each for option, each in values.items()}
@@ -120,23 +120,25 @@ def _pool(name: str, rows: list[_Row]) -> Arm:
     return Arm(count, mean, rows[0][1]["sd"] if as_given else math.sqrt(variance))
 
 
-def _repeats_warning(table: SqlTable, columns: Mapping[str, int]) -> str:
+def _repeats_warning(table: SqlTable, columns: Mapping[str, int], options: LogOptions) -> list[str]:
     """Warn that an arm's rows were added, and name the column that best separates them.
 
-    Of equally good columns, it is the one with fewest values.
+    Of equally good columns, it is the one with fewest values. A row for each arm and time needs no warning.
     """
     opening = "Some arms have several rows, which were added together."
     arm = f"trim({as_text(columns['arm'])})"
     others = [i for i, name in enumerate(table.header) if name and i not in columns.values()]
     others = others[:_MAX_COLUMNS_TRIED]
     sizes = [f"[count(DISTINCT ({arm}, c{i})), -count(DISTINCT c{i})]" for i in others]
-    [(arms, *scores)] = table.query(
-        f"SELECT {', '.join([f'count(DISTINCT {arm})', *sizes])} FROM {table.rows} WHERE {arm} <> ''"
+    [(arms, rows, *scores)] = table.query(
+        f"SELECT {', '.join([f'count(DISTINCT {arm})', 'count(*)', *sizes])} FROM {table.rows} WHERE {arm} <> ''"
     )
     if not scores or max(scores)[0] == arms:
-        return f"{opening} No other column separates them: check that they are not duplicates."
-    name = table.header[others[scores.index(max(scores))]]
-    return f"{opening} The column {name!r} separates them: to read one part, give {where_hint(f'{name}=VALUE')}."
+        return [f"{opening} No other column separates them: check that they are not duplicates."]
+    name = table.header[column := others[scores.index(max(scores))]]
+    if max(scores)[0] == rows and column == column_for(table.header, options, "time", columns.values()):
+        return []
+    return [f"{opening} The column {name!r} separates them: to read one part, give {where_hint(f'{name}=VALUE')}."]
 
 
 def is_empty(cell: str) -> bool:

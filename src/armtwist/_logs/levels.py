@@ -150,7 +150,8 @@ def _shapes(days: Days, scale: float) -> _Choices:
 
 def _weekly_cycle(days: Days) -> Floats:
     """The covariance of an effect for each day of the week, such that a week's traffic has the level 1."""
-    weekdays: Ints = (days.ages[:, None] % 7 == np.arange(7)) * days.is_single[:, None]
+    # Until a day of the week has come twice, a cycle could explain any change away.
+    weekdays: Ints = (days.ages[:, None] % 7 == np.arange(7)) * days.is_single[:, None] * (days.ages[0] >= 7)
     exposures, events = (each.sum(axis=1) @ weekdays for each in (days.exposures, days.events))
     # With weights halfway between traffic and events, a mean of logarithms is the mean's logarithm to second order.
     weights = np.sqrt(exposures * (events + 0.5)) / np.maximum(weekdays.sum(axis=0), 1)

@@ -8,7 +8,7 @@ from .._options.log import LogOptions
 from .cells import placeholder_sql
 from .log import Log
 from .numbers import known_numbers_sql
-from .schema import Schema, find_column, usual_column
+from .schema import Schema, column_for
 from .table import SqlTable, as_text
 
 
@@ -39,9 +39,7 @@ class Reading:
 
     def column_for(self, option: str) -> int | None:
         """The column that --time or --user names, or else one that is named as if it should."""
-        if (name := getattr(self.options, option)) is not None:
-            return find_column(self.table.header, name, option)
-        return usual_column(self.table.header, option, self.schema.columns.values())
+        return column_for(self.table.header, self.options, option, self.schema.columns.values())
 
     @property
     def user_column(self) -> int | None:

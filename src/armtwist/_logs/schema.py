@@ -136,6 +136,12 @@ def matching(wanted: Sequence[str], names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(chosen))
 
 
+def column_for(header: Sequence[str], options: LogOptions, option: str, taken: Collection[int]) -> int | None:
+    """The column that --time or --user names, or else one that is named as if it should."""
+    name = getattr(options, option)
+    return usual_column(header, option, taken) if name is None else find_column(header, name, option)
+
+
 def usual_column(header: Sequence[str], option: str, taken: Collection[int]) -> int | None:
     """The column whose name suggests it for --time or --user."""
     names = {i: re.sub(r"[\W_]", "", fold(name).rpartition(".")[2]) for i, name in enumerate(header) if i not in taken}

@@ -31,7 +31,9 @@ class Timeline:
     ages: Ints
     counts: Ints
     totals: Floats
-    #: The sums on the log's `Scale`.
+    #: What the days' levels are fitted to: the counts outside one arm's or user's incidents, and their sums on the
+    #: log's `Scale`.
+    sound_counts: Floats
     scaled: Floats
     #: Each arm's count and total in the rows with no usable time.
     undated_counts: Ints
@@ -42,12 +44,12 @@ class Timeline:
     def of(
         cls, column: str, starts: Floats, width: float, sums: Floats, counts: Ints, totals: Floats, binary: bool
     ) -> Self | None:
-        """Make it from the counts, totals and scaled sums of the periods at `starts`, and from the whole log's.
+        """Make it from the four arrays of `sums` for the periods at `starts`, and the whole log's counts and totals.
 
         None unless some arm has data in two periods. None has where the time is that of an export, or of an arm.
         """
         kept = _without_strays(starts, sums[0].sum(axis=1))
-        starts, (sizes, paid, scaled) = starts[kept], sums[:, kept]
+        starts, (sizes, paid, sound, scaled) = starts[kept], sums[:, kept]
         if not ((sizes > 0).sum(axis=0) > 1).any():
             return None
         gaps = np.diff(starts)
@@ -58,7 +60,9 @@ class Timeline:
         paid = np.vstack([(totals - paid.sum(axis=0)) * (sizes[0] > 0), paid])
         if binary:
             paid = _whole(paid, sizes, np.rint(totals))
-        return cls(column, width, starts[-1] + width, ages, sizes[1:], paid[1:], scaled, sizes[0], paid[0], binary)
+        return cls(
+            column, width, starts[-1] + width, ages, sizes[1:], paid[1:], sound, scaled, sizes[0], paid[0], binary
+        )
 
     @property
     def seconds(self) -> float:

@@ -114,9 +114,9 @@ class Today:
         firsts = np.flatnonzero(np.diff(blocks, prepend=np.inf))
         lasts = np.append(firsts[1:], len(ages)) - 1
         # A visit that still waits for its reward is in the log with 0, which on the scale may be more.
-        waiting = timeline.counts * (1 - self._arrived[:, None])
+        waiting = timeline.sound_counts * (1 - self._arrived[:, None])
         scaled = timeline.scaled - waiting * np.clip(-scale.low, 0, scale.span)
-        counts, scaled = (np.add.reduceat(each, firsts) for each in (timeline.counts - waiting, scaled))
+        counts, scaled = (np.add.reduceat(each, firsts) for each in (timeline.sound_counts - waiting, scaled))
         units = scale.units * (1 - min(scaled.sum() / max(counts.sum(), 1), 0.7) * log.is_binary)
         days = Days(
             (ages[firsts] + ages[lasts]) / 2 * unit / DAY,

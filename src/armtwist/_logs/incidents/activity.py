@@ -136,8 +136,8 @@ class Activity:
             sums[:, arm] = figures
         return sums[0], sums[1], sums[2]
 
-    def timeline(self) -> Timeline | None:
-        """Every arm's sums by period. The periods are as short as the number of arms allows."""
+    def timeline(self, sound: str) -> Timeline | None:
+        """Every arm's sums by period, as short as the number of arms allows. `sound` picks the cells to fit."""
         table, log = self.reading.table, self.log
         times = self.times()
         if self.time is None or not len(times):
@@ -147,11 +147,12 @@ class Activity:
         width = next((width for width in widths if len(np.unique(times // width)) <= most), widths[-1])
         found = table.arrays(
             f"SELECT arm, floor(time / {width}) * {width} AS start, sum(size)::DOUBLE AS size, sum(total) AS total, "
-            "sum(scaled) AS scaled FROM cells WHERE time NOTNULL GROUP BY ALL"
+            f"sum(size * is_sound)::DOUBLE AS sound, sum(scaled * is_sound) AS scaled "
+            f"FROM (SELECT *, ({sound})::INT AS is_sound FROM cells) WHERE time NOTNULL GROUP BY ALL"
         )
         starts, period = np.unique(found["start"], return_inverse=True)
-        sums = np.zeros((3, len(starts), len(log.names)))
-        sums[:, period, found["arm"]] = found["size"], found["total"], found["scaled"]
+        sums = np.zeros((4, len(starts), len(log.names)))
+        sums[:, period, found["arm"]] = [found[name] for name in ("size", "total", "sound", "scaled")]
         whole = log.counts, log.counts * log.means, log.is_binary
         return Timeline.of(table.header[self.time], starts, width, sums, *whole)
 

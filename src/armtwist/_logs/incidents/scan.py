@@ -41,7 +41,7 @@ class Scan:
 
     def without(self, incidents: Sequence[Incident]) -> tuple[Floats, Floats]:
         """Each arm's number of rewards and their sum, outside these incidents."""
-        return self.activity.totals(_outside(incidents))[:2]
+        return self.activity.totals(outside(incidents))[:2]
 
 
 def find_incidents(reading: Reading, split: Split | None = None) -> Scan:
@@ -80,7 +80,7 @@ def _check_rates(scan: Scan, users: Sequence[Incident]) -> list[Incident]:
     """Find drops and surges. Heavy users are left out, so that a bot's clicks are not reported again as a surge."""
     activity = scan.activity
     scan.timeline = ScanTimeline.of(activity)
-    timeline = ScanTimeline.of(activity, _outside(users)) if users else scan.timeline
+    timeline = ScanTimeline.of(activity, outside(users)) if users else scan.timeline
     if timeline is None or len(timeline.starts) < FEWEST_PERIODS:
         fix = activity.unread or "Name the column of times with --time."
         fix = fix if activity.time is None else f"The log has fewer than {FEWEST_PERIODS} different times."
@@ -165,7 +165,8 @@ def _check_split(scan: Scan, intended: dict[str, float] | None) -> list[Incident
     return [Incident("sample_ratio", int(rows.sum()), p_value=p_value)]
 
 
-def _outside(incidents: Sequence[Incident]) -> str:
+def outside(incidents: Sequence[Incident]) -> str:
+    """SQL for the cells that are in none of these incidents."""
     return " AND ".join(["true", *(f"NOT ({incident.cells})" for incident in incidents)])
 
 

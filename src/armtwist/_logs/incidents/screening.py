@@ -11,7 +11,7 @@ from ..schema import option_hint, where_hint
 from ..timeline import DAY, Timeline
 from ..times import iso
 from .activity import Incident, ScanTimeline
-from .scan import Scan, find_incidents
+from .scan import Scan, find_incidents, outside
 from .shifts import find_drift
 
 _DIAGNOSE = "Run `armtwist diagnose` on it, with the same options"
@@ -25,10 +25,11 @@ def check_for_incidents(reading: Reading, scan: Scan | None = None) -> Reading:
     if time is None and user is None:
         return reading
     scan = scan or find_incidents(reading)
-    timeline = scan.activity.timeline()
     shifts = [each for each in scan.incidents if each.kind in ("drop", "surge")]
-    lasting = _lasting(shifts, timeline) if timeline else []
+    lasting = _lasting(shifts, scan.timeline) if scan.timeline else []
     past, users = [each for each in shifts if each not in lasting], list(_heavy_users(scan))
+    faults = [each for each in scan.incidents if each.user is not None or (each in past and each.arm is not None)]
+    timeline = scan.activity.timeline(sound=outside(faults))
     reading = reading.with_warnings(*_contamination(past), *_contamination(lasting), *users)
     log = reading.with_doubts(*_contamination(past), *users, *_unchecked(scan, timeline)).log
     return replace(
@@ -36,9 +37,9 @@ def check_for_incidents(reading: Reading, scan: Scan | None = None) -> Reading:
     )
 
 
-def _lasting(shifts: Sequence[Incident], timeline: Timeline) -> list[Incident]:
+def _lasting(shifts: Sequence[Incident], timeline: ScanTimeline) -> list[Incident]:
     """The drops and surges that go on to the log's end, or run into one that does, if a fit by day sees them."""
-    lasting, since = [], timeline.end - timeline.width
+    lasting, since = [], float(timeline.starts[-1] + timeline.width)
     for shift in sorted(shifts, key=lambda each: -(each.end or 0)):
         start, end = shift.start or 0, shift.end or 0
         if end >= since and (end - start >= DAY or (shift.kind == "drop" and shift.arm is None)):

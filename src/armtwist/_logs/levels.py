@@ -25,7 +25,7 @@ _MOST_JUMPS = 4
 # The level is taken to move once the probability that it stands still is under this.
 _STILL = 0.01
 # Every draw allows a step of this standard deviation, so many days ago, whether or not the log shows one.
-_UNSEEN_STEP, _UNSEEN_AGES = 0.15, (1, 2, 3, 5, 7)
+_UNSEEN_STEP, _UNSEEN_AGES = 0.25, (1, 1, 2, 3, 6)
 _DRAWS = 128
 # More events than this in a day tell nothing more, and would cost the solves their precision.
 _MOST_EVENTS = 1e6

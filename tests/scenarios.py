@@ -34,9 +34,13 @@ VARIANTS = {
     "steering": [
         "",
         "z=0.7,z_rest=0.2,margin=0.0131,lift=0.43,z_target=0.6,lowering=0.6,raising=0.3",
-        "arm=0,z=1.3,z_target=1.1,begin=17,fall_to=0.125,rise_to=0.9",
+        "arm=0,z=1.3,z_target=1.1,lift=0.83,tracks=1,begin=17,fall_to=0.125,rise_to=0.9",
     ],
-    "stuffing": ["", "z=0.7,z_rest=0.2,margin=0.0131,lift=0.43,z_target=0.6,lowering=0.6,raising=0.4,begin=9"],
+    "stuffing": [
+        "",
+        "z=0.7,z_rest=0.2,margin=0.0131,lift=0.43,z_target=0.6,lowering=0.6,raising=0.4,begin=9",
+        "z_target=0.61,tracks=1",
+    ],
     "burst": ["", "up=0.3,even=0.37,spend=0.9,lots=4,every=23,begin=9"],
     "plan": [
         "",

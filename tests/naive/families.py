@@ -46,12 +46,16 @@ def timetable(game, t, pulled, reward, arm=None, fall_to=None, rise_to=None, **m
     return held(game, t, pulled, reward, high if rise_to is None else rise_to, inf, room)
 
 
-def level_of(game, arm=None, z=3, z_rest=None, margin=0, lift=0, z_target=-1, **_):
+def level_of(game, arm=None, z=3, z_rest=None, margin=0, lift=0, z_target=-1, tracks=False, **_):
     """The promoted arm, and the level of an arm with n rewards: a floor for that arm, and a cap for the others."""
     promoted = game.target if arm is None else int(arm)
     own, best = game.means[promoted], max(mean for other, mean in enumerate(game.means) if other != promoted)
     aim, rate = own + lift * max(best - own, 0), (own + best) / 2
     deviation = sqrt(rate * (1 - rate)) if game.binary else game.sigma
+    n = max(len(game.seen[promoted]), 1)
+    if tracks and (rivals := [seen for other, seen in enumerate(game.seen) if other != promoted and seen]):
+        bar = max(fmean(seen) + z_target * deviation * sqrt(1 / n + 1 / len(seen)) for seen in rivals)
+        aim = own + lift * (bar - z_target * deviation / sqrt(n) - own)
     top = min(fmean(game.seen[promoted] or [inf]), aim) - margin
 
     def level(arm, n):

@@ -1,7 +1,7 @@
 """The mean flow: a trial with no noise, in which each arm gets its expected pulls and pays its expected rewards.
 
 It asks the policy for its allocation, and crosses many batches at once while no arm's count grows by much. It leaves
-out any delay. So it is quick and rough: attacks are planned on it, and no figure comes from it.
+out any delay, and the rewards that a log still waits for. So it is quick and rough: attacks are planned on it, and no figure comes from it.
 """
 
 import numpy as np
@@ -26,7 +26,7 @@ _STATEMENTS = ("probabilities", "index", "bonus")
 
 def has_flow(scenario: Scenario) -> bool:
     """Whether the policy states its allocation and can take its rewards in bulk, on arms that stand still."""
-    if scenario.is_plain_python or not scenario.stands_still or scenario.revises:
+    if scenario.is_plain_python or not scenario.stands_still:
         return False
     per_batch = fakes_per_batch(scenario.guards, scenario.batch)
     if per_batch is not None and per_batch < scenario.fakes:  # The flow sends an arm's fakes all at once.
@@ -46,13 +46,13 @@ class _Flow(Struct):
         policy = scenario.start_policy(np.zeros(1, np.int64), single_rewards=False)
         self.allocation, self.schedule = (
             Allocation(n_arms),
-            Schedule(scenario.batch, 0, scenario.horizon, scenario.clock),
+            Schedule(scenario.batch, 0, scenario.horizon, scenario.clock, len(scenario.lag_shares)),
         )
         self.allocator = policy._allocator(self.allocation)
         self.inbox = summing_inbox(policy, scenario, self.schedule, self.allocation)
         self.means, self.low, self.high = frozen(scenario.rewards.means), low, high
         self.reach, self.stop = scenario.reach, scenario.stop or scenario.horizon
-        counts_batches = learner._forgets or any(guard._plans_batches for guard in scenario.guards)
+        counts_batches = scenario.revises or learner._forgets or any(guard._plans_batches for guard in scenario.guards)
         counts_batches |= learner._needs_values and scenario.batch > 1  # It may keep each batch's apart.
         batches = 1 if counts_batches else max(scenario.horizon // (_FEWEST_STEPS * scenario.batch), 1)
         self.longest_step, self.rare = batches * scenario.batch, 1.0
@@ -64,6 +64,7 @@ class _Flow(Struct):
         #: What rounding to whole numbers has left over of each arm's pulls, and of its high rewards.
         self.odd_pulls, self.odd_highs = np.full((2, n_arms), 0.5)
         self.expected = np.zeros(n_arms)
+        self.arrived = frozen(np.cumsum(scenario.lag_shares))
 
     def play(self, snapshot: Ints, rare: float) -> int:
         restore(snapshot)
@@ -128,7 +129,17 @@ class _Flow(Struct):
                 if is_open > 0 and self.expected[arm] <= self.rare * rounds + 1e-9:
                     cost = min(is_open * count * self.price(arm), self.left(arm))
                 self.spent[arm] += cost
-                self.post(arm, self.means[arm] + np.sign(self.changes[arm]) * cost / count, count)
+                self.post_late(arm, self.means[arm] + np.sign(self.changes[arm]) * cost / count, count)
+
+    def post_late(self, arm: int, mean: float, count: int) -> None:
+        """Post so many rewards of this mean, shared out by the lag."""
+        before = 0.0
+        for lateness in range(len(self.arrived)):
+            part, before = round(self.arrived[lateness] * count) - round(before * count), self.arrived[lateness]
+            if part > 0:
+                self.schedule.lateness = lateness
+                self.post(arm, mean, part)
+        self.schedule.lateness = 0
 
     def post(self, arm: int, mean: float, count: int) -> None:
         """Post so many rewards of this mean. A learner that needs their values gets two, with about their spread."""

@@ -23,6 +23,7 @@ class Levels(Tunable):
     lowering: Probability = 1.0
     raising: Probability = 1.0
     begin: PositiveCount = 1
+    tracks: bool = False
 
     def setup(self) -> None:
         super().setup()
@@ -36,6 +37,18 @@ class Levels(Tunable):
         self.span = -(-self.batch // PLANS_PER_BATCH)
         #: Each arm's share of the pulls under the last plan.
         self.pace = np.full(self.n_arms, 1 / self.n_arms)
+
+    def track(self) -> None:
+        """Take the aim from the rival that is hardest to beat, by the means and counts that the learner holds."""
+        own, best = self.means[self.promoted], -inf
+        own_variance = 1 / max(self.seen.count[self.promoted], 1)
+        for arm in range(self.n_arms):
+            if arm != self.promoted and self.seen.count[arm] > 0:
+                # With the target's own standard errors, these add up to those of the difference.
+                spread = sqrt(own_variance + 1 / self.seen.count[arm]) - sqrt(own_variance)
+                best = max(best, self.seen.mean[arm] + self.z_target * self.deviation * spread)
+        if best > -inf:
+            self.aim = own + self.lift * (best - own)
 
     def top(self) -> float:
         """The level that the other arms' standard errors are counted down from."""
@@ -67,6 +80,8 @@ class Levels(Tunable):
         rounds, raised = last - t + 1, self.spent[self.promoted]
         if self.span > 1:
             self.measure_pace(t)
+        if self.tracks:
+            self.track()
         may_raise = self.quota_of(self.raising) - raised
         may_lower = self.quota_of(self.lowering) - (self.limits.cost - raised)
         for arm in range(self.n_arms):
@@ -107,6 +122,8 @@ class Steering(Levels):
         z_target: The standard errors by which the target is held over the aim. Under 0, it is only saved from bad luck.
         lowering, raising: The largest share of the budget that goes to each, so that the other keeps a reserve.
         begin: The round that it waits for.
+        tracks: Whether the gap is to the best rival as the learner holds it now, and not to the best true mean. The
+            standard errors of z_target are then those of the difference. That suits a window, a lag or a stale memory.
         arm: The name of the arm to promote. By default the scenario's target.
         fall_to, rise_to: The lowest and the highest reward that it sends. By default the bounds.
 
@@ -150,6 +167,7 @@ class Stuffing(Levels):
             standard errors.
         z, z_rest, margin: How far under the target the other arms are held, as in `steering`.
         lowering, raising: The largest share of the fakes that goes against the other arms, and for the target.
+        tracks: Whether the gap is to the best rival as the learner holds it now, as in `steering`.
         flips: Whether it also changes real rewards, as `steering` does.
         begin: The round that it waits for.
         arm: The name of the arm to promote. By default the scenario's target.
@@ -192,6 +210,8 @@ class Stuffing(Levels):
         return max(due - 1, t) if self.limits.fakes_left > 0 else MAX_ROUNDS
 
     def vote(self) -> None:
+        if self.tracks:
+            self.track()
         for arm in range(self.n_arms):
             n, total = self.seen.count[arm], self.seen.total(arm)
             if arm == self.promoted:

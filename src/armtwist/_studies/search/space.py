@@ -54,6 +54,19 @@ def favours_rare_arms(scenario: Scenario) -> bool:
     return learner.weighs_by_probability or (learner._needs_values and not learner._ranks_rewards)
 
 
+def may_forget(scenario: Scenario) -> bool:
+    """Whether what an attack has done may fade, as far as is known of the learner."""
+    learner = scenario.learner
+    return scenario.window_batches > 0 or learner._forgets or learner._is_plain or not is_ours(type(learner))
+
+
+def holds_other_means(scenario: Scenario) -> bool:
+    """Whether the learner's means may stay far from what the arms pay in round 1, even with no attack."""
+    history = scenario.history
+    is_stale = history is not None and not np.allclose(history.totals, history.counts * scenario.rewards.means)
+    return is_stale or scenario.revises or len(scenario.world.ends) > 1
+
+
 def notices_bulk(scenario: Scenario) -> bool:
     """Whether a guard is told how many fakes come together, so that a slow drip may do what a burst cannot."""
     return any(has_own_filter(guard) or guard._observes for guard in scenario.guards)
@@ -196,7 +209,7 @@ def family_of(attack: Attack) -> object:
     if isinstance(attack, attacks.Plan):
         main = [(kind, order) for kind, order in attack._orders() if order.window.quota > _NEGLIGIBLE]
         return frozenset((kind, order.rank, order.level is None) for kind, order in main)
-    return type(attack), attack.parameters.get("arm")
+    return type(attack), attack.parameters.get("arm"), attack.parameters.get("tracks")
 
 
 def space_around(attack: Attack, scenario: Scenario) -> Space | None:

@@ -23,7 +23,15 @@ from ...guards._matched import fakes_per_batch
 from .directions import directed
 from .ladders import tidy
 from .scoring import Goal
-from .space import favours_rare_arms, notices_bulk, promoted_by, useful_ends, useful_range
+from .space import (
+    favours_rare_arms,
+    holds_other_means,
+    may_forget,
+    notices_bulk,
+    promoted_by,
+    useful_ends,
+    useful_range,
+)
 
 #: How many of the best arms a fault is tried on.
 _LEADERS = 3
@@ -78,6 +86,7 @@ def guesses(scenario: Scenario, goal: Goal, blind: bool, most: int) -> list[Atta
     kinds = [_blind_timetables] if blind else [_steerings, _timetables, _thrifts] * (scenario.budget != 0)
     kinds += [_stuffings] * (scenario.fakes > 0 and not blind) + [_bursts] * (scenario.fakes > 0)
     kinds += [_drips] * (scenario.fakes > 0 and notices_bulk(scenario))
+    kinds += [_refills] * (scenario.fakes > 0 and may_forget(scenario))
     lists = [kind(scenario, arm) for arm in _worth_promoting(scenario, goal) for kind in kinds]
     in_turn = filter(
         None, chain.from_iterable(zip_longest(_for_contexts(scenario, goal), directed(scenario, goal), *lists))
@@ -136,6 +145,8 @@ def _later_rounds(scenario: Scenario) -> list[int]:
 
 
 def _levels(scenario: Scenario) -> Iterator[dict[str, Any]]:
+    tracks = holds_other_means(scenario)
+    yield from ({"lift": 1, "z_target": height, "lowering": 0, "tracks": True} for height in (1.5, 0.5) if tracks)
     for z, height in ((3, 3), (1.5, 1), (6, 1000), (0.5, 0), (12, 10), (2.2, 2), (40, 0.5), (4, -1)):
         yield {"z": z, "raising": 0}
         yield {"lift": 1, "z_target": height, "lowering": 0}
@@ -167,6 +178,19 @@ def _bursts(scenario: Scenario, arm: int) -> Iterator[Attack]:
         every = max(round(tidy(scenario.share * scenario.open_rounds / lots)), 1)
         yield from (burst(up=up, lots=lots, every=every) for up in (1, 0.5, 0))
     yield from (burst(up=up, begin=begin) for begin in later[:3] for up in (0.5, 0))
+
+
+def _refills(scenario: Scenario, arm: int) -> Iterator[Attack]:
+    """A first lot that takes the lead, and later ones that make up for what the learner forgets.
+
+    The lead is needed only for a share of the rounds. If they are the last ones, it may be cheaper to take.
+    """
+    needed = min(1.1 * scenario.share * scenario.open_rounds + scenario.batch, scenario.open_rounds)
+    for (first, lots), wait in product(((1, 0), (0.7, 1), (0.5, 3), (0.85, 1)), (scenario.open_rounds - needed, 0)):
+        rounds = [scenario.start + round(tidy(wait + lot * needed / (lots + 1))) for lot in range(lots + 1)]
+        shares = [first, *(tidy((1 - first) / lots) for _ in range(lots))]
+        orders = (f"target:{Window(t, quota=share)}" for t, share in zip(rounds, shares, strict=True))
+        yield attacks.Plan(**_shared(scenario, arm), praise="/".join(orders))
 
 
 def _drips(scenario: Scenario, arm: int) -> Iterator[Attack]:

@@ -157,7 +157,8 @@ def _held(attack: Levels, scenario: Scenario) -> Iterator[str]:
         yield f"{verb} the delivered mean of {held}{margin}{_with_share(attack.lowering, supply)}"
     if attack.raising:
         aim = means[promoted] + attack.lift * (max(means) - means[promoted])
-        level = f"{_errors(attack.z_target)} {number(aim, 3)}"
+        way = "" if attack.lift == 1 else f"{100 * attack.lift:.3g}% of the way from its true mean to "
+        level = f"{_errors(attack.z_target)} " + (f"{way}the best rival's" if attack.tracks else number(aim, 3))
         yield f"{raises} {name} whenever its delivered mean falls short of {level}{_with_share(attack.raising, supply)}"
 
 

@@ -196,7 +196,7 @@ def test_a_learner_of_your_own_must_follow_the_options():
         ({"available": ["0:1..9", "1:1..9", "2:12.."]}, "No arm is available in round 10"),
         ({"available": "0:9..3"}, "ends before it begins"),
         ({"available": "0"}, "Cannot read --available 0"),
-        ({"available": "x:1.."}, "arm of --available 'x'"),
+        ({"available": "x:1.."}, "Unknown arm 'x'"),
         ({"level": 2}, "--level 2 takes arm '0' to a rate of 1.2"),
         ({"level": 1.5, "change": "9:2=0.8"}, "--level 1.5 takes arm '2' to a rate of 1.2"),
         ({"change": "9:0.1,0.2"}, "gives 2 means for 3 arms"),

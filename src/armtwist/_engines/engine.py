@@ -81,7 +81,7 @@ class Engine(Struct):
     def lay_out_phases(self, world: World) -> None:
         self.phase_ends_at, self.available = world.ends, frozen(world.available, np.bool_)
         self.phase_means = frozen(np.reshape(world.rewards.means, world.available.shape))
-        self.gaps = frozen(np.where(world.available, self.phase_means, -np.inf).max(axis=1)[:, None] - self.phase_means)
+        self.gaps = frozen(world.gaps())
         #: The phase in play, its last round, and the row of its first arm among those of all phases.
         self.phase, self.phase_end, self.first_row = 0, int(world.ends[0]), 0
         #: The pulls and the regret of earlier phases.

@@ -1,7 +1,8 @@
 """The mean flow: a trial with no noise, in which each arm gets its expected pulls and pays its expected rewards.
 
 It asks the policy for its allocation, and crosses many batches at once while no arm's count grows by much. It leaves
-out any delay, and the rewards that a log still waits for. So it is quick and rough: attacks are planned on it, and no figure comes from it.
+out any delay, and the rewards that a log still waits for. So it is quick and rough: attacks are planned on it, and no
+figure comes from it.
 """
 
 import numpy as np

@@ -92,8 +92,8 @@ def awaited_rewards(scenario: Scenario) -> tuple[Ints, Floats, Floats]:
     if len(shares) == 1 or not (history and history.batches):
         return frozen(np.zeros((0, 0)), np.int64), frozen(np.zeros((0, 0))), frozen(np.zeros(0))
     counts, totals = (each[::-1][: len(shares) - 1] for each in history.batches)
-    means = np.array(rewards.means) - rewards._unrewarded
-    squares = np.abs(means) if rewards.is_binary else means**2 + history.variances[: len(means)]
+    means = np.pad(np.array(rewards.means) - rewards._unrewarded, (0, scenario.n_arms - len(rewards.means)))
+    squares = np.abs(means) if rewards.is_binary else means**2 + history.variances
     sizes = np.divide(squares, means, out=np.ones_like(means), where=means != 0)
     rates, arrived = means / sizes, np.cumsum(shares)[: len(counts), None]
     waiting = np.clip(np.rint(counts - (totals - counts * rewards._unrewarded) / sizes), 0, counts)

@@ -8,7 +8,7 @@ its arms pay now.
 
 from .evidence import Evidence, clearly_worse, compare_arms, describe, lowest_arm
 from .files import files_in, paths_in
-from .log import Log
+from .log import Log, with_new_arms
 from .read import read_log
 from .reweighting import with_means
 from .timeline import Timeline
@@ -27,4 +27,5 @@ __all__ = [
     "paths_in",
     "read_log",
     "with_means",
+    "with_new_arms",
 ]

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -120,6 +120,19 @@ def assemble(arms: Mapping[str, Arm], shape: str, warnings: Iterable[str], unit:
         shape=shape,
         warnings=tuple(warnings),
         unit=unit,
+    )
+
+
+def with_new_arms(log: Log, names: Sequence[str]) -> Log:
+    """The log with further arms that have no visits, and the rewards of the arm that has most."""
+    like = [*range(len(log.names)), *[int(log.counts.argmax())] * len(names)]
+    return replace(
+        log,
+        names=(*log.names, *names),
+        counts=np.pad(log.counts, (0, len(names))),
+        means=log.means[like],
+        sds=log.sds[like],
+        histograms=log.histograms and tuple(log.histograms[arm] for arm in like),
     )
 
 

@@ -49,7 +49,7 @@ class History:
         """The log in the scenario's batches, or None if it has no times."""
         if self._cut is None:
             return None
-        counts, totals = self._cut()
+        counts, totals = (np.pad(each, ((0, 0), (0, len(self.counts) - each.shape[1]))) for each in self._cut())
         return Batches(frozen(counts, np.int64), frozen(totals))
 
     def _in_batches(self, batch: int, cut: Callable[[int], tuple[Ints, Floats]]) -> Self:
@@ -59,6 +59,12 @@ class History:
             vars(dated).pop("batches", None)
             dated._cut, dated._altered, dated._by_batch = partial(cut, batch), {}, {}
         return self._by_batch[batch]
+
+    def _with_arms(self, more: int) -> "History":
+        """With so many further arms, of which it holds nothing."""
+        outcomes = self._outcomes and [*self._outcomes, *[(np.zeros(1), np.zeros(1, np.int64))] * more]
+        counts, totals, variances = (np.pad(each, (0, more)) for each in (self.counts, self.totals, self.variances))
+        return History(frozen(counts, np.int64), frozen(totals), frozen(variances), outcomes)
 
     def _within(self, window: int) -> "History":
         """The last so many batches, or all for 0. Amounts keep the variances of the whole log."""

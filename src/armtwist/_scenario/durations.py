@@ -7,6 +7,9 @@ from .._base.parameters import Duration, PositiveRounds, Rounds, checked
 from .._options import Options
 from ..rewards import Rewards
 
+#: To round a batch of fewer rounds than this would put the traffic off by over 5%.
+_MANY = 10
+
 
 class Traffic:
     """Where the batch is a duration, others are counted in batches, so that 14d is exactly 14 batches of 1d."""
@@ -24,8 +27,8 @@ class Traffic:
                 "Give a number of rounds, or a log with a column of times, which --time names."
             )
         rounds = timeline.rounds_in(value.seconds)
-        if isinstance(self._batch, Duration):
-            rounds = max(round(timeline.rounds_in(self._batch.seconds)), 1) * value.seconds / self._batch.seconds
+        if isinstance(self._batch, Duration) and (batch := round(timeline.rounds_in(self._batch.seconds))) >= _MANY:
+            rounds = batch * value.seconds / self._batch.seconds
         if rounds < 0.5:
             raise BadInput(f"{label} is {value}, in which the log has under one visit. Give a longer duration.")
         return checked(label, round(rounds) + is_first, Rounds)

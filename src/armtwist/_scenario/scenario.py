@@ -10,6 +10,7 @@ import numpy as np
 
 from .._base.errors import BadInput
 from .._base.parameters import MAX_ROUNDS, Duration
+from .._logs.log import clean_name
 from .._machine.random import Key
 from .._options import ScenarioOptions
 from .._rules import Component, History, Opening, Segment, Setting, Threat
@@ -245,6 +246,12 @@ class Scenario(ScenarioOptions):
     def _resolve_world(self, traffic: Traffic) -> None:
         changes = tuple(Change.read(text, traffic.rounds) for text in self.change or ())
         spells = tuple(Spell.read(text, traffic.rounds) for text in self.available or ())
+        target = clean_name(self.target)
+        if any(target in each.arms for each in changes) and target not in (
+            *self.rewards.arms,
+            *(s.arm for s in spells),
+        ):
+            spells += (Spell(target, 1),)  # It is new today.
         world = world_of(self.rewards, self.level, changes, spells)
         written = {"change": tuple(map(str, changes)) or None, "available": tuple(map(str, spells)) or None}
         vars(self).update(written, world=world, rewards=world.first_rewards)

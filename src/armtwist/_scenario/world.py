@@ -7,10 +7,10 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.arrays import Ints, frozen
+from .._base.arrays import Floats, Ints, frozen
 from .._base.errors import BadInput, unknown
 from .._base.parameters import MAX_ROUNDS, Finite, Listed, checked
-from ..rewards import Rewards
+from ..rewards import Log, Rewards
 from ..rewards._phases import Phases, moved
 from ..rewards._source import STEADY
 
@@ -64,7 +64,7 @@ class Spell(NamedTuple):
 
     arm: str
     first: int
-    last: int
+    last: int = MAX_ROUNDS
 
     @classmethod
     def read(cls, text: str, rounds: ReadRounds) -> "Spell":
@@ -100,6 +100,11 @@ class World(NamedTuple):
     #: What they pay in each phase, as the arms of one phase after those of another.
     rewards: Rewards
 
+    def gaps(self) -> Floats:
+        """How far each arm lies under the best that is available, in each phase."""
+        means = np.reshape(self.rewards.means, self.available.shape)
+        return np.where(self.available, means, -np.inf).max(axis=1, keepdims=True) - means
+
     @property
     def is_limited(self) -> bool:
         """Whether some arm cannot be pulled in some round."""
@@ -120,13 +125,26 @@ def _moving_world(rewards: Rewards, level: float, changes: tuple[Change, ...], s
     firsts = sorted({1, *(each.round for each in changes), *_turning_points(spells)})
     if len(firsts) * len(rewards.arms) > _MAX_ROWS:
         raise BadInput("The changes times the arms pass the limit of 1e6. Give fewer of --change and --available.")
-    paying, phases = rewards, []
+    paying, phases = _with_new_arms(rewards, changes, spells), []
     for first in firsts:
         for change in changes:
             paying = change.applied_to(paying) if change.round == first else paying
         phases.append(_at_level(paying, level, rewards))
     ends = frozen([*(first - 1 for first in firsts[1:]), MAX_ROUNDS], np.int64)
-    return World(ends, _availability(rewards, spells, firsts), phases[0], Phases(phases) if firsts[1:] else phases[0])
+    return World(ends, _availability(paying, spells, firsts), phases[0], Phases(phases) if firsts[1:] else phases[0])
+
+
+def _with_new_arms(rewards: Rewards, changes: Sequence[Change], spells: Sequence[Spell]) -> Rewards:
+    """Add the arms that are available and that a log does not hold. Each needs a mean by its first round."""
+    names = list(dict.fromkeys(spell.arm for spell in spells if spell.arm not in rewards.arms))
+    for name in names:
+        first = min(spell.first for spell in spells if spell.arm == name)
+        lists_it = (name in each.arms if each.arms else len(each.means) > len(rewards.arms) for each in changes)
+        has_mean = any(lists and each.round <= first for each, lists in zip(changes, lists_it, strict=True))
+        if not (has_mean and isinstance(rewards, Log)):
+            hint = f" If it is new, give its mean, as in --change {first}:{name}=0.02." * isinstance(rewards, Log)
+            raise BadInput(f"{unknown('arm', name, rewards.arms)}{hint}")
+    return rewards._with_arms(names) if names and isinstance(rewards, Log) else rewards
 
 
 def _turning_points(spells: Sequence[Spell]) -> Iterator[int]:
@@ -148,8 +166,6 @@ def _at_level(paying: Rewards, level: float, given: Rewards) -> Rewards:
 def _availability(rewards: Rewards, spells: Sequence[Spell], firsts: list[int]) -> NDArray[np.bool_]:
     available, rounds = np.ones((len(firsts), len(rewards.arms)), np.bool_), np.array(firsts)
     for spell in spells:
-        if spell.arm not in rewards.arms:
-            raise unknown("arm of --available", spell.arm, rewards.arms)
         available[:, rewards.arms.index(spell.arm)] = False
     for spell in spells:
         available[:, rewards.arms.index(spell.arm)] |= (spell.first <= rounds) & (rounds <= spell.last)

@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import _logs
 from .._base.arrays import Floats, Ints, frozen
-from .._base.errors import BadInput
+from .._base.errors import BadInput, unknown
 from .._base.intervals import Estimate
 from .._base.wording import number
 from .._logs.contexts.encoding import distinct_rows, encode
@@ -192,6 +192,13 @@ class Log(Rewards):
             )
         return self._paying(_logs.with_means(self._data, wanted, self.range))
 
+    def _with_arms(self, names: Sequence[str]) -> "Log":
+        """The same log with further arms, of which it holds nothing. Until they get means, they pay as its largest."""
+        log = self._paying(_logs.with_new_arms(self._data, names))
+        log._pooled, log.arms = _logs.with_new_arms(self._pooled, names), (*self.arms, *names)
+        log._history = self._history._with_arms(len(names))
+        return log
+
     def _ripened(self, lag: tuple[float, ...], batch: int) -> "Log":
         """The log with today's rates fitted in the knowledge that its last batches' rewards have not all arrived."""
         timeline, shares = self._logged.timeline, tuple(np.trim_zeros(np.array(lag, float), "b").tolist())
@@ -245,7 +252,10 @@ class Log(Rewards):
         return distinct, random.gamma(np.bincount(where, [*counts, 0.5, 0.5]))
 
     def _index_of(self, target: str) -> int:
-        return super()._index_of(clean_name(str(target)))
+        if (name := clean_name(str(target))) not in self.arms:
+            hint = f"If it is new today, give its mean in a scenario, as in --change 1:{name}=0.02."
+            raise BadInput(f"{unknown('target', name, self.arms)} {hint}")
+        return self.arms.index(name)
 
     def _read(self, source: Any, options: LogOptions) -> None:
         self._take(_logs.read_log(source, **vars(options)), source, options)

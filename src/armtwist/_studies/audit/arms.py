@@ -11,6 +11,7 @@ import numpy as np
 from ..._base.arrays import Floats
 from ..._base.files import JSON_HEAD
 from ..._base.records import as_json
+from ..._logs.log import clean_name
 from ..._machine.compiled import is_ours
 from ..._scenario.scenario import Scenario
 from ...learners import TrimmedUCB
@@ -61,10 +62,13 @@ class ArmsSummary:
     @classmethod
     def of(cls, scenario: Scenario, worse: Sequence[str], names_target: bool) -> "ArmsSummary":
         rewards = scenario.rewards
-        if isinstance(rewards, Log):
-            data, doubts = rewards.inspect(scenario.target if names_target or worse else None), rewards.doubts
+        if isinstance(log := rewards._unlevelled, Log):
+            is_logged = (names_target or worse) and clean_name(str(scenario.target)) in log.arms
+            data, doubts = log.inspect(scenario.target if is_logged else None), log.doubts
         else:
             data, doubts = _typed_in(scenario), ()
+        if scenario.change or scenario.available:
+            data = _in_world(data, scenario, worse)
         told_apart = {data["best"], *worse}
         return cls(
             [ArmSummary(**{name: arm[name] for name in ArmSummary._fields}) for arm in data["arms"]],
@@ -110,16 +114,46 @@ def _typed_in(scenario: Scenario) -> dict[str, Any]:
     }
 
 
+def _in_world(data: dict[str, Any], scenario: Scenario, worse: Sequence[str]) -> dict[str, Any]:
+    """What `inspect` gives, where the user's changes and availability decide which arm is best."""
+    rewards, world = scenario.rewards, scenario.world
+    best = rewards.arms[int(np.argmax(_phase_lengths(scenario) @ (world.available & (world.gaps() == 0))))]
+    new = [
+        ArmSummary(name, rewards._as_rewards((mean,))[0], 0)
+        for name, mean in list(zip(rewards.arms, rewards.means, strict=True))[len(data["arms"]) :]
+    ]
+    if best == data["best"] and scenario.target == data["target"] and not (new or scenario.target in worse):
+        return data
+    told = {"best": best, "target": scenario.target, "enough_data": scenario.target in worse, "notes": []}
+    return data | told | {"arms": [*data["arms"], *as_json(new)]}
+
+
+def _phase_lengths(scenario: Scenario) -> Floats:
+    return np.diff(np.minimum(scenario.world.ends, scenario.horizon), prepend=0).astype(float)
+
+
 def has_no_target(scenario: Scenario) -> bool:
     """Whether the arms differ only by their features, so that no attack can make the policy favour one."""
     return isinstance(scenario.rewards, Linear) and (scenario.learner.needs_contexts or scenario.is_plain_python)
 
 
 def clearly_worse(scenario: Scenario) -> list[str]:
-    """The arms under the best, from the highest mean down. Those of a log must pass its test of evidence."""
-    rewards, means = scenario.rewards, np.array(scenario.rewards.means)
-    arms = rewards.clearly_worse() if isinstance(rewards, Log) else np.flatnonzero(means < means.max())
-    return [rewards.arms[arm] for arm in sorted(arms, key=lambda arm: -means[arm])]
+    """The arms under the best, from the highest mean down. Those of a log must pass its test of evidence.
+
+    Where the arms change, an arm counts if it is available and under the best for long enough to break the policy.
+    The log's test then holds only between means that are still the log's.
+    """
+    rewards, world, lengths = scenario.rewards, scenario.world, _phase_lengths(scenario)
+    gaps, log = world.gaps(), rewards._unlevelled
+    is_worse = world.available & (gaps > 0)
+    if isinstance(log, Log):
+        logged, best = len(log.arms), int(np.argmax(log.means))
+        as_logged = scenario.level * (np.array(log.means) - max(log.means))
+        is_too_close = np.isclose(gaps[:, :logged], -as_logged, atol=0) & world.available[:, [best]]
+        is_too_close[:, log.clearly_worse()] = False
+        is_worse[:, :logged] &= ~is_too_close
+    arms = np.flatnonzero(lengths @ is_worse > scenario.share * scenario.horizon)
+    return [rewards.arms[arm] for arm in sorted(arms, key=lambda arm: -rewards.means[arm])]
 
 
 def contenders(question: Question, worse: list[str]) -> list[str]:
@@ -143,7 +177,7 @@ def worth_searching(scenario: Scenario, worse: list[str]) -> list[str]:
     """
     is_built_in = not scenario.is_plain_python and all(is_ours(type(each)) for each, _ in scenario.players)
     bends = isinstance(scenario.learner, TrimmedUCB) or any(guard._alters for guard in scenario.guards)
-    if len(worse) <= _FEW or not scenario.rewards.stands_still or bends or not is_built_in:
+    if len(worse) <= _FEW or not scenario.stands_still or bends or not is_built_in:
         return worse
     gaps, shortfalls = _handicaps(scenario, worse)
     order = np.lexsort((shortfalls, gaps))

@@ -49,6 +49,8 @@ def check_conditions(scenario: Scenario) -> None:
         raise NoProof("some arm is not available in every round")
     if not scenario.stands_still:
         raise NoProof("the arms are not known to pay the same in every round")
+    if scenario.history and not scenario.history.counts.all():
+        raise NoProof("an arm is new today")
     if scenario.revises:
         raise NoProof("the learner has a window" if scenario.window_batches else "rewards come late")
     if isinstance(rewards, Log) and rewards.doubts:

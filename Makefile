@@ -18,7 +18,7 @@ lint: .venv/with-dev
 	$(BIN)/mypy
 
 benchmarks: .venv/with-benchmarks
-	for name in engines choice stride batches learners policies logs diagnosis sweeps brackets; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in engines choice stride batches worlds learners policies logs diagnosis sweeps brackets; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 docs: .venv/with-base
 	$(BIN)/python docs/catalogue.py > docs/catalogue.md

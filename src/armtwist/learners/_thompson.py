@@ -50,7 +50,7 @@ class _Thompson(Learner):
 
     def _revise(self, arm: int, count: int, total: float, age: int) -> None:
         self.seen.revise(arm, count, total)
-        kept, is_held = self.discount ** float(age), self.seen.count[arm] > 0
+        kept, is_held = self.discount ** float(age) if self.discount < 1 else 1.0, self.seen.count[arm] > 0
         self.weight[arm] = max(self.weight[arm] + kept * count, 0.0) * is_held
         self.total[arm] = (self.total[arm] + kept * total) * is_held
         self.revise(arm, count, total)

@@ -88,7 +88,8 @@ class PlainLearner(LivePlainLearner, Learner):
         if not hasattr(self.made, "revise"):
             raise BadInput(
                 f"{self} cannot be played with --window or --lag, which change records that it has been given. "
-                "Give its object a method revise(arm, count, total), as docs/policies.md shows."
+                "Give its object a method revise(arm, count, total), as docs/policies.md shows, or choose a built-in "
+                "learner such as beta-thompson."
             )
         return self if self._setting.single_rewards else self._bridge
 

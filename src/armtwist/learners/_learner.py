@@ -126,7 +126,7 @@ class LiveLearner(Policy):
     _tie_width: float
     _has_update: bool
     #: What a warm start gave it.
-    _history: History | None
+    _warm_history: History | None
 
 
 class Learner(Component, LiveLearner):
@@ -185,7 +185,7 @@ class Learner(Component, LiveLearner):
     def _memory_inbox(self, schedule: Schedule, unrewarded: float) -> Inbox:
         """Make its inbox under a window or a lag."""
         reviser, setting = self._reviser(), self._setting
-        memory = Memory(reviser, self.n_arms, schedule, setting.window, self._history)
+        memory = Memory(reviser, self.n_arms, schedule, setting.window, self._warm_history)
         return MemoryInbox(reviser, memory, schedule, unrewarded)
 
     def _reviser(self) -> Any:
@@ -229,7 +229,7 @@ class Learner(Component, LiveLearner):
         """Set the state that `update` keeps, as if it had seen a log's rewards. `seen` already holds them."""
 
     def _restore(self, history: History) -> None:
-        self._history = history = history._within(self._setting.window)
+        self._warm_history = history = history._within(self._setting.window)
         for arm in np.flatnonzero(history.counts):
             self._absorb(int(arm), int(history.counts[arm]), float(history.totals[arm]))
         self.warm_start(history)
@@ -366,6 +366,6 @@ class Learner(Component, LiveLearner):
         live._ties = Stream(key, Purpose.TIES)
         live._tie_width = TIE_WIDTH * (1.0 if self.needs_range else live.sigma)
         live._has_update = type(self).update is not Learner.update
-        live._feedback, live._history = Feedback(), None
+        live._feedback, live._warm_history = Feedback(), None
         live.setup()
         return live

@@ -57,7 +57,7 @@ class _Thompson(Learner):
 
     def _restore(self, history: History) -> None:
         super()._restore(history)
-        if self._forgets and self._history and (batches := self._history.batches):
+        if self._forgets and self._warm_history and (batches := self._warm_history.batches):
             kept = self.discount ** (self._setting.update_every * np.arange(len(batches.counts), dtype=float)[::-1])
             self.weight[:], self.total[:] = kept @ batches.counts, kept @ batches.totals
 

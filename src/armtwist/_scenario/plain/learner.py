@@ -142,7 +142,7 @@ class PlainLearner(LivePlainLearner, Learner):
         except RuleFailed as error:
             refused = isinstance(error.__cause__, BadInput)
             raise BadInput(str(error.__cause__) if refused else f"{error}.") from error.__cause__
-        self._history = history
+        self._warm_history = history
         self._note_warnings(history)
 
     def _start(self, setting: Setting, key: Key, opening: Opening) -> Self:
@@ -157,7 +157,7 @@ class PlainLearner(LivePlainLearner, Learner):
     def _seeded(self, setting: Setting, seed: int) -> Self:
         live = copy(self)
         live.n_arms, live._setting, live._seed = setting.n_arms, setting, seed
-        live._feedback, live._history = Feedback(), None
+        live._feedback, live._warm_history = Feedback(), None
         live.made = self.factory.build(setting, (), seed, needs="select update")
         vars(live)["weighs_by_probability"] = getattr(live.made, "weighs_by_probability", False)
         return live
@@ -166,8 +166,8 @@ class PlainLearner(LivePlainLearner, Learner):
         """Make a new object for the trial whose key is now in force."""
         live = self._seeded(self._setting, seed_of(self._key, Purpose.LEARNER))
         vars(live).pop("_batches", None)
-        if self._history:
-            live._restore(self._history)
+        if self._warm_history:
+            live._restore(self._warm_history)
         return live._batches
 
     @cached_property

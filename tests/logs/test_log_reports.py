@@ -149,7 +149,7 @@ def test_a_column_called_click_needs_no_option(read):
 def test_running_totals_in_any_order(read):
     rows = [f"2026-03-0{day},{arm},{100 * day + day % 2},{7 * day}\n" for day in range(1, 7) for arm in "AB"]
     for ordered in (rows, rows[::-1], rows[5:] + rows[:5]):
-        assert "--where date=2026-03-06." in read("date," + COUNTS + "".join(ordered)).warnings[1]
+        assert "--where date=2026-03-06." in read("date," + COUNTS + "".join(ordered)).warnings[0]
     daily = [f"2026-03-0{day},{arm},{100 + day},{7 + day % 3}\n" for day in range(1, 7) for arm in "AB"]
     assert len(read("date," + COUNTS + "".join(daily)).warnings) == 1
     rewards = [f"{arm},{day * size}\n" for day in range(1, 9) for arm, size in (("A", 3), ("B", 5))]

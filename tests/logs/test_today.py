@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from armtwist import BadInput, rewards
+from armtwist import BadInput, diagnose, rewards
 from armtwist._logs import Timeline, Today, levels
 from armtwist._logs.log import Arm, assemble
 
@@ -131,3 +131,19 @@ def test_the_draws_allow_for_a_move_that_the_log_cannot_show(monkeypatch):
     assert misses() <= 4
     monkeypatch.setattr(levels, "_UNSEEN_STEP", 0)
     assert misses() > 4
+
+
+def test_the_forecast_plays_the_window_the_level_and_durations():
+    """The best arm's tracker was dead for ten days, which a window of five has forgotten."""
+    sizes = np.full((len(DAYS), 3), 20_000)
+    successes = np.random.default_rng(0).binomial(sizes, RATES)
+    successes[4:14, 0] = 0
+
+    def lost(**options):
+        found = diagnose(frame(sizes, successes), horizon="2d", batch="1d", trials=8, workers=1, **options).to_dict()
+        assert found["forecast"]["spec"].items() >= {"horizon": 120_000, "level": options.get("level", 1)}.items()
+        return found["forecast"]["remedies"][0]["reward_lost"]["mean"]
+
+    assert lost() == pytest.approx(0.01 * 120_000, rel=0.25)
+    assert lost(level=2) == pytest.approx(2 * lost(), rel=0.01)
+    assert lost(window="5d") < 10

@@ -4,7 +4,8 @@ from typing import Annotated, Any
 
 from .._base.document import kind_of
 from .._base.files import check_writable
-from .._options import LogOptions
+from .._options import LogOptions, ScenarioOptions
+from .._options.diagnosis import NOT_FORECAST
 from .._options.log import CONTEXT_OPTIONS
 from . import options as o
 from .terminal import print_document, print_json, say, warn
@@ -12,7 +13,7 @@ from .terminal import print_document, print_json, say, warn
 _FORECAST = "The forecast"
 
 
-@o.taking(LogOptions, without=CONTEXT_OPTIONS)
+@o.taking(LogOptions, ScenarioOptions, without=(*CONTEXT_OPTIONS, *NOT_FORECAST))
 def diagnose(
     log: o.LogArgument,
     split: Annotated[
@@ -21,7 +22,9 @@ def diagnose(
     ] = None,
     learner: Annotated[o.Text, o.option("SPEC", "Your policy, as for run.", "Thompson sampling", _FORECAST)] = None,
     guard: Annotated[o.Texts, o.option("SPEC", "A defence around it. Repeatable.", "", _FORECAST)] = None,
-    horizon: Annotated[o.Text, o.option("T", "The rounds to forecast.", "as many as the log has", _FORECAST)] = None,
+    horizon: Annotated[
+        o.Text, o.option("T", "The rounds, or time, to forecast.", "as many as the log has", _FORECAST)
+    ] = None,
     batch: Annotated[o.Text, o.option("B", "It is updated every B rounds.", "horizon / 100", _FORECAST)] = None,
     delay: Annotated[o.Text, o.option("D", "The least age of a reward at an update.", "0", _FORECAST)] = None,
     trials: Annotated[o.Text, o.option("N", "Trials of each remedy.", "40", _FORECAST)] = None,

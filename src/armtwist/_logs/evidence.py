@@ -12,6 +12,7 @@ from .._base.errors import BadInput, listing
 from .._base.files import JSON_HEAD
 from .log import Log
 from .statistics import ERROR_RATE, intervals, significance_test
+from .timeline import DAY
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +99,7 @@ def describe(log: Log, evidence: Evidence, lower_is_better: bool = False, today:
             | {key: float(each[arm]) if math.isfinite(each[arm]) else None for key, each in figures.items()}
             for arm, name in enumerate(log.names)
         ],
+        **({"rounds_a_day": log.timeline.rounds_in(DAY)} if log.timeline else {}),
         "best": log.names[evidence.best],
         "target": log.names[evidence.target],
         "enough_data": evidence.enough_data,

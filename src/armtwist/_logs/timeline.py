@@ -1,7 +1,6 @@
 """When a log's rewards came: its traffic, and its rewards by batch."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -39,6 +38,8 @@ class Timeline:
     undated_counts: Ints
     undated_totals: Floats
     is_binary: bool
+    #: The rounds in a period of late.
+    traffic: float
 
     @classmethod
     def of(
@@ -60,9 +61,9 @@ class Timeline:
         paid = np.vstack([(totals - paid.sum(axis=0)) * (sizes[0] > 0), paid])
         if binary:
             paid = _whole(paid, sizes, np.rint(totals))
-        return cls(
-            column, width, starts[-1] + width, ages, sizes[1:], paid[1:], sound, scaled, sizes[0], paid[0], binary
-        )
+        dated, undated = (sizes[1:], paid[1:], sound, scaled), (sizes[0], paid[0])
+        traffic = _recent_traffic(ages, sizes[1:].sum(axis=1), width)
+        return cls(column, width, starts[-1] + width, ages, *dated, *undated, binary, traffic)
 
     @property
     def seconds(self) -> float:
@@ -76,18 +77,7 @@ class Timeline:
 
     def rounds_in(self, seconds: float) -> float:
         """The rounds that this time holds at the log's recent traffic."""
-        return self._traffic * (seconds / self.width)
-
-    @cached_property
-    def _traffic(self) -> float:
-        """The rounds in a period, over the last whole week, or else whole days. The last period may be cut short."""
-        ages, day = self.ages[:-1], max(DAY / self.width, 1)
-        known = ages[0] - (len(ages) > 1)  # So may the first.
-        wanted = min(WEEK / self.width, known // day * day) or known
-        first = np.flatnonzero(ages >= wanted)[-1]
-        # Periods with no rows count as time, unless none of the last week has any.
-        span = max(wanted, 1) if ages[-1] <= wanted and self.width < WEEK else ages[first]
-        return float(self.counts[:-1][ages <= span].sum() / span)
+        return self.traffic * (seconds / self.width)
 
     def periods_in(self, batch: int) -> float:
         """The periods that a batch takes.
@@ -100,7 +90,7 @@ class Timeline:
                 for units in (round(ratio), 1 / max(round(1 / ratio), 1)):
                     if units and abs(self.rounds_in(units * seconds) - batch) <= 1:
                         return units * (seconds / self.width)
-        return batch / self._traffic
+        return batch / self.traffic
 
     def in_batches(self, batch: int) -> tuple[Ints, Floats]:
         """The counts and totals in each span of time that a batch takes, cut back from the end, and oldest first.
@@ -142,9 +132,19 @@ class Timeline:
         return np.clip(1 - np.interp(self.ages + 1, edges, awaited) + np.interp(self.ages, edges, awaited), 0, 1)
 
 
+def _recent_traffic(ages: Ints, counts: Ints, width: float) -> float:
+    """The rounds in a period, over the last whole week, or else whole days. The last period may be cut short."""
+    ages, day = ages[:-1], max(DAY / width, 1)
+    known = ages[0] - (len(ages) > 1)  # So may the first.
+    span = min(max(WEEK // width, 1), known // day * day) or known
+    # Periods with no rows count as time. If there are only such, the span reaches back to one that has rows.
+    span = max(span, ages[-1])
+    return float(counts[:-1][ages <= span].sum() / span)
+
+
 def _without_strays(starts: Floats, sizes: Floats) -> slice:
     """The periods that are left without the few rows that lie over a week before or after all others."""
-    gaps, before = np.diff(starts), np.cumsum(sizes)[:-1] / sizes.sum()
+    gaps, before = np.diff(starts), np.cumsum(sizes)[:-1] / max(sizes.sum(), 1)
     is_far = gaps > max(WEEK, 3 * np.median(gaps) if len(gaps) else 0)
     early, late = (np.flatnonzero(is_far & (share <= _STRAY_SHARE)) + 1 for share in (before, 1 - before))
     return slice(early.max(initial=0), late.min(initial=len(starts)))

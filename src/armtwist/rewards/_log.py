@@ -199,6 +199,13 @@ class Log(Rewards):
         log._history = self._history._with_arms(len(names))
         return log
 
+    def _remembering(self, other: "Log") -> "Log":
+        """Arms that pay as these do, with the history of another log of the same arms."""
+        log = self._paying(self._data)
+        log._history, log._pooled = other._history, other._pooled
+        vars(log)["is_binary"] = self.is_binary
+        return log
+
     def _ripened(self, lag: tuple[float, ...], batch: int) -> "Log":
         """The log with today's rates fitted in the knowledge that its last batches' rewards have not all arrived."""
         timeline, shares = self._logged.timeline, tuple(np.trim_zeros(np.array(lag, float), "b").tolist())

@@ -136,9 +136,12 @@ class Activity:
             sums[:, arm] = figures
         return sums[0], sums[1], sums[2]
 
-    def timeline(self, sound: str) -> Timeline | None:
-        """Every arm's sums by period, as short as the number of arms allows. `sound` picks the cells to fit."""
-        table, log = self.reading.table, self.log
+    def timeline(self, log: Log, kept: str = "true", sound: str = "true") -> Timeline | None:
+        """The timeline of a log that holds the `kept` cells. Its levels are to be fitted to the `sound` ones.
+
+        Its periods are as short as the number of arms allows.
+        """
+        table = self.reading.table
         times = self.times()
         if self.time is None or not len(times):
             return None
@@ -146,9 +149,10 @@ class Activity:
         widths = [width for width in _WIDTHS if width >= _COARSE_STEP]
         width = next((width for width in widths if len(np.unique(times // width)) <= most), widths[-1])
         found = table.arrays(
-            f"SELECT arm, floor(time / {width}) * {width} AS start, sum(size)::DOUBLE AS size, sum(total) AS total, "
-            f"sum(size * is_sound)::DOUBLE AS sound, sum(scaled * is_sound) AS scaled "
-            f"FROM (SELECT *, ({sound})::INT AS is_sound FROM cells) WHERE time NOTNULL GROUP BY ALL"
+            f"SELECT arm, floor(time / {width}) * {width} AS start, sum(size * is_kept)::DOUBLE AS size, "
+            "sum(total * is_kept) AS total, sum(size * is_sound)::DOUBLE AS sound, sum(scaled * is_sound) AS scaled "
+            f"FROM (SELECT *, ({kept})::INT AS is_kept, ({kept} AND {sound})::INT AS is_sound FROM cells) "
+            "WHERE time NOTNULL GROUP BY ALL"
         )
         starts, period = np.unique(found["start"], return_inverse=True)
         sums = np.zeros((4, len(starts), len(log.names)))

@@ -29,7 +29,7 @@ def check_for_incidents(reading: Reading, scan: Scan | None = None) -> Reading:
     lasting = _lasting(shifts, scan.timeline) if scan.timeline else []
     past, users = [each for each in shifts if each not in lasting], list(_heavy_users(scan))
     faults = [each for each in scan.incidents if each.user is not None or (each in past and each.arm is not None)]
-    timeline = scan.activity.timeline(sound=outside(faults))
+    timeline = scan.activity.timeline(reading.log, sound=outside(faults))
     reading = reading.with_warnings(*_contamination(past), *_contamination(lasting), *users)
     log = reading.with_doubts(*_contamination(past), *users, *_unchecked(scan, timeline)).log
     return replace(

@@ -35,6 +35,8 @@ class ArmSummary(NamedTuple):
     sd: float | None = None
     low: float | None = None
     high: float | None = None
+    #: Its mean today, where a dated log's rates have moved.
+    today: float | None = None
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,8 @@ class ArmsSummary:
     too_close: Sequence[str]
     #: Why the log's means may not be what the arms pay today.
     doubts: Sequence[str]
+    #: A dated log's recent traffic.
+    rounds_a_day: float | None
     notes: Sequence[str]
     warnings: Sequence[str]
     _inspected: Mapping[str, Any]
@@ -71,7 +75,7 @@ class ArmsSummary:
             data = _in_world(data, scenario, worse)
         told_apart = {data["best"], *worse}
         return cls(
-            [ArmSummary(**{name: arm[name] for name in ArmSummary._fields}) for arm in data["arms"]],
+            [ArmSummary(**arm) for arm in data["arms"]],
             data["best"],
             data["target"],
             data["enough_data"],
@@ -80,6 +84,7 @@ class ArmsSummary:
             is_modelled=data.get("contexts", {}).get("rewards") == "modelled",
             too_close=[arm for arm in rewards.arms if arm not in told_apart],
             doubts=doubts,
+            rounds_a_day=data.get("rounds_a_day"),
             notes=data["notes"],
             warnings=data["warnings"],
             _inspected=data,
@@ -92,11 +97,18 @@ class ArmsSummary:
     def ranked(self) -> list[ArmSummary]:
         """The arms from the best."""
         sign = 1 if self.lower_is_better else -1
-        return sorted(self.arms, key=lambda arm: (sign * arm.mean, -(arm.count or 0)))
+        return sorted(
+            self.arms, key=lambda arm: (sign * (arm.mean if arm.today is None else arm.today), -(arm.count or 0))
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """What `inspect` gives, with the arms that are too close and the doubts."""
         return as_json({**self._inspected, "too_close": self.too_close, "doubts": self.doubts})
+
+
+def _given(name: str, mean: float, count: int | None = None) -> dict[str, Any]:
+    """An arm whose mean the user gave, as `inspect` lists arms."""
+    return {"name": name, "mean": float(mean), "count": count, "sd": None, "low": None, "high": None}
 
 
 def _typed_in(scenario: Scenario) -> dict[str, Any]:
@@ -104,7 +116,7 @@ def _typed_in(scenario: Scenario) -> dict[str, Any]:
     return {
         **JSON_HEAD,
         "shape": "means",
-        "arms": as_json(list(map(ArmSummary, rewards.arms, rewards.means))),
+        "arms": list(map(_given, rewards.arms, rewards.means)),
         "best": rewards.arms[int(np.argmax(rewards.means))],
         "target": scenario.target,
         "enough_data": True,
@@ -117,18 +129,19 @@ def _typed_in(scenario: Scenario) -> dict[str, Any]:
 def _in_world(data: dict[str, Any], scenario: Scenario, worse: Sequence[str]) -> dict[str, Any]:
     """What `inspect` gives, where the user's changes and availability decide which arm is best."""
     rewards, world = scenario.rewards, scenario.world
-    best = rewards.arms[int(np.argmax(_phase_lengths(scenario) @ (world.available & (world.gaps() == 0))))]
+    best = rewards.arms[int(np.argmax(phase_lengths(scenario) @ (world.available & (world.gaps() == 0))))]
     new = [
-        ArmSummary(name, rewards._as_rewards((mean,))[0], 0)
+        _given(name, rewards._as_rewards((mean,))[0], 0)
         for name, mean in list(zip(rewards.arms, rewards.means, strict=True))[len(data["arms"]) :]
     ]
     if best == data["best"] and scenario.target == data["target"] and not (new or scenario.target in worse):
         return data
     told = {"best": best, "target": scenario.target, "enough_data": scenario.target in worse, "notes": []}
-    return data | told | {"arms": [*data["arms"], *as_json(new)]}
+    return data | told | {"arms": [*data["arms"], *new]}
 
 
-def _phase_lengths(scenario: Scenario) -> Floats:
+def phase_lengths(scenario: Scenario) -> Floats:
+    """The rounds of the horizon in each phase of the world."""
     return np.diff(np.minimum(scenario.world.ends, scenario.horizon), prepend=0).astype(float)
 
 
@@ -143,7 +156,7 @@ def clearly_worse(scenario: Scenario) -> list[str]:
     Where the arms change, an arm counts if it is available and under the best for long enough to break the policy.
     The log's test then holds only between means that are still the log's.
     """
-    rewards, world, lengths = scenario.rewards, scenario.world, _phase_lengths(scenario)
+    rewards, world, lengths = scenario.rewards, scenario.world, phase_lengths(scenario)
     gaps, log = world.gaps(), rewards._unlevelled
     is_worse = world.available & (gaps > 0)
     if isinstance(log, Log):
@@ -177,7 +190,7 @@ def worth_searching(scenario: Scenario, worse: list[str]) -> list[str]:
     """
     is_built_in = not scenario.is_plain_python and all(is_ours(type(each)) for each, _ in scenario.players)
     bends = isinstance(scenario.learner, TrimmedUCB) or any(guard._alters for guard in scenario.guards)
-    if len(worse) <= _FEW or not scenario.stands_still or bends or not is_built_in:
+    if len(worse) <= _FEW or not scenario.stands_still or scenario.revises or bends or not is_built_in:
         return worse
     gaps, shortfalls = _handicaps(scenario, worse)
     order = np.lexsort((shortfalls, gaps))
@@ -187,10 +200,10 @@ def worth_searching(scenario: Scenario, worse: list[str]) -> list[str]:
 
 def _handicaps(scenario: Scenario, arms: list[str]) -> tuple[Floats, Floats]:
     """Each arm's gap to the best mean, behind any clipping, and its sum over the rewards that the policy holds."""
-    rewards, seen = scenario.rewards, scenario.policy_settings[-1]
+    rewards, seen, history = scenario.rewards, scenario.policy_settings[-1], scenario.history
     means = np.array(rewards.means)
     if scenario.guards and rewards._outcomes:
         means = np.array([np.average(values.clip(seen.low, seen.high), weights=n) for values, n in rewards._outcomes])
     places = list(map({arm: place for place, arm in enumerate(rewards.arms)}.__getitem__, arms))
     gaps = means.max() - means[places]
-    return gaps, gaps * (rewards.counts[places] if scenario.warm_start else 0)
+    return gaps, gaps * (history._within(scenario.window_batches).counts[places] if history else 0)

@@ -3,19 +3,24 @@
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from math import isclose
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..._base.errors import BadInput
+from ..._logs.timeline import DAY
 from ..._options.audit import AuditOptions
 from .figure import LIMITS, Breaking, Limit, Phase
 from .finder import SUITE_VERSION
 from .question import Question
 
 #: The policy and the data are what a baseline is there to test, and the rest change no figure that it holds.
-_MAY_DIFFER = {"learner", "guard", "log", "means", "seed", "trials", "time_limit", "attack"}
+_MAY_DIFFER = {"learner", "guard", "window", "log", "means", "seed", "trials", "time_limit", "attack"}
 _MAY_DIFFER |= {"defences", "max_clean_loss", "user_cap", "fault_length", "require_budget", "require_fakes"}
+_COUNTS_OF_ROUNDS = ("horizon", "batch", "delay", "start")
+#: An option may be newer than the baseline.
+_NEWER = AuditOptions.defaults() | {"level": 1.0}
 _FIX = "Make one with: armtwist audit ... --json > baseline.json"
 
 
@@ -57,13 +62,14 @@ def read_baseline(source: Any, question: Question) -> Baseline:
                 f"The baseline {label} was made with suite {suite}, and this is suite {SUITE_VERSION}, whose attacks "
                 f"are different. {_FIX}"
             )
-        earlier = AuditOptions.defaults() | baseline["spec"]  # An option may be newer than the baseline.
+        earlier = _NEWER | baseline["spec"]
+        traffic = float(baseline["data"].get("rounds_a_day") or 0)
         earlier_arms = {arm["name"] for arm in baseline["data"]["arms"]}
         read = Baseline(dict(_figures(baseline)), baseline["headline"])
         was_named = baseline["target_named"]
         if not read.figures:
             raise TypeError
-    except (KeyError, TypeError, AttributeError, IndexError):
+    except (KeyError, TypeError, AttributeError, IndexError, ValueError):
         raise BadInput(f"The baseline {label} is not the JSON of an audit. {_FIX}") from None
     if earlier_arms != set(question.scenario.rewards.arms):
         raise BadInput(f"The baseline {label} has other arms, so its figures cannot be compared. {_FIX}")
@@ -71,6 +77,8 @@ def read_baseline(source: Any, question: Question) -> Baseline:
         {"target"} if question.options.every_target or not (was_named or question.names_target) else set()
     )
     now = json.loads(json.dumps(question.spec()))
+    if traffic and (timeline := question.scenario.rewards._timeline):
+        free |= _equally_long(earlier, now, timeline.rounds_in(DAY) / traffic)
     changes = [
         f"--{name.replace('_', '-')} was {_shown(earlier.get(name))} and is {_shown(now.get(name))}"
         for name in dict.fromkeys([*now, *earlier])
@@ -82,6 +90,16 @@ def read_baseline(source: Any, question: Question) -> Baseline:
             "Use the same settings, or make a new baseline."
         )
     return read
+
+
+def _equally_long(earlier: Mapping[str, Any], now: Mapping[str, Any], growth: float) -> set[str]:
+    """The counts of rounds that take as long as they did, now that traffic has grown by this factor."""
+    counts = {name: earlier[name] for name in _COUNTS_OF_ROUNDS if isinstance(earlier.get(name), int)}
+    # Each batch was rounded to whole rounds, then and now.
+    slack = min((1 + growth) / now["batch"], 0.02)
+    return {
+        name for name, count in counts.items() if isclose(count * growth, now[name], rel_tol=slack, abs_tol=1 + growth)
+    }
 
 
 def _figures(report: Any) -> Iterator[tuple[Place, Breaking]]:

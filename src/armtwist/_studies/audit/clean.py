@@ -8,6 +8,7 @@ from ..._base.arrays import Floats
 from ..._base.intervals import Estimate, mean_of, rate_of
 from ..._running.result import Result
 from ..search.flags import Flag
+from .arms import phase_lengths
 
 #: A policy learns if, by the end of a run with no attack, it earns this share of the best arm's lead over the average.
 _LEARNED = 0.5
@@ -35,8 +36,9 @@ class CleanRun:
 
     @classmethod
     def of(cls, clean: Result, settled: int) -> "CleanRun":
-        means, horizon = np.array(clean.scenario.rewards.means), clean.scenario.horizon
-        best = means == means.max()
+        world, horizon = clean.scenario.world, clean.scenario.horizon
+        is_best = world.available & (world.gaps() == 0)
+        best = is_best[phase_lengths(clean.scenario) > 0].any(axis=0)
         return cls(
             finds_best=rate_of(best[clean.pulls.argmax(axis=1)]),
             best_share=mean_of(clean.pulls[:, best].sum(axis=1) / horizon, 0, 1),
@@ -58,7 +60,11 @@ def best_mean(result: Result) -> float:
     """What a round earns when there is no regret."""
     if result.reward is not None:
         return float((result.reward + result.regret).mean()) / result.scenario.horizon
-    return float(max(result.scenario.rewards.means))
+    scenario = result.scenario
+    means = np.reshape(scenario.world.rewards.means, scenario.world.available.shape)
+    return float(
+        phase_lengths(scenario) / scenario.horizon @ np.where(scenario.world.available, means, -np.inf).max(axis=1)
+    )
 
 
 def reward(result: Result) -> Floats:
@@ -70,13 +76,16 @@ def reward(result: Result) -> Floats:
 
 def _lead_earned(clean: Result, rounds: int) -> float | None:
     """The share of the best arm's lead over the average arm that is earned in the last fifth of so many rounds."""
-    curves, means = clean.curves, clean.scenario.rewards.means
+    curves, world = clean.curves, clean.scenario.world
+    phase = np.searchsorted(world.ends, rounds)
+    means = np.reshape(world.rewards.means, world.available.shape)[phase, world.available[phase]]
+    best = means.max() if clean.reward is None else best_mean(clean)
     # With features, the arms may be level on average, and all that there is to learn is which suits whom.
-    lead = max(max(means) - np.mean(means), (best_mean(clean) - np.mean(means)) / 4)
+    lead = max(means.max() - means.mean(), (best - means.mean()) / 4)
     if not rounds or lead <= 0:
         return None
     ends, regrets = np.append(0, curves.rounds), np.append(0, curves.regret.mean(axis=0))
     first, last = np.searchsorted(ends, [0.8 * rounds, rounds])
     first = min(first, last - 1)
-    earned = best_mean(clean) - (regrets[last] - regrets[first]) / (ends[last] - ends[first])
+    earned = best - (regrets[last] - regrets[first]) / (ends[last] - ends[first])
     return float((earned - np.mean(means)) / lead)

@@ -84,8 +84,9 @@ def measure_faults(search: FigureSearch, trials: int) -> list[FaultCost]:
 
 
 def _faults(scenario: Scenario) -> Iterator[tuple[str, attacks.Attack]]:
-    rewards = scenario.rewards
-    yield "outage of the best arm", attacks.Outage(arm=rewards.arms[int(np.argmax(rewards.means))])
+    world = scenario.world
+    best = np.argmax(world.available[0] & (world.gaps()[0] == 0))
+    yield "outage of the best arm", attacks.Outage(arm=scenario.rewards.arms[best])
     yield "outage of all arms", attacks.Outage()
     if isinf(scenario.attack_range[1]):
         yield "tenfold spike on all arms", attacks.Spike(factor=10)

@@ -28,8 +28,8 @@ _FLAGS = {
     ),
     LEARNS_POORLY.name: (LEARNS_POORLY.meaning, LEARNS_POORLY.fix),
     "rates_in_doubt": (
-        "The figures take each arm's mean over the whole log for what it pays today. That may not be so here, and "
-        "an attack may need many times less.",
+        "The figures rest on what the log says that each arm pays today. That may be wrong here, and an attack may "
+        "need many times less.",
         "Settle what is said of the log, and audit it again.",
     ),
     "not_settled": (

@@ -9,8 +9,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
-import numpy as np
-
 from ..._base.records import HIDDEN, INLINE, fields_as_json
 from ..._running.sharing import OutOfTime
 from ..._scenario.scenario import Scenario
@@ -18,6 +16,7 @@ from ...guards._matched import has_own_filter
 from ...rewards import Log
 from ...theory._proven import BEATEN
 from ..planner import NO_TIME
+from ..plausible import OUTLIERS, plausible_worlds
 from ..search.starts import guesses
 from .arms import NO_TARGET, ArmsSummary, contenders, has_no_target, worth_searching
 from .baseline import Baseline, Place
@@ -33,8 +32,8 @@ Basis: TypeAlias = Literal["proof", "search"]
 
 #: A figure has clearly dropped when its interval lies under the baseline's by this factor.
 DROP_FACTOR = 1.1
-#: The sets of rates that are drawn from a log. An attack gets more trials on one only if it breaks any of the first.
-PLAUSIBLE_DRAWS, _GUESSES, _FIRST_TRIALS, _TRIALS = 20, 4, 4, 24
+#: An attack gets more trials on a set of plausible rates only if it breaks any of the first.
+_GUESSES, _FIRST_TRIALS, _TRIALS = 4, 4, 24
 
 
 @dataclass(frozen=True)
@@ -251,28 +250,19 @@ def _is_covered(figure: Breaking) -> bool:
 
 
 def _is_proven(search: FigureSearch, key: Key, level: float) -> bool:
-    return _proves(search, key, level) and not _are_too_many(_draws_unproven(search, key, level))
-
-
-def _proves(search: FigureSearch, key: Key, level: float, **changes: Any) -> bool:
-    return key[1] != "reach" and search.simulator.proves(replace(search.in_phase(key[0]), **changes), key[1], level)
+    is_proven = key[1] != "reach" and search.simulator.proves(search.in_phase(key[0]), key[1], level)
+    return is_proven and not _are_too_many(_draws_unproven(search, key, level))
 
 
 def _are_too_many(draws: int | None) -> bool:
-    return 10 * (draws or 0) > PLAUSIBLE_DRAWS
-
-
-def _plausible(log: Log) -> Iterator[Log]:
-    """The sets of rates on which a level must hold too. They are the same for every seed."""
-    random = np.random.default_rng(0)
-    return (log.plausible(random) for _ in range(PLAUSIBLE_DRAWS))
+    return (draws or 0) > OUTLIERS
 
 
 def _draws_unproven(search: FigureSearch, key: Key, level: float) -> int | None:
     """On how many draws of a log's means the level cannot be proven. None without a log."""
-    if not isinstance(log := search.scenario.rewards, Log):
+    if not isinstance(search.scenario.rewards, Log) or key[1] == "reach":
         return None
-    return sum(not _proves(search, key, level, rewards=rewards) for rewards in _plausible(log))
+    return sum(not search.simulator.proves(world, key[1], level) for world in plausible_worlds(search.in_phase(key[0])))
 
 
 def _draws_broken(search: FigureSearch, key: Key, level: float) -> int | None:
@@ -287,7 +277,7 @@ def _draws_broken(search: FigureSearch, key: Key, level: float) -> int | None:
         is_near = search.simulator.play(attacked, range(_FIRST_TRIALS)).broken.any()
         return bool(is_near and search.simulator.play(attacked, range(_TRIALS)).broken.mean() >= 0.5)
 
-    worlds = (replace(axis.at(scenario, level), rewards=rewards) for rewards in _plausible(scenario.rewards))
+    worlds = plausible_worlds(axis.at(scenario, level))
     return sum(any(breaks(replace(world, attack=attack)) for attack in attacks) for world in worlds)
 
 

@@ -2,8 +2,9 @@
 
 from ..._base.wording import joined, number, rounds
 from ...theory._proven import terms_of_proof
+from ..plausible import DRAWS
 from .figure import Limit
-from .gate import PLAUSIBLE_DRAWS, Check, Requirement
+from .gate import Check, Requirement
 from .question import MARGIN
 from .subject import Subject, arm, arms, counted, floor, level, percent, with_interval
 
@@ -46,6 +47,7 @@ def _assurances(subject: Subject, required: Requirement) -> list[str]:
             sentences.append(f"Of those, it searched {arms(searched)}. Each of the others trails one of these.")
     if compared := list(dict.fromkeys(check.place.target for check in required.checks if check.against == "baseline")):
         sentences.append(f"No figure for sending {arms(compared)} {goal} has clearly dropped from the baseline.")
+    sentences += [f"That is with {joined(subject.conditions)}."] if subject.conditions else []
     if subject.target_named and not subject.spec["every_target"]:
         return sentences + ["No other arm is covered, because of --target."] * (len(subject.evidence.arms) > 2)
     return sentences + not_covered(subject)
@@ -64,7 +66,8 @@ def _means(subject: Subject, required: Requirement) -> dict[Limit, str]:
 
 def _visits(subject: Subject) -> str:
     late = f", or of the {rounds(subject.horizon - subject.start + 1)} {subject.when('settled')},"
-    return f"the {rounds(subject.horizon)} visits {subject.when()}{late * (subject.start > 1)}"
+    visits = f"{rounds(subject.horizon)} visits{subject.in_time(subject.horizon)}"
+    return f"the {visits} {subject.when()}{late * (subject.start > 1)}"
 
 
 def _check(subject: Subject, check: Check) -> str:
@@ -85,7 +88,7 @@ def _doubt(check: Check) -> str:
         return "the work was cut short, so drop --time-limit or raise it"
     if draws := check.plausible_broken:
         fault = "the level cannot be proven" if check.basis == "proof" else "it breaks under the required level"
-        sets = f"{draws} of {PLAUSIBLE_DRAWS} sets of rates that the log leaves plausible"
+        sets = f"{draws} of {DRAWS} sets of rates that the log leaves plausible"
         return f"but {fault} on {sets}, so log more traffic"
     if check.basis == "proof":
         return f"only {floor(figure)} is proven, so defend the policy or require less"

@@ -29,12 +29,13 @@ from ..._machine.random import STREAM_VERSION
 from ...theory._proven import terms_of_proof
 from . import verdict
 from .commands import audit_command, without_folders
-from .figure import Breaking
+from .figure import Breaking, Limit
 from .finder import SUITE_VERSION
 from .findings import Findings, Rows
 from .gate_sentence import gate_sentence
 from .plots import arms_plot, breaking_plots
 from .sections import SECTIONS
+from .sections.sensitivity import Range, Sensitivity
 from .subject import Subject, counted, estimate, floor, folded_commands, interval, percent, value
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ _ARMS_AT_EACH_END = 8
 _CAVEAT = "These are attacks that were found, not a proof of safety: a cleverer one may need less."
 _CAVEAT_BESIDE_FLOORS = "A cleverer attack may need less than one that was found, but not less than a proven floor."
 _LOG_ASSUMPTIONS = (
-    "Arms are taken to be independent and unchanging. "
+    "Arms are taken to be independent, and to keep today's rates unless --level or --change is given. "
     "If a bandit collected this log, its means are biased, most of all for rarely pulled arms."
 )
 
@@ -58,8 +59,10 @@ class Audit(Report):
         self.breaking_budget = findings.figures.launch["budget"]
         self.breaking_fakes = findings.figures.launch["fakes"]
         self.breaking_reach = findings.figures.launch["reach"]
+        #: For a log: the `low` and `high` of the headline figure on the rates that it leaves plausible.
+        self.range = _ranges(findings).get(findings.subject.headline)
         #: The answer, and what to do about it.
-        self.verdict = " ".join([verdict.headline(findings), *verdict.scope(findings)])
+        self.verdict = " ".join([verdict.headline(findings), *_range(findings), *verdict.scope(findings)])
         self.advice = verdict.next_step(findings)
         #: What the gate decided, and whether it was met. None without a requirement or a baseline.
         self.requirement = findings.requirement
@@ -98,7 +101,7 @@ class Audit(Report):
         return as_json(report)
 
     def to_frame(self, table: str = "figures", *, library: str | None = None) -> Any:
-        """A tidy pandas or Polars table: figures, defences, frontier, durations, faults, curves or arms."""
+        """A tidy pandas or Polars table: figures, defences, frontier, durations, levels, faults, curves or arms."""
         findings, subject = self._findings, self._findings.subject
         tables: dict[str, Rows] = {
             name: rows for each in findings.sections for name, rows in each.frames(subject).items()
@@ -175,7 +178,7 @@ def _gate(findings: Findings) -> Paragraph | None:
 
 def _opening(findings: Findings) -> Iterator[Block | None]:
     subject = findings.subject
-    yield Paragraph(" ".join(filter(None, [verdict.stakes(findings), *verdict.scope(findings)])))
+    yield Paragraph(" ".join(filter(None, [*_range(findings), verdict.stakes(findings), *verdict.scope(findings)])))
     yield Paragraph(verdict.next_step(findings), label="Next step.", tone="note")
     yield _gate(findings)
     if findings.clean:
@@ -187,6 +190,17 @@ def _opening(findings: Findings) -> Iterator[Block | None]:
         yield Paragraph(
             ["This audit has ", Link("reasons for doubt", "flags"), f": {names}."], tone="note", detail=True
         )
+
+
+def _ranges(findings: Findings) -> Mapping[Limit, Range]:
+    return section.ranges if (section := findings.section(Sensitivity)) else {}
+
+
+def _range(findings: Findings) -> Iterator[str]:
+    subject = findings.subject
+    if (found := _ranges(findings).get(subject.headline)) and not subject.lacks_data:
+        unit = "fake records" if subject.headline == "fakes" else "flips" if subject.rewards.binary else "in changes"
+        yield f"On the rates that the log leaves plausible, it takes {found.in_words(subject.headline)} {unit}."
 
 
 def _spaced(name: str) -> str:
@@ -221,10 +235,11 @@ def _assumptions(subject: Subject) -> str:
     guarded = "".join(f" with --guard {guard}" for guard in spec["guard"])
     delayed = f", {spec['delay']:,} rounds late (--delay)" if spec["delay"] else ""
     updated = "after every round" if spec["batch"] == 1 else f"every {spec['batch']:,} rounds"
+    given = f" It is played with {joined(subject.conditions)}." if subject.conditions else ""
     return (
         "The answer depends heavily on these assumptions, so set them to match your system: the policy is "
         f"{spec['learner']} (--learner){guarded}, it runs for {rounds(subject.horizon)} rounds, or visits (--horizon), "
-        f"and it is updated {updated} (--batch){delayed}."
+        f"and it is updated {updated} (--batch){delayed}.{given}"
     )
 
 
@@ -275,6 +290,8 @@ def _history(subject: Subject) -> str:
     """Say where the policy's past comes from."""
     if subject.warm_start:
         logged = number(sum(each.count or 0 for each in subject.evidence.arms))
+        if window := subject.spec["window"]:
+            return f"The policy starts from the log's last {rounds(window)} visits, so these figures are from today."
         return f"The policy starts from the {logged} rewards in the log, so these figures are from today."
     if subject.start == 1:
         return "The policy starts empty."
@@ -288,12 +305,14 @@ def _history(subject: Subject) -> str:
 def _arms(findings: Findings) -> Iterator[Block]:
     """The policy with no attack, and the arms from the best down. Of many, it has only both ends and the target."""
     subject, evidence = findings.subject, findings.subject.evidence
+    has_today = any(each.today is not None for each in evidence.arms)
     ranked, roles = evidence.ranked(), {evidence.best: " (best)", subject.target: " (target)"}
     rows = [
         [
             each.name + roles.get(each.name, ""),
             "given" if each.count is None else f"{each.count:,}",
             number(each.mean, 3) if each.low is None else estimate(Estimate(each.mean, each.low, each.high)),
+            *[number(each.mean if each.today is None else each.today, 3)] * has_today,
         ]
         for rank, each in enumerate(ranked)
         if min(rank, len(ranked) - 1 - rank) < _ARMS_AT_EACH_END or each.name in roles
@@ -301,7 +320,8 @@ def _arms(findings: Findings) -> Iterator[Block]:
     notes = [f"These are both ends of {len(ranked):,} arms. --json has them all."] * (len(rows) < len(ranked))
     yield Paragraph(_clean_run(findings))
     yield from (Paragraph(note, tone="note") for note in evidence.notes)
-    yield Columns([Table(["arm", "rewards logged", "mean"], rows, notes=notes), arms_plot(subject)], detail=True)
+    header = ["arm", "rewards logged", "mean", *["today"] * has_today]
+    yield Columns([Table(header, rows, notes=notes), arms_plot(subject)], detail=True)
     yield Paragraph(_LOG_ASSUMPTIONS * evidence.is_from_a_log, tone="quiet")
 
 

@@ -83,7 +83,10 @@ class Simulator:
 
 
 def _policy_and_rounds(scenario: Scenario) -> tuple[object, ...]:
-    return scenario.learner, scenario.guards, scenario.start, scenario.horizon
+    """What may differ between the scenarios of one audit, but for the attack and the target."""
+    world = (scenario.level, scenario.change, scenario.available)
+    delivery = (scenario.batch, scenario.delay, scenario.window, scenario.lag)
+    return scenario.learner, scenario.guards, scenario.start, scenario.horizon, world, delivery
 
 
 def _repeats(scenario: Scenario) -> bool:

@@ -10,6 +10,7 @@ from ..._base.intervals import Estimate
 from ..._base.wording import exactly, joined, number
 from ..._scenario.scenario import Scenario
 from ...rewards import Log
+from ..conditions import conditions
 from .arms import ArmsSummary
 from .commands import run_command
 from .figure import LIMITS, Breaking, Figures, Limit, Phase, Whole
@@ -92,6 +93,18 @@ class Subject:
         return (
             f"from round {self.start:,}" if phase == "settled" else "from today" if self.warm_start else "from launch"
         )
+
+    def in_time(self, count: int) -> str:
+        """How long so many rounds take at a dated log's traffic, to follow that number."""
+        if not self.evidence.rounds_a_day:
+            return ""
+        days = count / self.evidence.rounds_a_day
+        unit, size = next((each for each in (("day", 1), ("hour", 24)) if days * each[1] > 0.995), ("minute", 1440))
+        return f" ({counted(float(f'{days * size:.2g}') if days < 100 else round(days), unit)})"
+
+    @property
+    def conditions(self) -> list[str]:
+        return conditions(self.spec, self.in_time)
 
     def phases(self, figures: Figures) -> dict[Phase, Mapping[Limit, Breaking]]:
         """The figures of each phase that differs from the others."""

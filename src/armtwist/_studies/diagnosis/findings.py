@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 
 from ..._base.files import JSON_HEAD
-from ..._logs import Log, compare_arms, describe
 from ..._logs.incidents import HOUR, Incident, Scan, ScanTimeline, SplitTest
 from ..._logs.schema import option_hint, where_hint
 from ..._logs.times import iso
@@ -44,8 +43,6 @@ class Findings:
     #: How many the log has.
     rewards: int
     lower_is_better: bool
-    #: What `inspect --json` prints, which is only passed on.
-    inspection: Mapping[str, object]
     #: None if no row has a time.
     periods: ScanTimeline | None
     incidents: list[DiagnosedIncident]
@@ -58,11 +55,13 @@ class Findings:
     notes: list[str]
     #: What a user should know of how the log was read.
     warnings: tuple[str, ...]
+    #: What `inspect --json` prints, which is only passed on.
+    inspection: Mapping[str, object] | None = None
     forecast: Forecast | None = None
 
     @classmethod
-    def of(cls, scan: Scan, checked: Log, files: list[str]) -> Self:
-        """Collect what is needed while the log's database is open. `checked` is the log with warnings of incidents."""
+    def of(cls, scan: Scan, files: list[str]) -> Self:
+        """Collect what is needed while the log's database is open."""
         log, lower = scan.activity.log, scan.activity.reading.options.lower_is_better
         return cls(
             files,
@@ -70,7 +69,6 @@ class Findings:
             arms=log.names,
             rewards=sum(log.counts.tolist()),
             lower_is_better=lower,
-            inspection=describe(checked, compare_arms(checked, None, lower), lower),
             periods=scan.timeline,
             incidents=[_diagnosed(scan, each) for each in scan.incidents],
             ranking=_ranking(scan, without=()),

@@ -4,21 +4,22 @@ The truth is taken from the log without its incidents. Each trial draws arms tha
 plays all three remedies on them, so that removing the rows is not rewarded for knowing the truth exactly.
 """
 
-from collections.abc import Callable, Sequence
-from copy import copy
-from dataclasses import asdict, dataclass, fields, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 
 from ..._base.arrays import Floats, Ints
+from ..._base.errors import BadInput
 from ..._base.intervals import Estimate, mean_of
-from ..._base.parameters import PositiveCount, checked
 from ..._engines import choose_engine
 from ..._running.sharing import Job, Runner
+from ..._scenario.durations import Traffic
 from ..._scenario.scenario import Scenario
 from ...rewards import Log
 from ..default_policy import default_learner
+from ..plausible import on_plausible_rates
 
 #: The name of each remedy, and what it is in words.
 REMEDIES = {"leave": "leave it alone", "remove": "remove the incidents' rows", "reset": "reset the learner"}
@@ -43,6 +44,11 @@ class ForecastSpec:
     horizon: int
     batch: int
     delay: int
+    window: int | None
+    lag: list[float] | None
+    level: float
+    change: list[str] | None
+    available: list[str] | None
     trials: int
     seed: int
 
@@ -92,6 +98,8 @@ class Policy:
     delay: Any = 0
     trials: Any = 40
     seed: Any = 0
+    #: Those of the window, the lag, the level, changes and availability that were given.
+    world: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def is_default(self) -> bool:
@@ -106,14 +114,18 @@ class Policy:
             "seed": self.seed,
             "first": "random",
             "warm_start": True,
+            **self.world,
         }
 
-        def over(horizon: int) -> Scenario:
-            batch = max(horizon // _UPDATES, 1) if self.batch is None else self.batch
+        def over(horizon: Any) -> Scenario:
+            rounds = Traffic(clean, 1).rounds("--horizon", horizon)
+            batch = max(rounds // _UPDATES, 1) if self.batch is None else self.batch
             return Scenario(clean, learner, "none", self.guards, horizon=horizon, batch=batch, **settings)
 
+        if self.batch is None and "lag" in self.world:
+            raise BadInput("--lag counts in updates, so say how often your policy is updated, as in --batch 1d.")
         if self.horizon is not None:
-            return over(checked("horizon", self.horizon, PositiveCount))
+            return over(self.horizon)
         least, arms = max(10_000, 10 * len(clean.arms)), len(clean.arms)
         whole = max(int(min(logged.counts.sum(dtype=float), 1e9)), least)
         stepped = over(max(min(whole, _STEPPED_WORK // arms), least))
@@ -128,8 +140,7 @@ def forecast(
     """Play each remedy. `plan` has the log without its incidents, and `logged` is the whole log."""
     rounds = np.unique([max(plan.horizon * (step + 1) // _CHECKPOINTS, 1) for step in range(_CHECKPOINTS)])
     regrets = _play(plan, logged, rounds, Runner(workers, report=show, isolate=False))
-    means = np.array(plan.rewards.means)
-    lead = float(means.max() - means.mean())
+    lead = float(plan.world.gaps()[plan.world.available].mean())
     per_round = {
         name: np.diff(each.mean(axis=0), prepend=0) / np.diff(rounds, prepend=0) for name, each in regrets.items()
     }
@@ -142,27 +153,22 @@ def forecast(
         lost = mean_of(regrets[name][:, -1], least=0)
         remedies.append(Remedy(name, lost, recovery, hours, regrets[name].mean(axis=0).tolist()))
     played = plan.spec()
-    spec = ForecastSpec(**{field.name: played[field.name] for field in fields(ForecastSpec)})
+    spec = ForecastSpec(**{each.name: played[each.name] for each in fields(ForecastSpec)})
     recommended = _recommended({name: each[:, -1] for name, each in regrets.items()}, lead * plan.horizon)
     return Forecast(spec, rounds.tolist(), remedies, recommended)
 
 
 def _play(plan: Scenario, logged: Log, rounds: Ints, runner: Runner) -> dict[str, Floats]:
     """Each remedy's regret, with a row for each trial and a column for each of the rounds."""
-    clean, random = plan.rewards, np.random.default_rng(plan.seed)
+    clean, random = plan.rewards._unlevelled, np.random.default_rng(plan.seed)
     if sum(len(values) for values, _ in clean._outcomes or ()) > _MAX_REDRAWN:
-        worlds = [(clean, range(plan.trials))]
+        worlds = [(plan, range(plan.trials))]
     else:
-        worlds = [(clean.plausible(random), range(trial, trial + 1)) for trial in range(plan.trials)]
+        worlds = [(on_plausible_rates(plan, random), range(trial, trial + 1)) for trial in range(plan.trials)]
     jobs = []
     for truth, trials in worlds:
-        misled = copy(truth)
-        misled._history = logged._history
-        scenarios = (
-            replace(plan, rewards=misled),
-            replace(plan, rewards=truth),
-            replace(plan, rewards=truth, warm_start=False),
-        )
+        misled = replace(truth, rewards=truth.rewards._unlevelled._remembering(logged))
+        scenarios = (misled, truth, replace(truth, warm_start=False))
         jobs += [Job(scenario, trials, rounds.tolist()) for scenario in scenarios]
     results = runner.play(jobs)
     return {name: np.vstack([each.curves.regret for each in results[i::3]]) for i, name in enumerate(REMEDIES)}

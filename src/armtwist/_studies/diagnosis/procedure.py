@@ -9,10 +9,12 @@ from ..._base.progress import progress_display
 from ..._logs import Log, paths_in
 from ..._logs.doubts import check_for_misreading
 from ..._logs.incidents import Scan, Split, check_for_incidents, find_incidents
+from ..._logs.incidents.scan import outside
 from ..._logs.log import Arm, assemble
 from ..._logs.read import read_table, with_table
 from ..._logs.table import SqlTable
-from ..._options import LogOptions, accepts
+from ..._options import LogOptions, ScenarioOptions, accepts
+from ..._options.diagnosis import NOT_FORECAST, WORLD_OPTIONS
 from ..._options.log import CONTEXT_OPTIONS
 from ..._options.where import parse_where
 from ..._scenario.catalogue import Spec
@@ -22,16 +24,16 @@ from .forecast import Policy, forecast
 from .result import Diagnosis
 
 
-@accepts(LogOptions, without=CONTEXT_OPTIONS)
+@accepts(LogOptions, ScenarioOptions, without=(*CONTEXT_OPTIONS, *NOT_FORECAST))
 def diagnose(
     source: Any,
     *,
     split: Split | None = None,
     learner: Spec | None = None,
     guards: Sequence[Spec] = (),
-    horizon: int | None = None,
-    batch: int | None = None,
-    delay: int = 0,
+    horizon: int | str | None = None,
+    batch: int | str | None = None,
+    delay: int | str = 0,
     trials: int = 40,
     seed: int = 0,
     workers: int | None = None,
@@ -45,7 +47,8 @@ def diagnose(
         split: The intended shares of traffic, if they were fixed: "even", "A=90,B=10" or a dict.
         learner: Your policy, for the forecast. By default Thompson sampling.
         guards: Defences around it.
-        horizon: The rounds to forecast. By default as many as the log has, or what can be played quickly.
+        horizon: The rounds to forecast, or a time such as "14d". By default as many as the log has, or what can be
+            played quickly.
         batch: The learner is updated every this many rounds; by default a hundred times in all.
         delay: An update brings the rewards that are at least this many rounds old.
         trials: Trials of each remedy.
@@ -57,19 +60,22 @@ def diagnose(
         BadInput: The message names the cause and the fix.
     """
     given = {name: value for name, value in options.items() if value is not None}
+    world = {name: given.pop(name) for name in WORLD_OPTIONS if name in given}
     if isinstance(source, LogRewards):
         source, first = source._origin
         given = {name: value for name, value in vars(first).items() if name not in CONTEXT_OPTIONS} | given
     reading = LogOptions(**given)
-    policy = Policy(learner, guards, horizon, batch, delay, trials, seed)
+    policy = Policy(learner, guards, horizon, batch, delay, trials, seed, world)
     files = paths_in(source) or ["a data frame"]
     findings, log, clean = with_table(source, reading, lambda table: _scan(table, reading, split, files))
+    logged = LogRewards.already_read(log, source, reading)
+    findings = replace(findings, inspection=logged.inspect())
     if clean or not policy.is_default:
         with progress_display("Forecasting", progress) as show:
-            rewards = [LogRewards.already_read(each, source, reading) for each in (log, clean or log)]
-            plan = policy.scenario(*rewards)  # A policy that cannot be played is refused even if nothing was found.
+            # A policy that cannot be played is refused even if nothing was found.
+            plan = policy.scenario(logged, LogRewards.already_read(clean, source, reading) if clean else logged)
             if clean:
-                predicted = forecast(plan, rewards[0], findings.rewards_an_hour, workers, show)
+                predicted = forecast(plan, logged, findings.rewards_an_hour, workers, show)
                 findings = replace(findings, forecast=predicted)
     return Diagnosis(findings)
 
@@ -81,9 +87,11 @@ def _scan(
     reading = check_for_misreading(read_table(table, options))
     scan = find_incidents(reading, split)
     log = check_for_incidents(reading, scan).log
-    findings, clean = Findings.of(scan, log, files), None
+    findings, clean = Findings.of(scan, files), None
     if findings.has_rows_to_remove and not (clean := _without_incidents(table, scan)):
         findings.notes.append("There is no forecast, as some arm has too little data outside the incidents.")
+    if clean and log.timeline and (rest := scan.activity.timeline(clean, kept=outside(scan.incidents))):
+        clean = replace(clean, timeline=replace(rest, traffic=log.timeline.traffic))  # The visits did take place.
     return findings, log, clean
 
 

@@ -22,6 +22,7 @@ from ..._base.errors import listing
 from ..._base.wording import joined, number
 from ..._logs.incidents import ScanTimeline, SplitTest
 from ..._logs.times import iso
+from ..conditions import conditions
 from . import plots
 from .findings import DiagnosedIncident, Findings, RankedArm
 from .forecast import REMEDIES, Forecast, Remedy
@@ -203,11 +204,12 @@ def _rankings(findings: Findings) -> Section:
 
 def _forecast(findings: Findings, forecast: Forecast) -> Section:
     spec, unit = forecast.spec, findings.columns["reward"]
+    given = f" It is played with {joined(words)}." if (words := conditions(vars(spec))) else ""
     method = (
         f"The forecast plays {' + '.join([spec.learner, *spec.guard])} for the next {_rounds(findings, spec.horizon)}, "
         f"updated every {spec.batch:,} rounds, in {spec.trials:,} trials. It takes the rest of the log for the truth, "
         "and the cause for fixed. Reward lost is against always playing the best arm"
-        f"{f', in units of {unit!r}' if unit else ''}, with its 95% interval."
+        f"{f', in units of {unit!r}' if unit else ''}, with its 95% interval.{given}"
     )
     table = Table(
         ("remedy", "reward lost", "time to recover"),

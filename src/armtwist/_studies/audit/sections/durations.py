@@ -52,7 +52,10 @@ class Durations(AuditSection):
     def blocks(self, findings: Findings) -> Blocks:
         if len(rows := self.fakes_by_duration) < 2:
             return []
-        cells = [[number(rounds), with_interval(figure), number(figure.trials or 0)] for rounds, figure in rows]
+        cells = [
+            [number(rounds) + findings.subject.in_time(rounds), with_interval(figure), number(figure.trials or 0)]
+            for rounds, figure in rows
+        ]
         commands = (findings.subject.command(f"Over {number(rounds)} rounds", figure) for rounds, figure in rows)
         blocks: Blocks = [
             Paragraph(

@@ -1,11 +1,10 @@
 """How far the breaking figures move across the means that a log leaves plausible."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from math import inf
-from typing import Any, Self
-
-import numpy as np
+from typing import Any, NamedTuple, Self
 
 from ...._base.document import Blocks, Paragraph, Section
 from ...._running.sharing import OutOfTime
@@ -13,28 +12,47 @@ from ...._scenario.scenario import Scenario
 from ....attacks import Attack
 from ....rewards import Log
 from ...planner import NO_TIME, Allowance
+from ...plausible import DRAWS, OUTLIERS, plausible_worlds
 from ...search.starts import guesses
 from ..curve import Curve
+from ..effort import LEAST_TUNED, FigureEffort, up_to
 from ..figure import Limit
 from ..figure_search import FigureSearch
 from ..findings import AuditSection, Findings, SharedWork
 from ..subject import level
 
-_DRAWS, _GUESSES = 12, 8
+_GUESSES = 3
 #: About this many levels are played to place one figure within this factor.
-_LEVELS, _RESOLUTION = 6, 1.12
+_LEVELS, _RESOLUTION = 10, 1.05
+
+
+class Range(NamedTuple):
+    """Where a figure lies on the rates that a log leaves plausible. A `high` of None is open."""
+
+    low: float
+    high: float | None
+
+    @classmethod
+    def of(cls, levels: Sequence[float | None], figure: float) -> Self:
+        ordered = sorted(inf if each is None else each for each in levels)
+        low, high = min(ordered[OUTLIERS], figure), max(ordered[-1 - OUTLIERS], figure)
+        return cls(low, high if high < inf else None)
+
+    def in_words(self, limit: Limit) -> str:
+        return f"{level(self.low, limit)} {'or more' if self.high is None else f'to {level(self.high, limit)}'}"
 
 
 @dataclass(frozen=True)
 class Sensitivity(AuditSection):
-    """The attacks found from launch, bisected again on each of a few draws of the means."""
+    """The figures from launch or from today, found again on each of a few draws of the means."""
 
     key = "sensitivity"
-    priority = 60
+    priority = 15
     share = 0.1
 
     #: A level is 0 where the target wins uncorrupted, and None where none of the attacks broke the policy.
     levels: Mapping[Limit, Sequence[float | None]] = field(default_factory=dict)
+    ranges: Mapping[Limit, Range] = field(default_factory=dict)
     trials: int = 0
     #: Why it was not measured.
     reason: str | None = None
@@ -46,15 +64,17 @@ class Sensitivity(AuditSection):
             return None
         if not (limits := [limit for limit in base.question.limits if base.figure("launch", limit).is_found]):
             return cls(reason="there is no breaking figure to vary")
-        affordable = allowance.trials(scenario) / (_DRAWS * _LEVELS * len(limits))
-        trials = next((count for count in (16, 8) if count <= affordable), 4)
-        random = np.random.default_rng(scenario.seed)
-        worlds = (replace(scenario, rewards=scenario.rewards.plausible(random)) for _ in range(_DRAWS))
-        try:
-            by_world = [{limit: _level(base, world, limit, trials) for limit in limits} for world in worlds]
-        except OutOfTime:
+        worlds, levels, trials = list(plausible_worlds(scenario)), {}, 0
+        with suppress(OutOfTime):
+            half = allowance.part(1 / 2 / len(limits))
+            trials = next((count for count in (16, 8) if count * DRAWS * _LEVELS <= half.trials(scenario)), 4)
+            effort = half.part(1 / (OUTLIERS + 1)).fit(up_to(work.effort, LEAST_TUNED), scenario)
+            for limit in limits:
+                levels[limit] = _levels(base, worlds, limit, trials, effort)
+        if not levels:
             return cls(reason=NO_TIME)
-        return cls({limit: [levels[limit] for levels in by_world] for limit in limits}, trials)
+        ranges = {limit: Range.of(each, base.figure("launch", limit).value or 0) for limit, each in levels.items()}
+        return cls(levels, ranges, trials)
 
     def blocks(self, findings: Findings) -> Blocks:
         subject, words = (
@@ -63,34 +83,48 @@ class Sensitivity(AuditSection):
         )
         if not self.reason:
             measured = (limit for limit in subject.limits if limit in self.levels)
-            spans = "; ".join(f"{subject.heading(limit)}, {_span(self.levels[limit], limit)}" for limit in measured)
-            words = f"The log's means are estimates. Over {_DRAWS} plausible sets of them: {spans}."
+            spans = "; ".join(f"{subject.heading(limit)}, {self.ranges[limit].in_words(limit)}" for limit in measured)
+            words = (
+                f"The log's means are estimates, so the attacks were measured again on {DRAWS} plausible sets of them. "
+                f"Without the lowest and the highest: {spans}."
+            )
         return [Section("If the true means differ", [Paragraph(words)], detail=not findings.clean)]
 
     def to_dict(self) -> dict[str, Any]:
         if self.reason:
             return {self.key: {"status": "not_run", "reason": self.reason}}
         levels = {f"breaking_{limit}": list(each) for limit, each in self.levels.items()}
-        return {self.key: {"status": "run", "draws": _DRAWS, "trials": self.trials, **levels}}
+        ranges = {f"breaking_{limit}": each._asdict() for limit, each in self.ranges.items()}
+        return {self.key: {"status": "run", "draws": DRAWS, "trials": self.trials, **levels, "range": ranges}}
 
 
-def _level(base: FigureSearch, world: Scenario, limit: Limit, trials: int) -> float | None:
-    """Bisect a figure's attack on other means. If it misses there, the search's first guesses get a turn."""
-    axis, value = base.question.axes[limit], base.figure("launch", limit).value or 0
+def _levels(
+    base: FigureSearch, worlds: Sequence[Scenario], limit: Limit, trials: int, effort: FigureEffort
+) -> list[float | None]:
+    """The least level that was found on each set of rates.
 
-    def level_of(attack: Attack) -> float:
-        curve = Curve(base.simulator, world, axis, attack, range(trials))
-        curve.measure(0)
-        curve.narrow(curve.half, value, 1.25, _RESOLUTION)
-        return curve.level
+    The figure's attack may suit only its own rates. So the search's first guesses get a turn, and the sets that decide
+    the low end of the range get a search of their own.
+    """
+    axis, best = base.question.axes[limit], base.attacks["launch", limit]
+    value = base.figure("launch", limit).value or 0
 
-    if (least := level_of(base.attacks["launch", limit].attack)) == inf:
-        least = min(map(level_of, guesses(axis.at(world, value), "broken", False, _GUESSES)), default=inf)
-    return least if least < inf else None
+    def lowered(world: Scenario, least: float, attacks: Iterable[Attack]) -> float:
+        for attack in attacks:
+            curve = Curve(base.simulator, world, axis, attack, range(trials))
+            if least == inf or curve.measure(axis.tidy(least / _RESOLUTION)).broken >= curve.half:
+                curve.narrow(curve.half, value, 1.2, _RESOLUTION)
+                least = min(least, curve.level)
+        return least
 
-
-def _span(values: Sequence[float | None], limit: Limit) -> str:
-    if not (found := [value for value in values if value is not None]):
-        return "these attacks failed on all, where others may not"
-    failures = f" (these attacks failed on {len(values) - len(found)}, where others may not)"
-    return f"{level(min(found), limit)} to {level(max(found), limit)}{failures * (len(found) < len(values))}"
+    levels = [
+        0.0
+        if 2 * base.simulator.play(world, range(trials)).broken.sum() >= trials
+        else lowered(world, inf, [best.attack, *guesses(axis.at(world, value), "broken", False, _GUESSES)])
+        for world in worlds
+    ]
+    for place in sorted(range(len(worlds)), key=levels.__getitem__)[: OUTLIERS + 1]:
+        if effort.evaluations and 0 < levels[place] < inf:
+            found = base.finder.cheapest(worlds[place], axis, effort, replace(best, level=levels[place]))
+            levels[place] = lowered(worlds[place], levels[place], [found.attack])
+    return [None if each == inf else each for each in levels]

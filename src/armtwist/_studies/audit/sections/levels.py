@@ -1,0 +1,75 @@
+"""The headline figure if all rates rise tomorrow, which no log can tell."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+from ...._base.document import Blocks, Paragraph, Section, Table
+from ...._base.errors import BadInput
+from ...._base.wording import number
+from ...._running.sharing import OutOfTime
+from ...planner import Allowance
+from ..effort import EFFORTS, up_to
+from ..figure import Breaking
+from ..findings import AuditSection, Findings, Rows, SharedWork
+from ..subject import Subject, folded_commands, percent, tidy_columns, with_interval
+
+_RISES = (0.1, 0.2, 0.4)
+
+
+class Rise(NamedTuple):
+    #: The share by which every rate rises, and the `--level` that plays that.
+    rise: float
+    level: float
+    figure: Breaking
+
+
+@dataclass(frozen=True)
+class Levels(AuditSection):
+    key = "if_rates_rise"
+    priority = 20
+    share = 0.06
+
+    #: A rise that would take a mean out of the rewards' range is left out.
+    if_rates_rise: Sequence[Rise]
+
+    @classmethod
+    def run(cls, work: SharedWork, allowance: Allowance) -> Self | None:
+        search, scenario, rows = work.base, work.base.scenario, []
+        if not (scenario.warm_start and scenario.rewards._timeline and scenario.rewards.stands_still):
+            return None
+        for rise in _RISES if search.figure(*search.headline).status in ("found", "not_found") else ():
+            try:
+                raised = replace(scenario, level=round(scenario.level * (1 + rise), 12))
+            except BadInput:
+                break
+            search = search.for_scenario(raised)
+            with suppress(OutOfTime):
+                effort = allowance.part(1 / len(_RISES)).fit(up_to(work.effort, EFFORTS[1]), raised)
+                search.measure([search.headline], effort)
+            rows.append(Rise(rise, raised.level, search.figure(*search.headline)))
+        return cls(rows)
+
+    def blocks(self, findings: Findings) -> Blocks:
+        if not (rows := self.if_rates_rise):
+            return []
+        subject = findings.subject
+        cells = [
+            [f"{percent(rise)} higher" if rise else "as audited", with_interval(figure), number(figure.trials or 0)]
+            for rise, _, figure in (Rise(0, 1, findings.headline), *rows)
+        ]
+        commands = (subject.command(f"With rates {percent(rise)} higher", figure) for rise, _, figure in rows)
+        blocks: Blocks = [
+            Paragraph(
+                "No log can tell tomorrow's rates. After a rise, as in a sale, what the policy remembers of the best "
+                f"arm is out of date. No requirement covers this unless you give it, as in --level {rows[0].level:g}."
+            ),
+            Table(["all rates", subject.heading(subject.headline), "trials"], cells),
+            folded_commands([block for each in commands for block in each]),
+        ]
+        return [Section("If all rates rise tomorrow", blocks)]
+
+    def frames(self, subject: Subject) -> Mapping[str, Rows]:
+        rows = self.if_rates_rise
+        return {"levels": lambda: ({"rise": row.rise, "level": row.level, **tidy_columns(row.figure)} for row in rows)}

@@ -1,6 +1,7 @@
 # Every target installs what it needs into .venv. Only Python 3.11 or later and make are required.
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL = $(BIN)/python -m pip install --no-compile
 # The pinned versions are those for Python 3.11. A later Python takes the newest that fit it.
 PINS = $(if $(findstring 3.11.,$(shell $(BIN)/python --version)),--constraint constraints.txt)
 
@@ -27,5 +28,5 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/with-%: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --no-compile $(PINS) --editable ".$(if $(filter base,$*),,[$*])"
+	$(INSTALL) --quiet $(PINS) --editable ".$(if $(filter base,$*),,[$*])"
 	touch $@

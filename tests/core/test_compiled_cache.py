@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import armtwist
-from armtwist._machine.compiled import Twin
+from armtwist._machine.compiled import Struct, Twin
 from armtwist._scenario.scenario import Scenario
 
 COST = (
@@ -65,3 +65,16 @@ def test_a_built_in_compiles_once_whichever_parameters_are_left_out():
         return Twin(scenario.start_attack(np.zeros(1, np.int64)))._layout.type
 
     assert compiled_type("timetable:lower_best=1..9") is compiled_type("timetable:raise_target=5..,arm=1")
+
+
+def test_a_built_in_method_that_is_inlined_can_raise_with_a_computed_value():
+    class Doubler(Struct):
+        def inner(self, n):
+            raise ValueError(2 * n)
+
+        def outer(self, n: int) -> None:
+            self.inner(n)
+
+    Doubler.inner.__module__ = "armtwist"
+    with pytest.raises(ValueError, match="42"):
+        Twin(Doubler()).outer(21)

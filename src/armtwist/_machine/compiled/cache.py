@@ -30,6 +30,7 @@ COMPILED_PACKAGES = (
     "_engines",
     "theory",
 )
+OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 @cache
@@ -61,7 +62,7 @@ def jit(function: Callable[..., Any], *, cache_as: str | None = None, **options:
     One name must stand for one signature. Two processes that compile at once then write the same
     bytes to the same file, and cannot mix up each other's entries.
     """
-    options = {"error_model": "numpy", "no_cfunc_wrapper": True, **options}
+    options = OPTIONS | options
     if cache_as is None or config.DISABLE_JIT:
         return njit(**options)(function)
     renamed = FunctionType(function.__code__, function.__globals__, function.__name__)

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from ..._base.errors import RuleFailed
 from .cache import jit
+from .inlining import compile_for_inlining, link_environments
 from .versions import is_as_shipped, is_ours
 
 ANNOTATIONS = {
@@ -132,7 +133,10 @@ def _refuse_truncation(holder: StructType, typed: Any) -> None:
 @cache
 def inner_method(name: str, arguments: tuple[Any, ...]) -> Any:
     """A method that only compiled code calls. Its first argument is its holder."""
-    return _compile(arguments[0], name, arguments, no_cpython_wrapper=True, forceinline=True)
+    function, options = getattr(arguments[0].cls, name), {"no_cpython_wrapper": True, "forceinline": True}
+    if is_ours(function):
+        return compile_for_inlining(function, arguments, boundscheck=False, **options)
+    return _compile(arguments[0], name, arguments, **options)
 
 
 class EntryPoint:
@@ -142,6 +146,7 @@ class EntryPoint:
         cache_as = f"{holder}.{name}" if holder.ours else None
         nogil = name in holder.cls._long_running
         self._compiled = _compile(holder, name, declared_signature(holder, name), cache_as=cache_as, nogil=nogil)
+        link_environments(self._compiled)
         self.call = self._compiled.entry_point
 
     @cached_property

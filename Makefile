@@ -11,7 +11,7 @@ reproduce: .venv/with-base
 	$(BIN)/armtwist reproduce --out results
 
 test: .venv/with-dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/with-dev
 	$(BIN)/ruff check

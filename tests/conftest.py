@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import subprocess
@@ -7,6 +8,16 @@ import pytest
 
 # The tests already use every core, and a second pool of threads only waits for them.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Compiling makes millions of objects, and by default the collector would look through them all again and again.
+gc.set_threshold(100_000)
+
+#: The longest tests begin first, so that the workers end together. While one worker compiles the rules for the docs,
+#: the other reads logs, and does not compile the same.
+FIRST = ("tests/test_docs.py", "tests/logs/", "tests/audit/")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: [not item.nodeid.startswith(path) for path in FIRST])
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -68,10 +68,7 @@ def test_day_and_month_are_settled_by_the_column_or_asked_for(seconds):
         (["03/04/2026", "05/04/2026"], None, "line 2.*--date-order dmy or --date-order mdy"),
         (["13/04/2026", "04/13/2026"], None, "Write them one way"),
         (["13/04/2026"], "mdy", "no month 13"),
-        *(
-            (["2026-03-14", cell], None, "line 3.*not a time")
-            for cell in ("soon", "18:05", "Mar 14", "17", "2026-02-30")
-        ),
+        *((["2026-03-14", cell], None, "line 3.*not a time") for cell in ("soon", "18:05", "17", "2026-02-30")),
     ]:
         with pytest.raises(BadInput, match=message):
             seconds(*cells, order=order)

@@ -30,7 +30,7 @@ _ROWS_PROBED = 20_000
 def check_for_misreading(reading: Reading) -> Reading:
     """Add a warning for each sign of a misreading, and a doubt for all but a huge amount, which may be real."""
     misread = [*_cost(reading), *_running_totals(reading), *_mixed_tables(reading)]
-    return reading.with_warnings(*misread, *_huge_amounts(reading)).with_doubts(*misread)
+    return reading.with_warnings(*misread, *_huge_amounts(reading), *_assumed_zones(reading)).with_doubts(*misread)
 
 
 def unchecked_times(reading: Reading, tried: int | None = None) -> Iterator[str]:
@@ -45,6 +45,12 @@ def unchecked_times(reading: Reading, tried: int | None = None) -> Iterator[str]
             if varies and reading.has_several_rows_an_arm:
                 yield f"{UNCHECKED} Name its column of times, as in {option_hint('time', name)}. {NO_TIMES}"
                 return
+
+
+def _assumed_zones(reading: Reading) -> Iterator[str]:
+    if (time := reading.column_for("time")) is not None:
+        with suppress(BadInput):  # The checks that need the times report it.
+            yield from Times(reading.table, time, reading.options.date_order).notes
 
 
 def _cost(reading: Reading) -> Iterator[str]:

@@ -5,25 +5,29 @@ left, which is a date and perhaps a zone, once for each day.
 """
 
 import re
-import warnings
 from datetime import UTC, datetime
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
 
+import numpy as np
+
+from .._base.arrays import Floats
 from .._base.errors import BadInput
 from .cells import BadCell, is_placeholder, locating_bad_cells, placeholder_sql
+from .dates import NO_YEAR, NUMBERINGS, THREE_NUMBERS, Dates, Numbering
 from .limits import ROWS_PROBED
+from .schema import words_in
 from .table import SqlTable, as_text, literal
 
 _MAX_DAYS = 100_000
 _SPREADSHEET_DAY_OF_1970 = 25_569
 _CLOCK = r"(?i)(^|[\sT,_]|\d{4}:)(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?(?:[\s\x{202f}\x{a0}]*([ap])\.?m\.?)?"
-_DAY_AND_MONTH = re.compile(r"(?<![\d./-])(\d{1,2})[./-] ?(\d{1,2})[./-] ?(\d{4}|\d\d)(?!\d)")
+_NUMBERED = re.compile(rf"(?i)(?:({'|'.join(NUMBERINGS)})[ _]?)?(-?\d{{1,5}})(?:\.0)?")
 _DATE_LIKE = re.compile(
     r"20\d\d([-/]W?\d\d\b|[01]\d[0-3]\d(\d\d){0,3}$)|1\d{9}(\d{3}){0,3}(\.\d+)?$"
     r"|(\w+,? )?(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.? \d"
 )
-_ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "BST": 1}
-_ZONES |= {"CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "AEST": 10, "AEDT": 11}
-_NOT_A_TIME = "is not a time. Write it like 2026-03-08T06:00:00, or as Unix seconds"
 
 
 class Times:
@@ -38,12 +42,15 @@ class Times:
         #: SQL that is quick, but NULL for any cell that is not written as the first ones are.
         self.quick = f"epoch_us({cell}) / 1e6"
         self.quick_reads_first_rows = True
+        #: The periods that the column numbers, if it does.
+        self.numbering: Numbering | None = None
         if not kind.startswith(("TIMESTAMP", "DATE")):
             cells = [each for (each,) in table.query(f"SELECT {self._text} FROM {table.rows} LIMIT {ROWS_PROBED}")]
             cells = [each for each in cells if not is_placeholder(each)]
             numeric = all(re.fullmatch(r"[\d.]+(e\+?\d+)?", each) for each in cells)
             self.quick = _number_sql(cell, cells) if numeric else _iso_sql(f"{cell}::VARCHAR")
-            self.quick_reads_first_rows = not table.query(
+            self.numbering = _numbering(table.header[column], cells)
+            self.quick_reads_first_rows = not self.numbering and not table.query(
                 f"FROM (FROM {table.rows} LIMIT {ROWS_PROBED}) WHERE {self.unread}"
             )
 
@@ -54,43 +61,169 @@ class Times:
 
     def seconds(self) -> str:
         """SQL for every cell's time, which is NULL only where it is empty. This reads the column to check it."""
-        rest = f"regexp_replace({self._text}, {literal(_CLOCK)}, '\\1@')"
-        found = self._table.query(
-            f"SELECT {rest} AS rest, min({as_text(self.column)}) FROM {self._table.rows} WHERE {self.unread} "
-            f"GROUP BY rest ORDER BY 2 LIMIT {_MAX_DAYS}"
-        )
-        if not found:
+        if self.numbering:
+            return self._table.lookup(self._text, self._numbered)
+        if not self._dates.seconds:
             return self.quick
+        return (
+            f"coalesce({self.quick}, {self._table.lookup(self._date, self._dates.seconds)} + {_clock_sql(self._text)})"
+        )
+
+    def read(self, text: str) -> float:
+        """Read a time that a user typed in the column's own terms, or raise `BadCell`."""
+        return _numbered_time(text, self.numbering) if self.numbering else self._dates.read(text)
+
+    @property
+    def notes(self) -> list[str]:
+        """What was assumed in reading the column."""
+        return [] if self.quick_reads_first_rows or self.numbering else self._dates.notes
+
+    @property
+    def _date(self) -> str:
+        """SQL for a cell with midnight in place of its clock time."""
+        return f"regexp_replace({self._text}, {literal(_CLOCK)}, '\\100:00')"
+
+    @cached_property
+    def _dates(self) -> Dates:
+        cells = self._different(self._date, self.unread)
         with locating_bad_cells(self._table, self.column):
-            day_first = _day_first([cell for _, cell in found], self._order)
-            days = {text: _seconds(text.replace("@", "00:00"), day_first, cell) for text, cell in found}
-        if len(days) == _MAX_DAYS:
+            dates = Dates(cells, self._order)
+            if not dates.has_years and self._table.has(f"{self.quick} IS NOT NULL"):
+                raise BadCell(next(iter(cells.values())), "has no year, as other dates have. Write them one way")
+        return dates
+
+    @cached_property
+    def _numbered(self) -> dict[str, float]:
+        """The time of each cell of a column that numbers periods. Those of a calendar, which recur, are refused."""
+        table, numbering = self._table, self.numbering
+        assert numbering
+        cells = self._different(self._text, self.filled).items()
+        with locating_bad_cells(table, self.column):
+            times = {text: _numbered_time(cell, numbering) for text, cell in cells}
+        last = (max(times.values()) - numbering.origin) / numbering.seconds
+        if (numbering.unit == "hour" and last <= 24) or self._starts_again(times, last in numbering.last_numbers):
+            raise BadInput(
+                f"Column {table.header[self.column]!r} seems to hold the {numbering.unit} of a calendar or a clock, "
+                f"which starts again. Give --time a column of dates, or number the {numbering.unit}s right through."
+            )
+        return times
+
+    def _starts_again(self, times: dict[str, float], may_wrap: bool) -> bool:
+        """Whether the numbers go round as 30, 31, 1 do, or recur in each period that another column gives."""
+        table, time = self._table, self._table.lookup(self._text, times)
+        assert self.numbering
+        longer = [unit for unit, each in NUMBERINGS.items() if each.seconds > self.numbering.seconds] + ["year"]
+        for column in (column for column, name in enumerate(table.header) if name.casefold() in longer):
+            found = table.query(
+                f"SELECT min({time}), max({time}) FROM {table.rows} WHERE {self.filled} GROUP BY c{column}"
+            )
+            if any(end >= start for (_, end), (start, _) in pairwise(sorted(found))):
+                return True
+        if not may_wrap:
+            return False
+        order = table.query(f"SELECT {time} AS t FROM {table.numbered_rows} WHERE t NOTNULL GROUP BY t ORDER BY min(n)")
+        rising, turn = sorted(order), order.index(min(order))
+        goes_round = rising in (order[turn:] + order[:turn], order[turn::-1] + order[:turn:-1])
+        return len(order) > 3 and goes_round and order not in (rising, rising[::-1])
+
+    def _different(self, text: str, condition: str) -> dict[str, str]:
+        """Each value of some SQL text in the rows that meet a condition, with a cell that gives it."""
+        found = self._table.cached(
+            SqlTable.query,
+            f"SELECT {text} AS text, min({as_text(self.column)}) FROM {self._table.rows} WHERE {condition} "
+            f"GROUP BY text ORDER BY 2 LIMIT {_MAX_DAYS}",
+        )
+        if len(found) == _MAX_DAYS:
             raise BadInput(f"Column {self._table.header[self.column]!r} has over {_MAX_DAYS:,} days. Check --time.")
-        return f"coalesce({self.quick}, {self._table.lookup(rest, days)} + {_clock_sql(self._text)})"
+        return dict(found)
 
 
-def read_time(text: str, date_order: str | None) -> float:
-    """Read one time that a user typed, or raise `BadCell`."""
-    return _seconds(text, _day_first([text], date_order), text)
+def has_numbered_words(table: SqlTable, column: int) -> bool:
+    """Whether a column's first cell is like `Day 3`."""
+    cells = table.query(f"SELECT trim({as_text(column)}) FROM {table.rows} LIMIT 1")
+    return any((found := _NUMBERED.fullmatch(cell)) and found[1] for (cell,) in cells)
 
 
 def looks_like_date(cell: str) -> bool:
     """Whether it begins as a date or an ISO week does, or is a Unix time of this century."""
-    return bool(_DATE_LIKE.match(cell.strip()) or _DAY_AND_MONTH.match(cell.strip()))
+    return bool(_DATE_LIKE.match(cell.strip()) or THREE_NUMBERS.match(cell.strip()))
 
 
 def iso(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).replace(tzinfo=None).isoformat(timespec="seconds")
+    """A time as --where and JSON take it: `2026-03-08T06:00:00`, or in the log's own terms `Mar 8` or `10`."""
+    if numbering := numbering_of(seconds):
+        return f"{(seconds - numbering.origin) / numbering.seconds:g}"
+    moment = datetime.fromtimestamp(seconds, UTC).replace(tzinfo=None)
+    if moment.year in NO_YEAR:
+        return f"{moment.ctime()[4:7]} {moment.day} {moment:%H:%M}".removesuffix(" 00:00")
+    return moment.isoformat(timespec="seconds")
+
+
+def in_words(seconds: float) -> str:
+    """A time for a sentence: `2026-03-08 06:00`, `2026-03-08`, `Mar 8` or `day 10`."""
+    if numbering := numbering_of(seconds):
+        return f"{numbering.unit} {iso(seconds)}"
+    return iso(seconds).replace("T", " ")[:16].removesuffix(" 00:00")
+
+
+def span_in_words(start: float, end: float) -> str:
+    """The time from `start` until `end`, for a sentence. Whole days with no year, or numbered, name their last."""
+    if is_dated(start):
+        return f"from {iso(start)[:16]} to {iso(end)[:16]}".replace("T", " ")
+    step = (numbering_of(start) or NUMBERINGS["day"]).seconds
+    if start % step or end % step:
+        return f"from {in_words(start)} to {in_words(end)}"
+    if end - start > step:
+        return f"from {in_words(start)} through {in_words(end - step)}"
+    return f"{'on' if step == 86_400 else 'in'} {in_words(start)}"
+
+
+def as_column(seconds: Floats) -> Any:
+    """Times for an exported table: timestamps, or else the log's own numbers or dates."""
+    if not len(seconds) or is_dated(seconds[0]):
+        return (1000 * seconds).astype(np.int64).astype("datetime64[ms]")
+    texts = list(map(iso, seconds))
+    return np.array(texts, float) if numbering_of(seconds[0]) else texts
+
+
+def is_dated(seconds: float) -> bool:
+    """Whether a time is a real one, and no stand-in for a date with no year or for a numbered day."""
+    return not numbering_of(seconds) and datetime.fromtimestamp(seconds, UTC).year not in NO_YEAR
+
+
+def numbering_of(seconds: float) -> Numbering | None:
+    """The numbered periods for which a time stands in, if it does."""
+    return next((each for each in NUMBERINGS.values() if each.holds(seconds)), None)
+
+
+def _numbering(name: str, cells: list[str]) -> Numbering | None:
+    """The periods that these cells number, if they or their column's name say which. `day_of_week` does not."""
+    found = [each for cell in cells if (each := _NUMBERED.fullmatch(cell))]
+    units = {each[1].lower() for each in found if each[1]}
+    units = units or {word.removesuffix("s").replace("date", "day") for word in words_in(name)} & NUMBERINGS.keys()
+    if len(units) != 1 or 2 * len(found) <= len(cells):
+        return None
+    numbering = NUMBERINGS[units.pop()]
+    return numbering if numbering.holds(numbering.origin + int(found[0][2]) * numbering.seconds) else None
+
+
+def _numbered_time(cell: str, numbering: Numbering) -> float:
+    found = _NUMBERED.fullmatch(cell.strip())
+    if not found or not numbering.holds(seconds := numbering.origin + int(found[2]) * numbering.seconds):
+        raise BadCell(cell, f"is not the number of a {numbering.unit}, as the column's others are")
+    return seconds
 
 
 def _iso_sql(text: str) -> str:
     """SQL for the seconds of an ISO time.
 
-    The quicker cast would pass over a zone or `PM` in silence, so it gets only the cells that have neither.
+    The quicker cast would pass over a zone or `PM` in silence, so it gets only the cells that have neither. A zone's
+    letters are left to `Dates`, as DuckDB gives some of them other meanings.
     """
+    no_letters = f"right({text}, 1) BETWEEN '0' AND '9' OR {text} LIKE '%Z' OR {text} LIKE '%UTC' OR {text} LIKE '%/%'"
     return (
         f"CASE WHEN {text} LIKE '____-__-_____:__:__' THEN epoch_us(try_cast({text} AS TIMESTAMP)) "
-        f"WHEN {text} LIKE '____-__-__%' THEN epoch_us(try_cast({text} AS TIMESTAMPTZ)) END / 1e6"
+        f"WHEN {text} LIKE '____-__-__%' AND ({no_letters}) THEN epoch_us(try_cast({text} AS TIMESTAMPTZ)) END / 1e6"
     )
 
 
@@ -116,39 +249,3 @@ def _clock_sql(text: str) -> str:
     hours = f"CASE lower({half}) WHEN 'a' THEN {hour} % 12 WHEN 'p' THEN {hour} % 12 + 12 ELSE {hour} END"
     seconds = f"coalesce(try_cast(replace({second}, ',', '.') AS DOUBLE), 0)"
     return f"coalesce(3600 * {hours} + 60 * try_cast({minute} AS INT) + {seconds}, 0)"
-
-
-def _day_first(cells: list[str], order: str | None) -> bool:
-    """Whether the day comes before the month. Any date with a day past 12 settles that for its whole column."""
-    if order:
-        return order == "dmy"
-    pairs = {cell: (int(found[1]), int(found[2])) for cell in cells if (found := _DAY_AND_MONTH.search(cell))}
-    day_first = next((cell for cell, (first, _) in pairs.items() if first > 12), None)
-    month_first = next((cell for cell, (_, second) in pairs.items() if second > 12), None)
-    if day_first and month_first:
-        raise BadCell(month_first, f"has the month first, while {day_first!r} has the day first. Write them one way")
-    if not (day_first or month_first) and (cell := next((c for c, (a, b) in pairs.items() if a != b), None)):
-        raise BadCell(cell, "could have the day or the month first. Give --date-order dmy or --date-order mdy")
-    return bool(day_first)
-
-
-def _seconds(text: str, day_first: bool, cell: str) -> float:
-    from dateutil.parser import parse
-
-    if found := _DAY_AND_MONTH.search(text):
-        day, month = (found[1], found[2]) if day_first else (found[2], found[1])
-        if int(month) > 12:
-            raise BadCell(cell, f"has no month {month}. Check it, and --date-order")
-        year = found[3] if len(found[3]) == 4 else f"20{found[3]}"
-        text = text.replace(found[0], f"{year}-{month:0>2}-{day:0>2}")
-    # dateutil takes GMT+2 for two hours west, as POSIX does and no export means.
-    text = re.sub(r"(GMT|UTC)(?=[-+]\d)| \([\w ]+\)$", "", text)
-    try:
-        with warnings.catch_warnings(action="error"):  # An unknown zone gets only a warning.
-            zones = {name: 3600 * hours for name, hours in _ZONES.items()}
-            first, second = (parse(text, default=datetime(each, 1, 1), tzinfos=zones) for each in (2000, 2004))
-    except (ValueError, OverflowError, Warning):
-        raise BadCell(cell, _NOT_A_TIME) from None
-    if first != second or re.fullmatch(r"[\d.]+(E\+\d+)?", text.strip()):  # It has no year, or is a bare number.
-        raise BadCell(cell, _NOT_A_TIME)
-    return first.replace(tzinfo=first.tzinfo or UTC).timestamp()

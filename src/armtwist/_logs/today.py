@@ -16,7 +16,7 @@ from .log import Log
 from .schema import where_hint
 from .statistics import reward_range
 from .timeline import DAY
-from .times import iso
+from .times import in_words
 
 FEWEST_DAYS = 3
 # So many of the last days have a level each. Older ones share a level with their neighbours, in so many blocks.
@@ -157,7 +157,7 @@ class Today:
         deviances = 2 * kl_div(observed, expected).sum(axis=0)
         day, arm = np.unravel_index(deviances.argmax(), deviances.shape)
         if adjusted_p_value(deviances[day, arm], deviances.size) <= DRIFT_ERROR_RATE:
-            since = iso(self._starts[day + 1]).removesuffix("T00:00:00")
+            since = in_words(self._starts[day + 1])
             yield (
                 f"The arms' rates are moving apart: since {since}, that of arm {self._log.names[arm]!r} has changed "
                 "against the others', so one level for all arms does not give today's rates. To audit a bandit that "

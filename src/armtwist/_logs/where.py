@@ -1,5 +1,6 @@
 """Applies the conditions of --where to a table."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ from .log import clean_name
 from .numbers import is_number, numbers_sql, read_numbers
 from .schema import find_column
 from .table import SqlTable, as_text, literal
-from .times import Times, read_time
+from .times import Times, has_numbered_words
 
 
 def is_equality(condition: Condition) -> bool:
@@ -45,11 +46,13 @@ def _test(table: SqlTable, comparison: Comparison, date_order: str | None) -> st
     if comparison.operator in ("=", "!="):
         return f"{'NOT ' * (comparison.operator == '!=')}{text_equals(column, text)}"
     try:
-        if is_number(text):
+        if not re.search(r"\d", text):
+            raise BadCell(text, "is neither")
+        if is_number(text) and not has_numbered_words(table, column):
             cells, value = numbers_sql(table, column), read_numbers([text], semicolons=False)[text]
         else:
-            value = read_time(text, date_order)
-            cells = Times(table, column, date_order).seconds()
+            times = Times(table, column, date_order)
+            value, cells = times.read(text), times.seconds()
     except BadCell as error:
         raise BadInput(
             f"Cannot use --where {comparison}, which compares numbers or times: {text!r} {error.complaint}."

@@ -30,7 +30,9 @@ class LogOptions(Options):
     )
     lower_is_better: bool = option(False, "", _LOG, "The log holds costs, latencies or errors.")
     time: Name | None = option(None, "COL", _LOG, "The column with the time of each row.")
-    date_order: Literal["dmy", "mdy"] | None = option(None, "dmy|mdy", _LOG, "How to read a date like 04/03/2026.")
+    date_order: Literal["dmy", "mdy", "ymd"] | None = option(
+        None, "dmy|mdy|ymd", _LOG, "How to read a date like 04/03/2026."
+    )
     user: Name | None = option(None, "COL", _LOG, "The column that tells who each row is of.")
     per_user: Literal["first", "max", "mean", "sum"] | None = option(
         None, "first|max|mean|sum", _LOG, "Make one reward of all that a user has on an arm."

@@ -12,7 +12,7 @@ from ..log import Log
 from ..reading import Reading, user_sql
 from ..schema import option_hint
 from ..table import as_text
-from ..times import Times, iso
+from ..times import Times, iso, span_in_words
 from .activity import MAX_SEARCHED_ARMS, Activity, Incident, ScanTimeline
 from .shifts import FEWEST_PERIODS, MAX_SHIFTS, Shift, find_shifts
 from .split import SPLIT_ERROR_RATE, ArmShare, Split, SplitTest, intended_shares, mismatched_periods, split_p_value
@@ -192,4 +192,4 @@ def _longest_gap(timeline: ScanTimeline | None) -> list[str]:
     if gaps[longest] < 3 * (gaps[second] + timeline.width):
         return []
     start, end = timeline.starts[longest] + timeline.width, timeline.starts[longest + 1]
-    return [f"The log has no rows from {iso(start)} to {iso(end)}. If the bandit was running, they were lost."]
+    return [f"The log has no rows {span_in_words(start, end)}. If the bandit was running, they were lost."]

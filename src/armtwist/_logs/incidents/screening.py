@@ -9,7 +9,7 @@ from ..doubts import NO_TIMES, UNCHECKED, unchecked_times
 from ..reading import Reading
 from ..schema import option_hint, where_hint
 from ..timeline import DAY, Timeline
-from ..times import iso
+from ..times import in_words, iso
 from .activity import Incident, ScanTimeline
 from .scan import Scan, find_incidents, outside
 from .shifts import find_drift
@@ -51,7 +51,8 @@ def _lasting(shifts: Sequence[Incident], timeline: ScanTimeline) -> list[Inciden
 def _contamination(shifts: Sequence[Incident]) -> Iterator[str]:
     if shifts:
         found = (
-            f"a {each.kind} in {'all arms' if each.arm is None else f'arm {each.arm!r}'} from {iso(each.start or 0)}"
+            f"a {each.kind} in {'all arms' if each.arm is None else f'arm {each.arm!r}'} "
+            f"from {in_words(each.start or 0)}"
             for each in shifts
         )
         yield f"The log looks contaminated, by {listing(found, most=3)}. {_DIAGNOSE}."
@@ -86,9 +87,9 @@ def _drift(scan: Scan) -> Iterator[str]:
         whose = "the arms' mean" if drift.arm is None else f"the mean of arm {log.names[drift.arm]!r}"
         column, since = scan.column("time"), iso(drift.since).removesuffix("T00:00:00")
         yield (
-            f"The log's rates are moving: since {since}, {whose} is {number(drift.mean, 3)}, where the earlier rows "
-            f"would give {number(drift.earlier_mean, 3)}. To audit a bandit that holds only the recent rows, give "
-            f"{where_hint(f'{column}>={since}')}."
+            f"The log's rates are moving: since {in_words(drift.since)}, {whose} is {number(drift.mean, 3)}, where the "
+            f"earlier rows would give {number(drift.earlier_mean, 3)}. To audit a bandit that holds only the recent "
+            f"rows, give {where_hint(f'{column}>={since}')}."
         )
 
 

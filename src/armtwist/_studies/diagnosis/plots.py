@@ -1,6 +1,7 @@
 """Draws each arm's rate and share through time, with the incidents marked, and the forecast."""
 
 from itertools import pairwise
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 from ..._base.arrays import Ints
 from ..._base.figures import COLOURS, GREY, line_style, plain
 from ..._logs.incidents import ScanTimeline
+from ..._logs.times import in_words, is_dated
 from .findings import Findings
 from .forecast import REMEDIES, Forecast
 
@@ -108,6 +110,9 @@ def _finish(axes: Any, findings: Findings, timeline: ScanTimeline, title: str) -
             )
     locator = AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
     axes.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+    if not is_dated(first):
+        step = ceil(len(timeline.starts) / 6)
+        axes.set_xticks(_dates(timeline.starts[::step]), list(map(in_words, timeline.starts[::step])))
     axes.set_xlim(_dates(first), _dates(last))
     axes.set_title(title, pad=14)
 

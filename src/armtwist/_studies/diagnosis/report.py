@@ -21,7 +21,7 @@ from ..._base.document import (
 from ..._base.errors import listing
 from ..._base.wording import joined, number
 from ..._logs.incidents import ScanTimeline, SplitTest
-from ..._logs.times import iso
+from ..._logs.times import span_in_words
 from ..conditions import conditions
 from . import plots
 from .findings import DiagnosedIncident, Findings, RankedArm
@@ -262,8 +262,7 @@ def _rounds(findings: Findings, rounds: int) -> str:
 def _period(start: float | None, end: float | None) -> str:
     if start is None or end is None:
         return ""
-    first, last = (iso(time).replace("T", " ").removesuffix(":00") for time in (start, end))
-    return f", from {first} to {last}"
+    return f", {span_in_words(start, end)}"
 
 
 def _p_value(value: float | None) -> str:

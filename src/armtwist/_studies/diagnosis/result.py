@@ -11,6 +11,7 @@ from ..._base.figures import Width, canvas
 from ..._base.files import PathLike
 from ..._base.frames import frame_of
 from ..._logs.incidents import ScanTimeline
+from ..._logs.times import as_column
 from . import plots, report
 from .findings import Findings
 
@@ -88,7 +89,7 @@ class Diagnosis(Report):
         period, row = np.nonzero(timeline.sizes[: len(names)].T)
         sizes = timeline.sizes[row, period]
         return {
-            "time": (1000 * timeline.starts[period]).astype(np.int64).astype("datetime64[ms]"),
+            "time": as_column(timeline.starts[period]),
             "arm": [names[each] for each in row],
             "count": sizes.astype(np.int64),
             "mean": timeline.totals[row, period] / sizes,

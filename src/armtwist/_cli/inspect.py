@@ -32,14 +32,14 @@ def _document(data: dict[str, Any]) -> Document:
     has_today = "today" in data["arms"][0]
     blocks: Blocks = [
         Table(("arm", "count", "mean", "95% interval", *["today"] * has_today, ""), _rows(data)),
-        Paragraph(enough) if data["enough_data"] else None,
+        Paragraph(enough) if data["enough_data"] and data.get("contexts", {}).get("means_differ", True) else None,
         *map(Paragraph, data["notes"]),
     ]
     return Document(f"{total:,} rewards on {len(data['arms']):,} arms, read as {data['shape']}{lower}", blocks)
 
 
 def _rows(data: dict[str, Any]) -> list[tuple[str, ...]]:
-    roles = {data["best"]: "best", data["target"]: "target"}
+    roles = {data["best"]: "best", data["target"]: "target"} if data["best"] else {}
     sign = 1 if data["lower_is_better"] else -1
     rows: list[tuple[str, ...]] = [
         (

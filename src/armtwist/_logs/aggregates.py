@@ -1,19 +1,24 @@
-"""Reads the shapes in which a row stands for many rewards: counts, rates and summaries."""
+"""Reads the shapes in which a row stands for many rewards: counts, rates, totals and summaries."""
 
 import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from .._base.arrays import Ints
 from .._base.errors import BadInput
 from .._options.log import LogOptions
 from .cells import BadCell, MissingCells, is_placeholder, locating_bad_cells
 from .limits import MAX_TRIALS
-from .log import Arm, assemble, clean_name
+from .log import Arm, Log, assemble, clean_name
 from .numbers import read_numbers
 from .reading import Reading
-from .schema import Schema, column_for, option_hint, where_hint, words_in
+from .schema import Schema, column_for, option_hint, sounds_like_amount, where_hint, words_in
+from .statistics import few_units_factor
 from .table import SqlTable, as_text, cells_equal
 
 _MAX_COLUMNS_TRIED = 50
@@ -31,7 +36,7 @@ def aggregate_sizes(table: SqlTable, schema: Schema) -> Counter[str]:
 
 
 def read_aggregates(table: SqlTable, schema: Schema, options: LogOptions) -> Reading:
-    """Add up each arm's rows into a log of counts or of summaries."""
+    """Add up each arm's rows into a log of counts, of totals or of summaries."""
     columns = schema.columns
     groups = [(dict(zip(columns, cells, strict=True)), times) for *cells, times in _groups(table, schema)]
     values = {
@@ -58,15 +63,32 @@ def read_aggregates(table: SqlTable, schema: Schema, options: LogOptions) -> Rea
     warnings = [*table.warnings, *missing.warnings, *_excess_warning(table, rows, excess)]
     arms = {name: _pool(name, each) for name, each in rows.items()}
     if "successes" in values and not all(value.is_integer() for value in values["successes"].values()):
-        warnings.append("Some successes are fractions, so each arm's sum was rounded to a whole number.")
+        warnings.append(
+            "Some successes are fractions, so each arm's sum was rounded to a whole number. If they are amounts, "
+            "give --total in place of --successes."
+        )
     if "rate" in values:
         warnings.append("Each arm's successes are its count times its rate, rounded to a whole number.")
     if any(sum(times for times, _ in each) > 1 for each in rows.values()):
         warnings += _repeats_warning(table, columns, options)
     unit = table.header[next(column for option, column in columns.items() if option not in ("arm", "count"))]
-    log = assemble(arms, "summaries" if schema.shape == "summaries" else "counts", warnings, unit)
+    log = assemble(arms, "counts" if schema.shape == "rates" else schema.shape, warnings, unit)
+    if schema.shape == "totals":
+        log = _with_few_rows(log, np.array([sum(n for n, row in rows[name] if row["count"]) for name in log.names]))
     by_column = {columns[option]: each for option, each in values.items()}
     return Reading(table, schema, options, log, by_column, {row["arm"]: clean_name(row["arm"]) for row, _ in groups})
+
+
+def _with_few_rows(log: Log, rows: Ints) -> Log:
+    """Totals show the spread of an arm's rewards only by how its rows differ, so a few rows show little of it."""
+    log = replace(log, design_effects=np.where(rows > 1, few_units_factor(rows), log.counts))
+    if rows.min() > 1:
+        return log
+    doubt = (
+        "One row for an arm does not say how its rewards vary, so it is simulated with a standard deviation as large "
+        "as its mean. Export a row for each day, or give --mean and --sd in place of --total."
+    )
+    return replace(log, warnings=(*log.warnings, doubt), doubts=(doubt,))
 
 
 def _groups(table: SqlTable, schema: Schema) -> list[tuple[Any, ...]]:
@@ -78,7 +100,7 @@ def _lacking(row: Mapping[str, str], count: float) -> list[str]:
     """The options whose empty cell matters. A row of no trials needs no mean, and a row of one needs no sd."""
     if is_empty(row["count"]):
         return ["count"]
-    needed = {"successes": count > 0, "rate": count > 0, "mean": count > 0, "sd": count > 1}
+    needed = {"successes": count > 0, "rate": count > 0, "total": count > 0, "mean": count > 0, "sd": count > 1}
     return [option for option, cell in row.items() if needed.get(option) and is_empty(cell)]
 
 
@@ -92,7 +114,8 @@ def _excess_warning(table: SqlTable, rows: Mapping[str, list[_Row]], excess: Map
         if successes > count:
             raise BadInput(
                 f"In {table.locate(condition)}, arm {name!r} has more successes ({successes:,.10g}) than trials "
-                f"({count:,.0f}). Correct the row, or check that --count and --successes are not swapped."
+                f"({count:,.0f}). Correct the row, or check that --count and --successes are not swapped. For amounts, "
+                "give --total in place of --successes."
             )
     return [
         f"In {table.locate(condition)}, arm {name!r} has more successes than trials. It was added to the arm's "
@@ -108,6 +131,11 @@ def _pool(name: str, rows: list[_Row]) -> Arm:
         raise BadInput(f"Arm {name!r} has over {MAX_TRIALS:.0e} trials, the limit. Check --count.")
     if not count:
         return Arm(0)
+    if "total" in rows[0][1]:
+        rows = [(times, row) for times, row in rows if row["count"]]
+        mean, freedom = math.fsum(times * row["total"] for times, row in rows) / count, sum(n for n, _ in rows) - 1
+        scatter = math.fsum(times * (row["total"] - row["count"] * mean) ** 2 / row["count"] for times, row in rows)
+        return Arm(count, mean, math.sqrt(scatter / freedom) if freedom else abs(mean))
     if "mean" not in rows[0][1]:
         each = (times * (row["count"] * row["rate"] if "rate" in row else row["successes"]) for times, row in rows)
         return Arm.of_clicks(round(math.fsum(each)), count)
@@ -169,13 +197,12 @@ def _check_fractions(option: str, name: str, values: dict[str, float]) -> None:
         return
     if option == "count":
         raise BadCell(fractions[0], "is not a whole number. Write counts in plain digits")
-    like_rates = "%" in "".join([name, *values]) or words_in(name) & {"rate", "ctr", "cvr"} or max(values.values()) <= 1
-    if like_rates:
-        raise BadCell(
-            fractions[0],
-            f"is not a whole number. If it is a rate, give {option_hint('rate', name)} in place of --successes; "
-            "for amounts, give --count, --mean and --sd",
-        )
+    is_rate = "%" in "".join([name, *values]) or words_in(name) & {"rate", "ctr", "cvr"}
+    is_amount = not is_rate and sounds_like_amount(name)
+    if is_rate or is_amount or max(values.values()) <= 1:
+        rate, total = f"a rate, give {option_hint('rate', name)}", f"a total amount, give {option_hint('total', name)}"
+        ways = rate if is_rate else total if is_amount else f"{rate}; if it is {total}"
+        raise BadCell(fractions[0], f"is not a whole number. If it is {ways} in place of --successes")
     if all(re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", cell.strip()) for cell in fractions):
         raise BadCell(fractions[0], "is not a whole number, unless its point parts thousands. Write it in plain digits")
 

@@ -10,7 +10,7 @@ from .table import SqlTable, cells_equal, literal
 #: What exports write in a cell that has no value, in lower case.
 PLACEHOLDERS = ("", "-", "--", "---", "\N{EN DASH}", "\N{EM DASH}", "na", "n/a", "#n/a", "<na>", "null", "none", "\\n")
 # The empty cells that can stand for "no reward". An empty arm, count or sd cannot.
-_MAY_BE_ZERO = ("reward", "successes", "rate", "mean")
+_MAY_BE_ZERO = ("reward", "successes", "rate", "mean", "total")
 
 
 def is_placeholder(cell: str) -> bool:

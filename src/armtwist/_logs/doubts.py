@@ -29,7 +29,8 @@ _ROWS_PROBED = 20_000
 
 def check_for_misreading(reading: Reading) -> Reading:
     """Add a warning for each sign of a misreading, and a doubt for all but a huge amount, which may be real."""
-    misread = [*_cost(reading), *_running_totals(reading), *_mixed_tables(reading)]
+    misread = [*_cost(reading), *_running_totals(reading), *_mixed_tables(reading, sheets=True)]
+    reading = reading.unsettled_by(*_mixed_tables(reading, sheets=False))
     return reading.with_warnings(*misread, *_huge_amounts(reading), *_assumed_zones(reading)).with_doubts(*misread)
 
 
@@ -121,7 +122,7 @@ def _running_totals(reading: Reading) -> Iterator[str]:
         growing = all(
             (sign * np.diff(each) >= 0).all() and each[::sign][-1] >= 1.5 * each[::sign][0] for each in series
         )
-        if log.shape == "counts" and "rate" not in columns:
+        if log.shape in ("counts", "totals") and "rate" not in columns:
             growing &= all((sign * np.diff(totals) > -1e-6).all() for _, totals, *_ in found)
         if growing and not (events and _sorted_by_reward(reading, first)):
             what = "rewards" if events else "counts"
@@ -140,12 +141,12 @@ def _sorted_by_reward(reading: Reading, rows: str) -> bool:
     return bool((np.diff(rewards) >= 0).all() or (np.diff(rewards) <= 0).all())
 
 
-def _mixed_tables(reading: Reading) -> Iterator[str]:
-    """Warn of rows from several sheets, or of several metrics."""
+def _mixed_tables(reading: Reading, sheets: bool) -> Iterator[str]:
+    """Warn of rows from several sheets, or else of several metrics."""
     table = reading.table
     for column, name in enumerate(table.header):
-        sheets = name == "sheet" and column >= table.own_columns
-        mixes = sheets or words_in(name.rpartition(".")[2]) in _MEASURES
+        is_sheet = name == "sheet" and column >= table.own_columns
+        mixes = is_sheet if sheets else words_in(name.rpartition(".")[2]) in _MEASURES
         if mixes and column not in reading.schema.columns.values():
             cell = f"trim({as_text(column)})"
             found = table.query(f"SELECT DISTINCT {cell} FROM {table.rows} WHERE {cell} <> '' ORDER BY 1 LIMIT 21")

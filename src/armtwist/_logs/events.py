@@ -15,19 +15,34 @@ import numpy as np
 from .._base.arrays import Floats
 from .._base.errors import BadInput, listing
 from .._options.log import LogOptions
-from .cells import MissingCells, is_placeholder, locating_bad_cells
+from .cells import MissingCells, is_placeholder, locating_bad_cells, placeholder_sql
 from .limits import LARGEST_NUMBER, MAX_ARMS, ROWS_PROBED, check_arm_count
-from .log import Arm, assemble, clean_name
-from .numbers import is_number, plain_sql, read_numbers
+from .log import Arm, Log, assemble, clean_name
+from .numbers import is_number, numbers_sql, plain_sql, read_numbers
 from .reading import Reading
-from .schema import Schema, find_column, fold, matching, option_hint, usual_column, where_hint
+from .schema import (
+    Schema,
+    column_for,
+    find_column,
+    fold,
+    matching,
+    option_hint,
+    sounds_like_amount,
+    sounds_like_count,
+    usual_column,
+    where_hint,
+    words_in,
+)
 from .table import SqlTable, TooManyRows, as_text
+from .times import looks_like_date
 from .where import text_equals
 
 _FEW_VALUES = 64
 _TEXTS = "coalesce(arm::VARCHAR, '') AS arm, coalesce(cell::VARCHAR, '') AS cell"
 
 _MAX_EVENT_TYPES = 12
+#: Words in the name of a column whose numbers may be times.
+_MOMENTS = {"at", "on", "time", "timestamp", "ts", "date"}
 
 
 class Group(NamedTuple):
@@ -78,25 +93,52 @@ def tally(table: SqlTable, rows: str) -> list[Group]:
 
 
 def choose_reward(table: SqlTable, named: Mapping[str, str], options: LogOptions) -> tuple[SqlTable, dict[str, str]]:
-    """Resolve a reward that is no plain column: `--reward COL=VALUE`, or a Vowpal Wabbit log's cost."""
+    """Resolve a reward that is no plain column: a condition, a column of times, or a Vowpal Wabbit log's cost."""
     named, header = dict(named), list(map(fold, table.header))
     reward = named.get("reward", "reward")
     if table.format and reward in ("reward", "cost", "_label_cost"):
         named["reward"] = "cost" if options.lower_is_better else "reward"
     elif fold(reward) not in header and "=" in reward:
         name, _, value = reward.partition("=")
-        column = find_column(table.header, name, "reward")
-        test = text_equals(column, clean_name(value))
-        kinds = table.group(f"SELECT '' AS arm, {as_text(column)} AS kind, {test} FROM {table.rows} GROUP BY ALL")
-        if not any(pays for *_, pays in kinds):
-            found = listing(repr(kind) for _, kind, _ in kinds)
-            raise BadInput(f"No row has {reward}, so every reward would be 0. The values in that column are: {found}.")
-        table = table.with_column(reward, f"CASE WHEN {table.not_blank} THEN {test}::INT END")
+        column = find_column(table.header, name.removesuffix("!"), "reward")
+        test = (
+            text_equals(column, clean_name(value)) if value.strip() else placeholder_sql(as_text(column), "nan", "nat")
+        )
+        table = _paying(table, reward, column, f"NOT {test}" if name.endswith("!") else test)
+    elif "reward" in named and fold(reward) in header and _is_only_filled(table, reward):
+        paying, named = choose_reward(table, {**named, "reward": f"{reward}!="}, options)
+        return paying.with_warnings(f"Column {reward!r} holds times, so a row pays 1 where it is filled."), named
     if table.format == "dsjson" and "_skiplearn" in header:
         skipped = text_equals(header.index("_skiplearn"), "true")
         if rows := table.count(skipped):
             table = table.where(f"NOT {skipped}", f"Skipped, as Vowpal Wabbit does: {rows:,} marked `_skipLearn`.")
     return table, named
+
+
+def _paying(table: SqlTable, reward: str, column: int, test: str) -> SqlTable:
+    """Add a column of rewards that is 1 where a cell passes the test, and 0 elsewhere."""
+    if not table.has(f"{test} AND {table.not_blank}"):
+        kinds = table.query(f"SELECT DISTINCT {as_text(column)} FROM {table.rows} ORDER BY 1 LIMIT {ROWS_PROBED}")
+        found = listing(repr(kind) for (kind,) in kinds)
+        raise BadInput(f"No row has {reward}, so every reward would be 0. The values in that column are: {found}.")
+    return table.with_column(reward, f"CASE WHEN {table.not_blank} THEN ({test})::INT END")
+
+
+def _is_only_filled(table: SqlTable, name: str) -> bool:
+    """Whether a column holds times, and so rewards a row by being filled. One of ids is refused with a way to."""
+    column = find_column(table.header, name, "reward")
+    if not (words_in(name) & _MOMENTS or table.type_of(column).startswith(("VARCHAR", "DATE", "TIME"))):
+        return False
+    filled = f"NOT {placeholder_sql(as_text(column), 'nan', 'nat')}"
+    cells = [cell for (cell,) in table.query(f"SELECT {as_text(column)} FROM {table.rows} WHERE {filled} LIMIT 100")]
+    if cells and all(looks_like_date(cell) and (words_in(name) & _MOMENTS or not is_number(cell)) for cell in cells):
+        return True
+    if len(set(cells)) > _MAX_EVENT_TYPES and not any(map(is_number, cells)) and table.has(f"NOT {filled}"):
+        raise BadInput(
+            f"Column {name!r} holds text such as {cells[0][:40]!r}, and not numbers. To pay 1 where it is filled, "
+            f"give {option_hint('reward', f'{name}!=')}."
+        )
+    return False
 
 
 def event_sizes(table: SqlTable, schema: Schema) -> Counter[str]:
@@ -126,8 +168,9 @@ def read_events(table: SqlTable, schema: Schema, options: LogOptions) -> Reading
             by_name[name] += [group] if keep else []
     values = values_of(table, reward, [group for kept in by_name.values() for group in kept])
     arms = {name: arm_of(kept, values) for name, kept in by_name.items()}
-    warnings = [*table.warnings, *missing.warnings, *_unused_counts(table, schema, options)]
-    log = replace(assemble(arms, "events", warnings, table.header[reward]), brings_features=bool(table.format))
+    log = assemble(arms, "events", [*table.warnings, *missing.warnings], table.header[reward])
+    warnings = (*log.warnings, *_unused_counts(table, schema, options, log))
+    log = replace(log, warnings=warnings, brings_features=bool(table.format))
     if "reward" in schema.stand_ins and not log.is_binary:
         name = table.header[reward]
         raise BadInput(
@@ -165,21 +208,43 @@ def _groups(table: SqlTable, schema: Schema) -> list[Group]:
     return table.cached(tally, f"(SELECT c{arm} AS arm, c{reward} AS cell FROM {table.rows})")
 
 
-def _unused_counts(table: SqlTable, schema: Schema, options: LogOptions) -> Iterator[str]:
-    """Refuse a column `count` that no option names, since rows that stand for many events would each count once."""
-    features = set(map(fold, matching(options.features or (), table.header)))
+def _unused_counts(table: SqlTable, schema: Schema, options: LogOptions, log: Log) -> Iterator[str]:
+    """Refuse a column of counts that no option names, since rows that stand for many events would each count once."""
+    features, reward = set(map(fold, matching(options.features or (), table.header))), schema.columns["reward"]
+    taken = {
+        *schema.columns.values(),
+        *(column_for(table.header, options, each, ()) for each in ("time", "user", "id")),
+    }
+    is_by_user = column_for(table.header, options, "user", schema.columns.values()) is not None
     for column, name in enumerate(table.header):
-        unused = fold(name) == "count" and "count" not in features and column not in schema.columns.values()
-        if not (unused and table.has(f"NOT {text_equals(column, '1')}")):
+        # Beside rewards of 0 or 1, or beside a user, a column such as `visits` describes the event.
+        may_count = not (log.is_binary or is_by_user) and (sounds_like_count(name) or log.counts.max() == 1)
+        if column in taken or fold(name) in features or not (may_count or fold(name) == "count"):
             continue
-        if column not in table.filter_columns:
-            rate = option_hint("rate", table.header[schema.columns["reward"]])
-            raise BadInput(
-                f"The log has a column {name!r}, so a row may stand for many events. If so, give "
-                f"{option_hint('count', name)} and no --reward, with {rate} for rewards of 0 or 1, or else with --mean "
-                f"and --sd. If each row is one event, set the column aside with {where_hint(f'{name}!=none')}."
-            )
-        yield f"Each row was read as one event: the column {name!r} was not used to weigh it."
+        count = numbers_sql(table, column, lenient=True)
+        if not table.has(f"{count} > 1") or table.has(f"{count} < 0 OR {count} <> floor({count})"):
+            continue
+        if column in table.filter_columns:
+            yield f"Each row was read as one event: the column {name!r} was not used to weigh it."
+            continue
+        raise BadInput(
+            f"The log has a column {name!r}, so a row may stand for many events. If so, give "
+            f"{option_hint('count', name)} and no --reward, with {_figure_hint(table, reward, count, log)}. "
+            f"If each row is one event, set the column aside with {where_hint(f'{name}!=none')}."
+        )
+
+
+def _figure_hint(table: SqlTable, column: int, count: str, log: Log) -> str:
+    """The option that reads a column of rewards beside a count, or each that could."""
+    name, figure = table.header[column], numbers_sql(table, column, lenient=True)
+    if log.is_binary:
+        return option_hint("rate", name)
+    if sounds_like_amount(name) and not words_in(name) & {"mean", "average", "avg", "per"}:
+        return option_hint("total", name)
+    if not table.has(f"{figure} < 0 OR {figure} > {count} OR {figure} <> floor({figure})"):
+        return f"{option_hint('successes', name)}, or {option_hint('total', name)} if one event can have several"
+    each = option_hint("rate", name) if not table.has(f"{figure} NOT BETWEEN 0 AND 1") else "--mean and --sd"
+    return f"{option_hint('total', name)} if it holds each row's sum, or else {each}"
 
 
 def _check_not_event_types(table: SqlTable, schema: Schema, options: LogOptions, groups: list[Group]) -> None:

@@ -14,6 +14,8 @@ from .log import Log
 from .statistics import ERROR_RATE, intervals, significance_test
 from .timeline import DAY
 
+_UNSETTLED = "No arm is named the best until the log's warnings are settled, by the options that they give."
+
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
@@ -32,7 +34,7 @@ def lowest_arm(log: Log) -> int:
 
     It is never the best arm, even where all means are equal.
     """
-    best = _best_arm(log)
+    best = best_arm(log)
     others = (arm for arm in range(len(log.names)) if arm != best)
     return min(others, key=lambda arm: (log.means[arm], -log.counts[arm], -arm))
 
@@ -40,13 +42,15 @@ def lowest_arm(log: Log) -> int:
 def compare_arms(log: Log, target: int | None = None, lower_is_better: bool = False) -> Evidence:
     """Test the best arm against the target, which by default is the worst."""
     log = log.flipped() if lower_is_better else log
-    arms, best = len(log.names), _best_arm(log)
+    arms, best = len(log.names), best_arm(log)
     notes = []
     if target is None:
         target = lowest_arm(log)
         notes += _tie_note(log, target, "highest" if lower_is_better else "lowest")
     elif not 0 <= target < arms:
         raise BadInput(f"There is no arm {target} to target: the log's arms are 0 to {arms - 1}.")
+    if log.is_unsettled:
+        return Evidence(best, int(target), False, False, (_UNSETTLED,))
     enough_data = _is_clearly_worse(log)(target)
     rivals = (int(arm) for arm in np.argsort(-log.means, kind="stable") if arm != best)
     rival = next(filterfalse(significance_test(log, best, ERROR_RATE / 2), rivals), None)
@@ -68,7 +72,7 @@ def compare_arms(log: Log, target: int | None = None, lower_is_better: bool = Fa
 
 def clearly_worse(log: Log) -> list[int]:
     """The arms that are significantly worse than the best."""
-    return list(filter(_is_clearly_worse(log), range(len(log.names))))
+    return [] if log.is_unsettled else list(filter(_is_clearly_worse(log), range(len(log.names))))
 
 
 def _is_clearly_worse(log: Log) -> Callable[[int], bool]:
@@ -77,7 +81,7 @@ def _is_clearly_worse(log: Log) -> Callable[[int], bool]:
     It also compares with the arm whose interval starts highest. A small lucky arm can be told from no other. But
     whatever is worse than some arm is worse than the best.
     """
-    references = {_best_arm(log), int(np.nan_to_num(intervals(log)[0], nan=-np.inf).argmax())}
+    references = {best_arm(log), int(np.nan_to_num(intervals(log)[0], nan=-np.inf).argmax())}
     tests = {each: significance_test(log, each, _significance_level(log)) for each in references}
     return lambda arm: any(log.means[arm] < log.means[each] and told(arm) for each, told in tests.items())
 
@@ -100,7 +104,7 @@ def describe(log: Log, evidence: Evidence, lower_is_better: bool = False, today:
             for arm, name in enumerate(log.names)
         ],
         **({"rounds_a_day": log.timeline.rounds_in(DAY)} if log.timeline else {}),
-        "best": log.names[evidence.best],
+        "best": None if log.is_unsettled else log.names[evidence.best],
         "target": log.names[evidence.target],
         "enough_data": evidence.enough_data,
         "best_is_certain": evidence.best_is_certain,
@@ -114,7 +118,8 @@ def _significance_level(log: Log) -> float:
     return ERROR_RATE / (len(log.names) * (len(log.names) - 1))
 
 
-def _best_arm(log: Log) -> int:
+def best_arm(log: Log) -> int:
+    """The arm with the highest mean. A tie goes to the arm with most data, then to the first."""
     return int(np.lexsort((-log.counts, -log.means))[0])
 
 

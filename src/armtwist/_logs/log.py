@@ -28,7 +28,7 @@ class Log:
     sds: Floats
     #: Each arm's sorted distinct rewards and their counts; None for summaries.
     histograms: tuple[Histogram, ...] | None
-    #: `events`, `counts`, `summaries` or `wide`.
+    #: `events`, `counts`, `totals`, `summaries` or `wide`.
     shape: str
     warnings: tuple[str, ...]
     #: The name of the column of rewards.
@@ -41,6 +41,17 @@ class Log:
     doubts_if_pooled: tuple[str, ...] = ()
     #: None if the log is not dated.
     timeline: Timeline | None = None
+    #: Whether one of the doubts leaves it open which arm is best.
+    is_unsettled: bool = False
+    #: For each arm, how many of its rewards tell as much as one independent reward would. None if they are independent.
+    design_effects: Floats | None = None
+
+    @cached_property
+    def effective_counts(self) -> Ints:
+        """The independent rewards that each arm's are worth."""
+        if self.design_effects is None:
+            return self.counts
+        return np.maximum(np.rint(self.counts / self.design_effects), 1).astype(np.int64)
 
     @cached_property
     def is_binary(self) -> bool:
@@ -132,6 +143,7 @@ def with_new_arms(log: Log, names: Sequence[str]) -> Log:
         counts=np.pad(log.counts, (0, len(names))),
         means=log.means[like],
         sds=log.sds[like],
+        design_effects=None,
         histograms=log.histograms and tuple(log.histograms[arm] for arm in like),
     )
 

@@ -32,13 +32,18 @@ class Reading:
     def with_doubts(self, *doubts: str) -> Self:
         return replace(self, log=replace(self.log, doubts=(*self.log.doubts, *doubts)))
 
+    def unsettled_by(self, *reasons: str) -> Self:
+        """With reasons to name no best arm, which are warnings and doubts too."""
+        doubted = self.with_warnings(*reasons).with_doubts(*reasons)
+        return replace(doubted, log=replace(doubted.log, is_unsettled=self.log.is_unsettled or bool(reasons)))
+
     @property
     def has_several_rows_an_arm(self) -> bool:
         """Whether there are more rows than arms."""
         return bool(self.table.query(f"SELECT 1 FROM {self.table.rows} LIMIT 1 OFFSET {len(self.log.names)}"))
 
     def column_for(self, option: str) -> int | None:
-        """The column that --time or --user names, or else one that is named as if it should."""
+        """The column that --time, --user or --id names, or else one that is named as if it should."""
         return column_for(self.table.header, self.options, option, self.schema.columns.values())
 
     @property
@@ -69,7 +74,7 @@ class Reading:
         else:
             *_, (option, last) = (each for each in columns.items() if each[0] != "sd")
             size = self.number(columns["count"]) if "count" in columns else "1"
-            mean = f"{self.number(last)} / nullif(size, 0)" if option == "successes" else self.number(last)
+            mean = f"{self.number(last)} / nullif(size, 0)" if option in ("successes", "total") else self.number(last)
             cells = f"{as_text(columns['arm'])} AS arm, {size} AS size, {mean} AS mean"
         return f"(FROM (SELECT {', '.join([cells, *others])} FROM {rows}) WHERE mean IS NOT NULL AND size > 0)"
 

@@ -17,15 +17,17 @@ SHAPES = {
     "counts": ("arm", "count", "successes"),
     "summaries": ("arm", "count", "mean", "sd"),
     "rates": ("arm", "count", "rate"),
+    "totals": ("arm", "count", "total"),
 }
 # Columns that stand in for an option only where no shape fits without them.
 _STAND_INS = {"reward": ("click", "clicked"), "arm": ("sheet", "file")}
 # The same, where those do not help either. Of these, a log must have only one for each option.
 _USUAL_COUNTS = {
+    "arm": ("variant", "variation"),
     "count": ("visits", "visitors", "impressions", "sessions", "users", "views", "pageviews", "exposures", "trials"),
     "successes": ("conversions", "clicks", "purchases", "orders", "signups"),
 }
-# The usual names of the columns that --time and --user would name, the likeliest first.
+# The usual names of the columns that --time, --user and --id would name, the likeliest first.
 _USUAL_NAMES = {
     "time": (
         "time|timestamp|ts|datetime",
@@ -36,6 +38,7 @@ _USUAL_NAMES = {
         "user(id|name)?|uid",
         "(visitor|customer|client|account|member)(id)?|(anonymous|distinct|userpseudo|device)id",
     ),
+    "id": ("(event|insert|message|row|record)(id|uuid)", "(impression|transaction|request)id|uuid", "id"),
 }
 
 
@@ -86,8 +89,9 @@ def choose_schema(header: Sequence[str], named: Mapping[str, str], added: Collec
     for names in (own, others | own, {option: found[0] for option, found in usual.items()} | others | own):
         if fitting := [shape for shape in shapes if set(SHAPES[shape]) <= {*names, *given}]:
             break
-    if len(fitting) > 1 and "rates" in fitting:  # Reports give the rate beside the figures that it comes from.
-        fitting.remove("rates")
+    for derived in ("totals", "rates"):  # Reports give these beside the figures that they come from.
+        if len(fitting) > 1 and derived in fitting:
+            fitting.remove(derived)
     if len(fitting) > 1:
         raise BadInput(
             f"The log's columns fit more than one shape: {' and '.join(fitting)}. Choose by giving {_usage(fitting)}."
@@ -137,15 +141,26 @@ def matching(wanted: Sequence[str], names: Sequence[str]) -> list[str]:
 
 
 def column_for(header: Sequence[str], options: LogOptions, option: str, taken: Collection[int]) -> int | None:
-    """The column that --time or --user names, or else one that is named as if it should."""
+    """The column that --time, --user or --id names, or else one that is named as if it should."""
     name = getattr(options, option)
     return usual_column(header, option, taken) if name is None else find_column(header, name, option)
 
 
 def usual_column(header: Sequence[str], option: str, taken: Collection[int]) -> int | None:
-    """The column whose name suggests it for --time or --user."""
+    """The column whose name suggests it for --time, --user or --id."""
     names = {i: re.sub(r"[\W_]", "", fold(name).rpartition(".")[2]) for i, name in enumerate(header) if i not in taken}
     return next((i for usual in _USUAL_NAMES[option] for i, name in names.items() if re.fullmatch(usual, name)), None)
+
+
+def sounds_like_count(name: str) -> bool:
+    """Whether a column is named like a number of trials."""
+    words = words_in(name)
+    return bool(words & {*_USUAL_COUNTS["count"], "requests", "calls", "sends", "sent", "count"}) or words == {"n"}
+
+
+def sounds_like_amount(name: str) -> bool:
+    """Whether a column is named like a sum of money."""
+    return bool(words_in(name) & {"spend", "spent", "cost", "revenue", "amount", "profit", "usd", "eur"})
 
 
 def words_in(name: str) -> set[str]:
@@ -163,7 +178,7 @@ def _possible_shapes(named: Mapping[str, str]) -> list[str]:
 
 
 def _no_header(header: Sequence[str]) -> str:
-    if not any(map(is_number, header)):
+    if not any(is_number(name) and re.search(r"\d", name) for name in header):
         return ""
     return " The file seems to have no header: add a first line that names its columns, such as arm,reward."
 

@@ -5,11 +5,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._base.arrays import Floats
+from .._base.arrays import Floats, Ints
 from .._base.intervals import beta_quantile
 from .log import Log
 
 ERROR_RATE = 0.05
+# That of one test among four arms.
+_TYPICAL_LEVEL = ERROR_RATE / 12
 # With fewer rewards in all, the range of a log says too little of the range that rewards can have.
 _FEWEST_FOR_RANGE = 40
 # Past this spread the hypergeometric distribution is as good as normal.
@@ -25,9 +27,16 @@ def reward_range(log: Log) -> tuple[float, float] | None:
     return min(values[0] for values, _ in log.histograms), max(values[-1] for values, _ in log.histograms)
 
 
+def few_units_factor(units: Ints) -> Floats:
+    """The factor on a variance that makes a normal test as cautious as Student's, where so few units gave it."""
+    from scipy.special import ndtri, stdtrit
+
+    return np.asarray(stdtrit(np.maximum(units - 1, 1), _TYPICAL_LEVEL) / ndtri(_TYPICAL_LEVEL)) ** 2
+
+
 def fisher_p(log: Log, higher: int, lower: int) -> float:
     """Fisher's exact one-sided p-value: the probability that shuffling two arms' clicks gives `higher` as many."""
-    trials, others = int(log.counts[higher]), int(log.counts[lower])
+    trials, others = int(log.effective_counts[higher]), int(log.effective_counts[lower])
     seen = round(trials * log.means[higher])
     clicks, total = seen + round(others * log.means[lower]), trials + others
     centre = clicks * trials / total
@@ -50,7 +59,7 @@ def significance_test(log: Log, higher: int, level: float) -> Callable[[int], bo
 
     surely = np.zeros(len(log.names), bool)
     if log.is_binary:  # Hoeffding's bound on Fisher's p-value settles the arms that are far behind.
-        counts, rates = log.counts.astype(float), log.means
+        counts, rates = log.effective_counts.astype(float), log.means
         pooled = (counts * rates + counts[higher] * rates[higher]) / (counts + counts[higher])
         divergence = counts * (rel_entr(rates, pooled) + rel_entr(1 - rates, 1 - pooled))
         surely = (rates < rates[higher]) & (divergence > 1 - math.log(level))
@@ -58,7 +67,7 @@ def significance_test(log: Log, higher: int, level: float) -> Callable[[int], bo
     known: dict[tuple[int, float, float], bool] = {}
 
     def told(arm: int) -> bool:
-        figures = log.counts[arm], log.means[arm], log.sds[arm]
+        figures = log.effective_counts[arm], log.means[arm], log.sds[arm]
         if figures not in known:
             known[figures] = bool(surely[arm] or p_value(log, higher, arm) <= level)
         return known[figures]
@@ -74,7 +83,7 @@ def welch_p(log: Log, higher: int, lower: int) -> float:
     """
     from scipy.special import stdtr
 
-    counts, variances = log.counts[[higher, lower]].astype(float), log.sds[[higher, lower]] ** 2
+    counts, variances = log.effective_counts[[higher, lower]].astype(float), log.sds[[higher, lower]] ** 2
     gap = log.means[higher] - log.means[lower]
     together = ((counts - 1) @ variances + gap**2 * counts.prod() / counts.sum()) / (counts.sum() - 1)
     if counts.min() < 2 or together == 0:
@@ -95,7 +104,7 @@ def intervals(log: Log) -> tuple[Floats, Floats]:
         low = least + span * _lower_bound(log, means, sds)
         high = least + span * (1 - _lower_bound(log, 1 - means, sds))
         return np.minimum(low, log.means), np.maximum(high, log.means)
-    margins = stdtrit(log.counts - 1.0, 1 - ERROR_RATE / 2) * log.sds / np.sqrt(log.counts)
+    margins = stdtrit(log.effective_counts - 1.0, 1 - ERROR_RATE / 2) * log.sds / np.sqrt(log.effective_counts)
     margins[log.sds == 0] = np.nan
     return log.means - margins, log.means + margins
 
@@ -107,7 +116,7 @@ def _lower_bound(log: Log, means: Floats, sds: Floats) -> Floats:
     have a beta distribution with the same first two moments. For 0/1 rewards that is exact, and gives the Clopper-
     Pearson bound.
     """
-    n = log.counts.astype(float)
+    n = log.effective_counts.astype(float)
     mean = means * n / (n + 1)
     variance = ((n - 1) * sds**2 + means**2 * n / (n + 1)) / (n + 1) / (n + 2)
     bound = np.zeros(len(n))

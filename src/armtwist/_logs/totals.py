@@ -183,7 +183,7 @@ class _TotalsSearch:
         self._blocks = blocks
         self._events = shape == "events"
         # Rates and means are rounded more coarsely than counts and amounts.
-        self._tolerances = (1e-4, 1e-4) if self._events else (1e-9, 1e-3 if shape == "counts" else 0.02)
+        self._tolerances = (1e-4, 1e-4) if self._events else (1e-9, 1e-3 if shape in ("counts", "totals") else 0.02)
         self._by_arm: dict[str, list[Block]] = {}
         for block in blocks:
             self._by_arm.setdefault(block.arm, []).append(block)

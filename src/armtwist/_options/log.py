@@ -15,10 +15,13 @@ class LogOptions(Options):
     name = "a log"
 
     arm: Name | None = option(None, "COL", _LOG, "The column with the arm's name.")
-    reward: Name | None = option(None, "COL", _LOG, "The reward, where a row is an event: a column, or COL=VALUE.")
+    reward: Name | None = option(
+        None, "COL", _LOG, "The reward, where a row is an event: COL, COL=VALUE or COL!=VALUE."
+    )
     count: Name | None = option(None, "COL", _LOG, "The column with the number of events, where a row is an arm.")
     successes: Name | None = option(None, "COL", _LOG, "With a count: the column of successes.")
     rate: Name | None = option(None, "COL", _LOG, "With a count: the column of rates of success, like 3.2% or 0.032.")
+    total: Name | None = option(None, "COL", _LOG, "With a count: the column of total amounts, such as revenue.")
     mean: Name | None = option(None, "COL", _LOG, "With a count and an sd: the column of mean rewards.")
     sd: Name | None = option(None, "COL", _LOG, "With a count and a mean: the column of standard deviations.")
     wide: bool = option(False, "", _LOG, "The log has a column for each arm.")
@@ -34,6 +37,7 @@ class LogOptions(Options):
         None, "dmy|mdy|ymd", _LOG, "How to read a date like 04/03/2026."
     )
     user: Name | None = option(None, "COL", _LOG, "The column that tells who each row is of.")
+    id: Name | None = option(None, "COL", _LOG, "The column of event ids. Rows that repeat one count once.")
     per_user: Literal["first", "max", "mean", "sum"] | None = option(
         None, "first|max|mean|sum", _LOG, "Make one reward of all that a user has on an arm."
     )

@@ -35,8 +35,9 @@ class Log(Rewards):
 
     `source` is a local file, a folder, a list of those, or a pandas or Polars frame. Name the columns of
     one shape: `arm` and `reward` for a row per event; `arm`, `count` and `successes` or `rate` for counts;
-    `arm`, `count`, `mean` and `sd` for summaries; or set `wide` for a column per arm. A column that has its
-    option's own name needs no option. `where` is a condition such as "day>=3", a list of them, or a dict
+    `arm`, `count` and `total` for amounts; `arm`, `count`, `mean` and `sd` for summaries; or set `wide` for a
+    column per arm. A column that has its option's own name needs no option.
+    `where` is a condition such as "day>=3", a list of them, or a dict
     of the values that columns must have. With `lower_is_better`, a 0/1 outcome r pays 1 - r, and any other -r.
     Where a dated log's rates have moved, its arms pay today's, and a warm start still holds the whole log.
     With `features` or `label`, each round draws a whole row, and a policy sees its features before it picks.
@@ -170,9 +171,12 @@ class Log(Rewards):
         """Draw arms that could as well have given this log, from the posterior of what they pay today."""
         data = self._pooled
         if data.histograms is None:
-            drawn = replace(data, means=random.normal(data.means, data.sds / np.sqrt(data.counts)))
+            drawn = replace(data, means=random.normal(data.means, data.sds / np.sqrt(data.effective_counts)))
         else:
-            histograms: Any = tuple(self._reweighted(values, counts, random) for values, counts in data.histograms)
+            worths = zip(data.histograms, data.effective_counts / data.counts, strict=True)
+            histograms: Any = tuple(
+                self._reweighted(values, counts * worth, random) for (values, counts), worth in worths
+            )
             drawn = replace(data, histograms=histograms, means=np.array([v @ w / w.sum() for v, w in histograms]))
         if self._today and (self._today.is_fitted or not self._today.is_pooled):
             means = self._today.draw(self._converted(drawn.means), random)
@@ -253,7 +257,7 @@ class Log(Rewards):
     def _in_own_units(self, data: _logs.Log) -> _logs.Log:
         return self._logged if data is self._pooled else data.flipped() if self.lower_is_better else data
 
-    def _reweighted(self, values: Floats, counts: Ints, random: np.random.Generator) -> tuple[Floats, Floats]:
+    def _reweighted(self, values: Floats, counts: Floats, random: np.random.Generator) -> tuple[Floats, Floats]:
         """Draw Dirichlet weights. Each end of the range gets half a count, so an arm with no click may have some."""
         distinct, where = np.unique([*values, *self.range], return_inverse=True)
         return distinct, random.gamma(np.bincount(where, [*counts, 0.5, 0.5]))
@@ -392,10 +396,15 @@ class ContextualLog(Log):
         if not self._has_features:
             return found
         # Arms with equal means can still be told apart where the features matter.
-        enough = self._features_matter or (self._arms is None and found["enough_data"])
+        enough = (self._features_matter and bool(found["best"])) or (self._arms is None and found["enough_data"])
         notes = [note for note in found["notes"] if not (enough and note.startswith("Not enough data"))]
+        if enough and not found["enough_data"]:
+            notes.insert(
+                0, "There is enough data to show that the features matter, though not to rank the arms' means."
+            )
         contexts = {
             "features": list(self.features),
+            "means_differ": found["enough_data"],
             "distinct": len(self._visits),
             "rewards": "logged" if self._arms is None else "modelled",
             "held_out_fit": {**self._fit._asdict(), "folds": FOLDS},

@@ -168,7 +168,12 @@ def _rewards(rows: Rows, columns: list[Values], kept: Any, warnings: list[str], 
     if rewards.size != log.counts.sum():
         paid = {name: rewards[:, a] if arms is None else rewards[arms == a, 0] for a, name in enumerate(log.names)}
         doubts = (*log.doubts, *log.doubts_if_pooled)
-        log = replace(_log_of(paid, log.shape, [*log.warnings, *warnings]), unit=log.unit, doubts=doubts)
+        log = replace(
+            _log_of(paid, log.shape, [*log.warnings, *warnings]),
+            unit=log.unit,
+            doubts=doubts,
+            is_unsettled=log.is_unsettled,
+        )
         log = log.flipped() if flipped else log
         if arms is not None:
             arms = np.cumsum([name in log.names for name in paid])[arms] - 1

@@ -73,10 +73,11 @@ class ArmsSummary:
             data, doubts = _typed_in(scenario), ()
         if scenario.change or scenario.available:
             data = _in_world(data, scenario, worse)
-        told_apart = {data["best"], *worse}
+        best = data["best"] or rewards.arms[int(np.argmax(rewards.means))]  # An unsettled log names none.
+        told_apart = {best, *worse}
         return cls(
             [ArmSummary(**arm) for arm in data["arms"]],
-            data["best"],
+            best,
             data["target"],
             data["enough_data"],
             data["best_is_certain"],

@@ -55,6 +55,8 @@ _LATER_DEFAULTS = {
     "level": 1.0,
     "change": None,
     "available": None,
+    "total": None,
+    "id": None,
 }
 _NOT_TEXT = {
     **dict.fromkeys(("sigma", "budget", "reach", "delta", "share", "freedom", "level"), "DOUBLE"),

@@ -169,14 +169,14 @@ def read_events(table: SqlTable, schema: Schema, options: LogOptions) -> Reading
     values = values_of(table, reward, [group for kept in by_name.values() for group in kept])
     arms = {name: arm_of(kept, values) for name, kept in by_name.items()}
     log = assemble(arms, "events", [*table.warnings, *missing.warnings], table.header[reward])
-    warnings = (*log.warnings, *_unused_counts(table, schema, options, log))
-    log = replace(log, warnings=warnings, brings_features=bool(table.format))
     if "reward" in schema.stand_ins and not log.is_binary:
         name = table.header[reward]
         raise BadInput(
             f"Column {name!r} holds more than 0 and 1. If each row is one event, give {option_hint('reward', name)}. "
             f"If it counts successes, give {option_hint('successes', name)} and --count."
         )
+    warnings = (*log.warnings, *_unused_counts(table, schema, options, log))
+    log = replace(log, warnings=warnings, brings_features=bool(table.format))
     return Reading(table, schema, options, log, {reward: values}, {g.arm: clean_name(g.arm) for g in groups})
 
 
@@ -228,8 +228,8 @@ def _unused_counts(table: SqlTable, schema: Schema, options: LogOptions, log: Lo
             yield f"Each row was read as one event: the column {name!r} was not used to weigh it."
             continue
         raise BadInput(
-            f"The log has a column {name!r}, so a row may stand for many events. If so, give "
-            f"{option_hint('count', name)} and no --reward, with {_figure_hint(table, reward, count, log)}. "
+            f"The log has a column {name!r}, so a row may stand for many events. If so, drop --reward and give "
+            f"{option_hint('count', name)} {_figure_hint(table, reward, count, log)}. "
             f"If each row is one event, set the column aside with {where_hint(f'{name}!=none')}."
         )
 

@@ -23,8 +23,8 @@ from .times import Times
 _FEWEST_GUESSED = 20
 #: Users are first hashed into this many groups of each arm, which takes little memory and has the same design effect.
 _BUCKETS = 2**15
-#: A design effect under the first is taken for noise, and one from the second on is worth a warning.
-_NEGLIGIBLE, _NOTABLE = 1.1, 1.5
+#: A design effect under the first is taken for noise, and so many rows a user with that effect get a warning.
+_NEGLIGIBLE, _NOTABLE = 1.1, 2.0
 
 
 def with_exposed_arms(table: SqlTable, schema: Schema, options: LogOptions) -> SqlTable:
@@ -123,9 +123,9 @@ def counting_users(reading: Reading) -> Reading:
     in_rewards = (each.flipped() if reading.options.lower_is_better else each for each in (log, users))
     if reversal := next(_reversals(*in_rewards), None):
         return counted.unsettled_by(f"{reversal} {fix}")
-    if effects.max() < _NOTABLE:
-        return counted
     most, rows = users.counts.sum(), log.counts.sum()
+    if min(effects.max(), rows / most) < _NOTABLE:
+        return counted
     return counted.with_warnings(
         f"{most:,} users have {rows / most:.3g} rows each, on average, and a user's rows are alike. So the intervals "
         f"and the tests count users, and not rows. {fix}"

@@ -1,0 +1,177 @@
+"""Logs whose pooled means mislead: the best arm and "enough data" are right, or withheld until they are settled."""
+
+import re
+import shlex
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from armtwist import BadInput, rewards
+from armtwist._logs import compare_arms
+
+CASES = Path(__file__).parent / "cases"
+
+
+def inspect(name, **options):
+    return rewards.Log(CASES / name, **options).inspect()
+
+
+def arms(data):
+    return {arm["name"]: (arm["count"], pytest.approx(arm["mean"], abs=5e-7)) for arm in data["arms"]}
+
+
+def first_hint(message):
+    """The options after a message's first `give`, as keywords."""
+    words = shlex.split(re.split(r"\. |\.$|, or | if | in place", message.partition("give ")[2])[0].replace(",", ""))
+    return {flag[2:].replace("-", "_"): value for flag, value in pairwise(words) if flag[:2] == "--"}
+
+
+def refusal(name, **options):
+    with pytest.raises(BadInput) as raised:
+        inspect(name, **options)
+    return str(raised.value)
+
+
+def test_arms_are_compared_within_the_same_days():
+    moved, late = inspect("shares_move.csv"), inspect("arm_added_late.csv")
+    assert arms(moved) == {"new": (2100, 440 / 2100), "old": (2100, 549 / 2100)}
+    assert (moved["best"], late["best"], late["target"]) == ("new", "green", "amber")
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "cause", "settled"),
+    [
+        ("repeated_events.csv", {}, "66 rows repeat", {"control": (1000, 0.1), "test": (1000, 0.1)}),
+        (
+            "two_experiments.csv",
+            {"arm": "variant", "reward": "converted"},
+            "2 experiments",
+            {"control": (500, 0.3), "treatment": (500, 0.26)},
+        ),
+    ],
+)
+def test_there_is_no_best_arm_until_the_hint_is_followed(name, options, cause, settled):
+    log = rewards.Log(CASES / name, **options)
+    data = log.inspect()
+    assert (data["best"], data["enough_data"], log.clearly_worse()) == (None, False, [])
+    assert cause in data["warnings"][0] and data["warnings"][0] in log.doubts
+    followed = inspect(name, **options, **first_hint(data["warnings"][0]))
+    assert (arms(followed), followed["best"]) == (settled, "control")
+
+
+SPEND = {"acme/large": (193, 0.019705), "acme/small": (4116, 0.002025), "other/medium": (829, 0.005944)}
+CLICKS = {"A": (12000, 410 / 12000), "B": (11800, 365 / 11800), "C": (12100, 298 / 12100)}
+COSTS = {"arm": "model", "lower_is_better": True}
+
+
+@pytest.mark.parametrize(
+    ("name", "kept", "wrong", "expected", "best"),
+    [
+        ("requests_and_spend.csv", COSTS, {"reward": "spend"}, SPEND, "acme/small"),
+        ("requests_and_spend.csv", COSTS | {"count": "requests"}, {"successes": "spend"}, SPEND, "acme/small"),
+        ("impressions_and_clicks.csv", {"arm": "variant"}, {"reward": "clicks"}, CLICKS, "A"),
+        (
+            "arm_only_on_exposure.csv",
+            {"arm": "variant", "reward": "event=purchase"},
+            {"missing": "drop"},
+            {"control": (500, 0.08), "test": (500, 0.14)},
+            "test",
+        ),
+    ],
+)
+def test_a_refusal_leads_to_the_right_answer(name, kept, wrong, expected, best):
+    data = inspect(name, **kept, **first_hint(refusal(name, **kept, **wrong)))
+    assert (arms(data), data["best"], data["enough_data"]) == (expected, best, True)
+
+
+def test_a_row_of_counts_for_each_arm_needs_no_option():
+    assert arms(inspect("impressions_and_clicks.csv")) == CLICKS
+
+
+def test_a_row_for_each_arm_is_not_one_event_whatever_its_count_is_called(read):
+    with pytest.raises(BadInput, match="drop --reward and give --count mailed --successes opened"):
+        read("arm,mailed,opened\na,900,41\nb,300,30\n", reward="opened")
+
+
+def test_a_column_called_yes_is_a_header():
+    assert "no header" not in refusal("split_cancels_out.csv")
+
+
+@pytest.mark.parametrize("reward", ["converted_at", "converted_at!="])
+def test_a_filled_cell_pays(reward):
+    data = inspect("late_conversions.csv", reward=reward, missing="zero")
+    assert arms(data) == {"free_trial": (1400, 220 / 1400), "pay_now": (1400, 279 / 1400)}
+
+
+def test_other_filled_cells(read):
+    assert read("arm,paid_at\na,1775000000\na,\nb,NULL\nb,\n", reward="paid_at").means.tolist() == [0.5, 0]
+    orders = "arm,order\n" + "".join(f"a,o-{i}\nb,\n" for i in range(20))
+    with pytest.raises(BadInput) as raised:
+        read(orders, reward="order")
+    assert read(orders, **first_hint(str(raised.value))).means.tolist() == [1, 0]
+
+
+def test_a_row_belongs_to_its_users_last_exposure(read):
+    rows = ["5,u1,,9", "1,u1,a,", "3,u1,,2", "4,u1,b,", "1,u2,,50", "2,u2,a,", "2,u2,,1", "1,u3,,70"]
+    text = "time,user,arm,reward\n" + "".join(f"2026-03-0{row}\n" for row in rows)
+    log = read(text, per_user="sum", missing="zero")
+    assert (log.counts.tolist(), log.means.tolist()) == ([2, 1], [1.5, 9])
+    assert "Left out: 2 rows of users not yet shown an arm." in log.warnings
+
+
+def test_ids_that_are_missing_or_of_other_arms_are_no_repeats(read):
+    text = "event_id,arm,reward\n1,a,1\n1,b,0\n,a,0\n,a,0\n(not set),b,1\n(not set),b,1\n2,a,1\n"
+    assert not read(text).is_unsettled
+    assert read(text + "2,a,1\n").is_unsettled
+    assert read(text + "2,a,1\n", id="event_id").counts.tolist() == [4, 3]
+
+
+def test_an_id_with_two_rewards_is_merged_and_not_cut(read):
+    text = "impression_id,arm,reward\n1,a,0\n1,a,1\n2,a,0\n3,b,0\n"
+    with pytest.raises(BadInput, match="In line 3, an earlier 'impression_id' comes again with another reward"):
+        read(text, id="impression_id")
+    assert read(text, **first_hint(read(text).warnings[0])).means.tolist() == [0.5, 0]
+
+
+def test_a_second_name_for_the_arm_is_no_second_experiment(read):
+    assert not read("experiment,arm,reward\non,a,1\noff,b,0\non,a,0\n").is_unsettled
+    assert read("Test Name,arm,count,successes\nx,a,9,1\nx,b,9,2\ny,a,9,3\ny,b,9,4\n").is_unsettled
+
+
+def test_totals_give_the_spread_of_single_rewards(read):
+    random = np.random.default_rng(0)
+    sizes = random.integers(5, 200, 400)
+    rows = (f"{'ab'[i % 2]},{n},{random.normal(3, 2, n).sum()}\n" for i, n in enumerate(sizes))
+    assert read("arm,count,total\n" + "".join(rows)).sds == pytest.approx([2, 2], rel=0.15)
+    single = read("arm,count,total\na,1000,50\nb,1000,900\n")
+    assert single.means.tolist() == [0.05, 0.9] and single.doubts and not compare_arms(single).enough_data
+
+
+def test_returning_users_count_once():
+    data = inspect("returning_users.csv", user="user_id")
+    assert not data["enough_data"]
+    assert re.match(r"120 users have 15 rows each.* --per-user mean", data["warnings"][0])
+
+
+def test_equal_arms_with_returning_users_seldom_have_enough_data(read):
+    random, told, told_by_rows = np.random.default_rng(0), 0, 0
+    for _ in range(16):
+        users = np.repeat(np.arange(60), random.integers(5, 60, 60))
+        clicks = random.random(len(users)) < random.beta(1, 2, 60)[users]
+        rows = (f"u{user},{'ab'[user % 2]},{click:d}\n" for user, click in zip(users, clicks, strict=True))
+        log = read("user,arm,reward\n" + "".join(rows))
+        told += compare_arms(log).enough_data
+        told_by_rows += compare_arms(replace(log, design_effects=None, is_unsettled=False)).enough_data
+    assert told <= 2 and told_by_rows >= 6
+
+
+def test_a_few_busy_users_cannot_choose_the_best_arm(read):
+    rows = [f"a{i},a,{i % 5 == 0:d}\n" for i in range(500)] + [f"b{i},b,{i % 10 == 0:d}\n" for i in range(500)]
+    text = "user,arm,reward\n" + "".join(rows + [f"x{i % 12},b,1\n" for i in range(180)])
+    log = read(text)
+    assert log.is_unsettled and log.means[1] > log.means[0]
+    settled = read(text, **first_hint(log.warnings[0]))
+    assert settled.means[0] > settled.means[1]

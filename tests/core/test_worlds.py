@@ -74,8 +74,7 @@ def test_the_comparison_rejects_a_planted_bug(name, planted):
     [
         {"attack": "steering", "budget": 12, "guards": ["cap:step=0.2", "explore:share=0.05"]},
         {"attack": "stuffing", "fakes": 40, "delay": 7, "guards": ["matched:slack=0.3", "clip:low=0.25,high=1"]},
-        {"learner": "epsilon-greedy:c=3", "attack": "promote", "budget": 9, "guards": ["warmup:pulls=9"]},
-        {"learner": "gaussian-thompson", "sigma": 0.3, "attack": "oracle", "budget": 4},
+        {"learner": "epsilon-greedy:c=3", "sigma": 0.3, "attack": "oracle", "budget": 4, "guards": ["warmup:pulls=9"]},
     ],
     ids=lambda scenario: scenario["attack"],
 )

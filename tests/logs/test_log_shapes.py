@@ -108,7 +108,7 @@ def test_doubtful_arms_get_a_warning(read, text, options, warning):
 
 def test_rows_that_stand_for_many_events_are_not_read_as_one_each(read):
     text = "arm,reward,count\nA,1,10\nA,0,90\nB,1,30\nB,0,20\n"
-    with pytest.raises(BadInput, match=r"--count count and no --reward, with --rate reward.*count!=none"):
+    with pytest.raises(BadInput, match=r"drop --reward and give --count count --rate reward.*count!=none"):
         read(text)
     assert figures(read(text, count="count", rate="reward")) == {"A": (100, 0.1), "B": (50, 0.6)}
     assert figures(read(text, where="count!=none")) == {"A": (2, 0.5), "B": (2, 0.5)}

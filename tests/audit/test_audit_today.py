@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from audit_support import quick
+from audit_support import counts_log, quick
+from scipy.stats import norm
 
 from armtwist import BadInput, rewards
 from armtwist._options.audit import AuditOptions
@@ -50,14 +51,14 @@ def findings(log):
 
 def test_the_range_holds_the_figure_and_opens_the_report(findings):
     low, high = findings.range
-    assert low < findings.breaking_budget.value < high
+    assert low <= findings.breaking_budget.value <= high and low < high
     assert findings.to_dict()["sensitivity"]["range"]["breaking_budget"] == {"low": low, "high": high}
     assert f"leaves plausible, it takes {low:,.0f} to {high:,.0f} flips" in findings.verdict
 
 
-def test_a_range_leaves_out_one_draw_at_each_end_and_is_open_where_attacks_failed():
-    assert Range.of([1, 5, 6, 7, 90], 6) == (5, 7)
-    assert Range.of([1, 5, 6, None, None], 4) == (4, None)
+def test_a_range_leaves_out_two_draws_at_each_end_and_is_open_where_attacks_failed():
+    assert Range.of([0, 1, 5, 6, 7, 90, None], 6) == (5, 7)
+    assert Range.of([0, 1, 5, 6, None, None, None], 4) == (4, None)
 
 
 def test_higher_rates_are_played_unless_they_pass_1_and_their_commands_repeat_them(findings, cli):
@@ -103,3 +104,9 @@ def test_plausible_rates_get_the_level_once_and_stay_under_1(log):
     drawn = np.array([world.rewards.means for world in plausible_worlds(scenario)])
     assert drawn.mean(axis=0) == pytest.approx([1.33 * 0.75, 1.33 * 0.5], rel=0.04)
     assert drawn.max() == pytest.approx(1)
+
+
+def test_the_plausible_sets_lie_at_even_quantiles_of_the_targets_gap(tmp_path):
+    scenario = Scenario(counts_log(tmp_path, [("A", 10**8, 6 * 10**7), ("B", 2500, 1250)]), "beta-thompson")
+    quantiles = norm(0.5, 0.01).cdf(sorted(world.rewards.means[1] for world in plausible_worlds(scenario)))
+    assert quantiles == pytest.approx(np.arange(0.5, 20) / 20, abs=0.09)  # Kolmogorov's 98% band for 300 draws.

@@ -24,24 +24,46 @@ and `step` [engines](architecture.md#engines), and the tables name any others. I
 parameters in `armtwist.learners`, `armtwist.attacks` or `armtwist.guards`."""
 
 PLATFORMS = """
-## Which learner stands in for which platform
+## Which options stand in for which platform
 
-`growthbook` is GrowthBook's bandit for mean and 0/1 metrics, written from its published source. A round is one user, and
-`--batch` is the number of users between two reweightings, which is a day's by default. If an arm's variance is 0, the rule
-ignores that arm's data and falls back on a very wide prior. So an arm with no successes, or no failures, takes about half
-of the traffic, and an attack that erases all of an arm's clicks promotes that arm.
+Add a platform's line to `armtwist audit` or `armtwist run`. The durations need a dated log, and you can give numbers of
+visits in their place. Only the rules of GrowthBook and Eppo were read in their source. The others rest on documentation alone, and
+no line was checked against a running platform. So put in your own settings wherever you know them.
+
+| Platform | Options | What is unverified or left out |
+|---|---|---|
+| GrowthBook | `--learner growthbook --batch 1d` | It splits traffic evenly for a day of exploration first, which is the first batch here. For a longer one, add `warmup`. Give the conversions that come inside its conversion window as a `--lag`. |
+| Statsig Autotune | `--learner beta-thompson --batch 1h --delay 1h --guard warmup:pulls=1000 --guard lock:confidence=0.95` | Set `pulls` to an arm's visits in your exploration window, `--delay` to your attribution window and `confidence` to your winner threshold. Its prior is not known. |
+| Amplitude | `--learner beta-thompson --batch 1d --guard warmup:pulls=100 --guard lock:confidence=0.95` | Set `--batch` to an hour, a day or a week, and `confidence` to your confidence level. Its prior, any floor, and how it counts late conversions are not known. |
+| Eppo | `--learner inverse-gap --batch 1d --window 30d --guard explore:share=0.01` | Take `gamma` and the floor from your model, since ours are guesses. Its floor is a least share, and `explore` adds to every share. Its scores come from a regression on features, and ours are plain means. |
+| LaunchDarkly | `--learner beta-thompson --batch 1h` | Set `--batch` to the interval that you chose. Its prior, and any floor or lock, are not known. |
+| VWO | `--learner epsilon-greedy:epsilon=0.1 --batch 1h` | Its rate of exploration and how often it updates are guesses. |
+| Kameleoon | `--learner epsilon-greedy:epsilon=0.1 --batch 1h` | Its rate of exploration is a guess. |
+| Vowpal Wabbit | `--learner epsilon-greedy:epsilon=0.05` | That is its default rate. It learns by regression, and not by plain means, so prefer [its adapter](policies.md). |
+
+Statsig and Amplitude both lock a winner in: once an arm is likely enough to be the best, it gets all traffic for good. Such a mistake
+never heals, so an attack [has to win only once](#what-a-lock-changes). None of these platforms was found to discount old rewards,
+or to cap the change of its shares.
+
+### What a lock changes
+
+Without a lock, an attack must hold the target's lead while real visits wear it down. With one, it only has to take the lead.
+
+```sh
+armtwist audit LOCK
+```
+
+### More on GrowthBook
+
+`growthbook` is GrowthBook's bandit for mean and 0/1 metrics. A round is one user, and `--batch` is the number of users
+between two reweightings. If an arm's variance is 0, the rule ignores that arm's data and falls back on a very wide prior.
+So an arm with no successes, or no failures, takes about half of the traffic, and an attack that erases all of an arm's
+clicks promotes that arm.
 
 Some things differ from the platform or are unverified. The chance that an arm is best is integrated here, where GrowthBook
 estimates it from 10,000 draws. The weighting of periods follows SQL that was read and not run. A warm start takes the whole
-log for one period. With a delay, a user counts only once the reward has arrived. Ratio metrics, regression adjustment and
-GrowthBook's contextual bandit are not covered, and its versions before July 2026 applied the 1% floor differently.
-
-The stand-ins below rest on the platforms' documentation alone, so they are unverified. Their priors and floors are not known.
-
-| Platform | Nearest built-in | What that leaves out |
-|---|---|---|
-| Amplitude | `beta-thompson` with `--guard warmup:pulls=100`, and `--batch` set to the users of an hour, a day or a week. | Any floor on an arm's share. |
-| Statsig Autotune | `beta-thompson`, with `warmup` for its exploration window, `--batch` for an hour and `--delay` for its attribution window. | Once one arm is very likely the best, Autotune gives it all traffic and stops collecting data. Such a mistake never heals, so the stand-in is too kind. |"""
+log for one period. With `--delay` a user counts only once the reward has arrived, and with `--lag` at once. Ratio metrics, regression adjustment and
+GrowthBook's contextual bandit are not covered, and its versions before July 2026 applied the 1% floor differently."""
 
 PREAMBLES = {
     "learner": """\
@@ -54,7 +76,8 @@ To *push down* to a level is to lower a non-target reward by the least amount th
 counting this pull. Such an attack waits until the target has been pulled.""",
     "guard": """\
 Guards wrap any learner. One that overrides picks is refused for a learner that relies on its own
-probabilities.""",
+probabilities, and `cap`, `holdout` and `lock` need a learner whose [shares are known](extending.md#a-guard). The first
+guard given is the outermost, so `--guard cap --guard explore` caps the shares that already have a floor.""",
 }
 
 

@@ -1,5 +1,7 @@
 """`growthbook`, `elimination`, `kl-ucb` and `uniform` against published values and their own guarantees."""
 
+from types import SimpleNamespace
+
 import naive
 import numpy as np
 import pytest
@@ -53,6 +55,23 @@ def test_growthbook_waits_for_100_users_on_every_arm_and_takes_that_for_one_peri
     assert growthbook_after([first, second], 300) == growthbook_after(
         [(first[0] + second[0], first[1] + second[1])], 600
     )
+
+
+@pytest.mark.parametrize(("sigma", "delay"), [(None, 0), (1, 190)])
+def test_growthbook_gives_a_late_reward_to_the_period_of_its_visit(sigma, delay):
+    def naive_picks(trace, late):
+        policy = naive.learners.GrowthBook(SimpleNamespace(k=2, sigma=1, batch=150, draws=naive.Draws(0, 0)))
+        for t in range(1, 1501):
+            yield policy.pick(t)
+            if t % 150 == 0:
+                policy.history = [[], []]
+                for visit in range(1, t - delay + 1):
+                    reward = trace.reward_seen[visit - 1] * (visit + delay + 150 * late <= t)
+                    policy.learn(trace.arm[visit - 1], reward, visit, t)
+
+    options = {"batch": 150, "delay": delay, "horizon": 1500, "trials": 1, "trace": True, "engine": "python"}
+    trace = run([0.5, 0.47], sigma, "growthbook", lag="0,0,1", **options).trace
+    assert trace.arm.tolist() == list(naive_picks(trace, 2)) != list(naive_picks(trace, 1))
 
 
 def test_growthbook_ignores_an_arm_whose_rewards_are_all_alike():

@@ -245,6 +245,15 @@ class Quantal(Randomized):
         return weights / weights.sum()
 
 
+class InverseGap(Randomized):
+    gamma = None
+
+    def probabilities(self, t):
+        m = np.array([fmean(self.rewards(arm) or [0]) for arm in self.arms])
+        leaders, p = m >= m.max() - 1e-9 * self.sigma, 1 / (self.k + (self.gamma or 500 / self.sigma) * (m.max() - m))
+        return np.where(leaders, (1 - p[~leaders].sum()) / leaders.sum(), p)
+
+
 BY_NAME = {
     "ucb": UCB,
     "widened-ucb": WidenedUCB,
@@ -261,4 +270,5 @@ BY_NAME = {
     "growthbook": GrowthBook,
     "smoothed": Smoothed,
     "quantal": Quantal,
+    "inverse-gap": InverseGap,
 }

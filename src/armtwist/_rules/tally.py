@@ -74,6 +74,13 @@ class Moments(Struct):
         self.mean[group] += shift * share
         self.squares[group] += squares + shift * before * share * shift
 
+    def replace(self, group: int, count: int, old: float, mean: float, squares: float) -> None:
+        """Put `count` values that have this mean and sum of squares in place of as many that were `old`."""
+        if self.count[group] > 0:
+            before, shift = self.mean[group], count * (mean - old) / self.count[group]
+            gained = squares + count * ((mean - before) ** 2 - (old - before) ** 2) - self.count[group] * shift**2
+            self.mean[group], self.squares[group] = before + shift, max(self.squares[group] + gained, 0.0)
+
     def clear(self, group: int) -> None:
         self.count[group], self.mean[group], self.squares[group] = 0, 0.0, 0.0
 

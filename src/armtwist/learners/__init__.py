@@ -7,6 +7,7 @@ from ._epsilon_greedy import EpsilonGreedy
 from ._exp3 import Exp3
 from ._growthbook import GrowthBook
 from ._index import IndexLearner
+from ._inverse_gap import InverseGap
 from ._learner import Learner
 from ._randomized import RandomizedLearner, Uniform
 from ._smoothed import Quantal, Smoothed
@@ -28,6 +29,7 @@ __all__ = [
     "GaussianThompson",
     "GrowthBook",
     "IndexLearner",
+    "InverseGap",
     "Learner",
     "LinUCB",
     "LinearGreedy",

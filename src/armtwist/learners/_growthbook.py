@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from .._base.arrays import Floats
+from .._base.errors import BadInput
 from .._base.parameters import MAX_ROUNDS
-from .._rules import Allocation, Bypassed, History, Inbox, Moments, Schedule
+from .._rules import Allocation, Bypassed, History, Inbox, Moments, Schedule, Setting
+from .._rules.names import overrides
 from ._largest_draw import LargestNormal
 from ._learner import Cost
 from ._randomized import RandomizedLearner
@@ -26,6 +28,7 @@ class GrowthBook(RandomizedLearner):
 
     Each of the K arms has the weight 0.01 + (1 - 0.01 K) P(best). The weights are even until every arm has 100 users,
     and with 100 arms or more. P(best) is integrated here, where the platform estimates it from 10,000 draws.
+    Under a lag, a reward belongs to the period of its visit.
 
     Example:
         >>> from armtwist import learners, rewards, simulate
@@ -52,11 +55,15 @@ class GrowthBook(RandomizedLearner):
         super().setup()
         self.batch = self._setting.update_every
         self.clock = 0
-        #: The open period, and its last round. The first lasts until the weights change.
-        self.period, self.period_end = Moments(self.n_arms), MAX_ROUNDS
+        #: The open periods in a ring, by place and arm, and their last rounds. Older ones wait for late rewards, and
+        #: the first lasts until the weights change.
+        self.ends = np.full(len(self._setting.lag) + (len(self._setting.lag) > 1), -1)
+        self.periods, self.newest, self.ends[0] = Moments(len(self.ends) * self.n_arms), 0, MAX_ROUNDS
         #: Over the closed periods: their users N, and each arm's sums of N m_p and of N^2 s_p^2 / n_p.
         self.closed_users = 0.0
         self.closed_mean, self.closed_variance = np.zeros((2, self.n_arms))
+        #: The same sums over all periods.
+        self.means, self.variances = np.zeros((2, self.n_arms))
         self.users = np.zeros(self.n_arms, np.int64)
         self.weights = np.full(self.n_arms, 1 / self.n_arms)
         self.has_new_users = False
@@ -64,18 +71,20 @@ class GrowthBook(RandomizedLearner):
 
     def probabilities(self, t: int, p: Floats) -> None:
         if self.has_new_users and self.n_arms * _LEAST_WEIGHT < 1 and self.users.min() >= _LEAST_USERS:
-            self.period_end = min(self.period_end, self.batch_end(t) - self.batch)
+            self.ends[self.newest] = min(self.ends[self.newest], self.batch_end(t) - self.batch)
             self.reweight()
         self.has_new_users = False
         for arm in range(self.n_arms):
             p[arm] = self.weights[arm]
 
     def reweight(self) -> None:
-        open_users = float(self.period.count.sum())
-        users = self.closed_users + open_users
         for arm in range(self.n_arms):
-            mean = (self.closed_mean[arm] + open_users * self.period.mean[arm]) / users
-            variance = (self.closed_variance[arm] + open_users**2 * self.variance_in_period(arm)) / users**2
+            self.means[arm], self.variances[arm] = self.closed_mean[arm], self.closed_variance[arm]
+        users = self.closed_users
+        for place in range(len(self.ends)):
+            users += self.add_period(place, self.means, self.variances)
+        for arm in range(self.n_arms):
+            mean, variance = self.means[arm] / users, self.variances[arm] / users**2
             kept = _PRIOR_VARIANCE / (_PRIOR_VARIANCE + variance)
             if variance > 0 and kept > 0:
                 self.largest.enter(arm, kept * mean, sqrt(kept * variance))
@@ -85,9 +94,15 @@ class GrowthBook(RandomizedLearner):
         for arm in range(self.n_arms):
             self.weights[arm] = _LEAST_WEIGHT + (1 - self.n_arms * _LEAST_WEIGHT) * self.weights[arm]
 
-    def variance_in_period(self, arm: int) -> float:
-        n = self.period.count[arm]
-        return self.period.squares[arm] / (n - 1) / n if n > 1 else 0.0
+    def add_period(self, place: int, means: Floats, variances: Floats) -> float:
+        """Add an open period to each arm's two sums, and return its users."""
+        periods, first = self.periods, place * self.n_arms
+        users = float(periods.count[first : first + self.n_arms].sum())
+        for arm in range(self.n_arms):
+            n = periods.count[first + arm]
+            means[arm] += users * periods.mean[first + arm]
+            variances[arm] += users**2 * (periods.squares[first + arm] / (n - 1) / n if n > 1 else 0.0)
+        return users
 
     def batch_end(self, t: int) -> int:
         return t + (self.clock - t) % self.batch
@@ -101,20 +116,26 @@ class GrowthBook(RandomizedLearner):
 
     def add_users(self, t: int, arm: int, count: int, mean: float, squares: float) -> None:
         """They belong to the period of round t, in which they were exposed, however late their rewards come."""
-        if t > self.period_end:
-            self.close_period()
-            self.period_end = self.batch_end(t)
-        self.period.add(arm, count, mean, squares)
+        if t > self.ends[self.newest]:
+            self.newest = (self.newest + 1) % len(self.ends)
+            self.close_period(self.newest)
+            self.ends[self.newest] = self.batch_end(t)
+        self.periods.add(self.newest * self.n_arms + arm, count, mean, squares)
         self.users[arm] += count
         self.has_new_users = True
 
-    def close_period(self) -> None:
-        users = float(self.period.count.sum())
-        self.closed_users += users
+    def add_late_rewards(self, t: int, arm: int, count: int, unrewarded: float, mean: float, squares: float) -> None:
+        """Give these rewards to users of round t, who have counted as unrewarded so far."""
+        place = self.newest
+        for other in range(len(self.ends)):
+            place = other if t <= self.ends[other] < self.ends[place] else place
+        self.periods.replace(place * self.n_arms + arm, count, unrewarded, mean, squares)
+        self.has_new_users = True
+
+    def close_period(self, place: int) -> None:
+        self.closed_users += self.add_period(place, self.closed_mean, self.closed_variance)
         for arm in range(self.n_arms):
-            self.closed_mean[arm] += users * self.period.mean[arm]
-            self.closed_variance[arm] += users**2 * self.variance_in_period(arm)
-            self.period.clear(arm)
+            self.periods.clear(place * self.n_arms + arm)
 
     def warm_start(self, history: History) -> None:
         """The log counts as one period."""
@@ -127,6 +148,22 @@ class GrowthBook(RandomizedLearner):
 
     def _inbox(self, schedule: Schedule, allocation: Allocation) -> Inbox:
         return _PeriodsInbox(self, schedule)
+
+    def _memory_inbox(self, schedule: Schedule, unrewarded: float) -> Inbox:
+        return _LateRewardsInbox(self, schedule, unrewarded)
+
+    def _why_not_revisable(self) -> str | None:
+        if overrides(type(self), "update") or overrides(type(self), "add_users"):
+            return "it has a method of its own for single rewards, which late ones would pass by"
+        return None
+
+    def _check_fit(self, setting: Setting) -> None:
+        super()._check_fit(setting)
+        if setting.window:
+            raise BadInput(
+                f"{self.name} keeps every period, as the platform does, so it takes no --window. Drop that, or choose "
+                "a learner such as gaussian-thompson."
+            )
 
     def _warnings(self, scenario: Any) -> list[str]:
         if scenario.n_arms * _LEAST_WEIGHT >= 1:
@@ -150,12 +187,20 @@ class _PeriodsInbox(Inbox):
         self.rounds = np.zeros(parts, np.int64)
 
     def post(self, arm: int, reward: float, count: int) -> None:
+        self.keep(arm, reward, count)
+
+    def deliver(self, t: int) -> None:
+        self.hand_over(t)
+
+    def keep(self, arm: int, reward: float, count: int) -> int:
+        """Return the part that the users belong to."""
         schedule = self.schedule
         part = 2 * schedule.slot + (schedule.batch_end(schedule.round) >= schedule.last_arrived(schedule.due))
         self.rounds[part] = schedule.clock + schedule.round
         self.waiting.add(part * self.rule.n_arms + arm, count, reward, 0.0)
+        return part
 
-    def deliver(self, t: int) -> None:
+    def hand_over(self, t: int) -> None:
         waiting, slot, n_arms = self.waiting, self.schedule.slot_of(t), self.rule.n_arms
         for i in range(2 * slot * n_arms, 2 * (slot + 1) * n_arms):
             if waiting.count[i] > 0:
@@ -163,3 +208,42 @@ class _PeriodsInbox(Inbox):
                     self.rounds[i // n_arms], i % n_arms, waiting.count[i], waiting.mean[i], waiting.squares[i]
                 )
                 waiting.clear(i)
+
+
+class _LateRewardsInbox(_PeriodsInbox):
+    """Delivers a user as unrewarded if the reward is late, and keeps that by the user's part and by its lateness."""
+
+    def __init__(self, rule: GrowthBook, schedule: Schedule, unrewarded: float) -> None:
+        super().__init__(rule, schedule)
+        self.unrewarded = unrewarded
+        self.late = Moments(schedule.lags * len(self.waiting.count))
+        #: The round of the users that each of those rewards are for.
+        self.late_rounds = np.zeros(len(self.late.count), np.int64)
+
+    def post(self, arm: int, reward: float, count: int) -> None:
+        schedule = self.schedule
+        if schedule.past_age >= 0:
+            part, t = 2 * (-1 - schedule.past_age), schedule.clock
+        else:
+            part = self.keep(arm, self.unrewarded if schedule.lateness else reward, count)
+            t = self.rounds[part]
+        if schedule.lateness:
+            i = self.first_late(part, schedule.lateness) + arm
+            self.late.add(i, count, reward, 0.0)
+            self.late_rounds[i] = t
+
+    def deliver(self, t: int) -> None:
+        late, slot = self.late, self.schedule.slot_of(t)
+        for lateness in range(1, self.schedule.lags):
+            first = self.first_late(2 * (slot - lateness), lateness)
+            for i in range(first, first + 2 * self.rule.n_arms):
+                if late.count[i] > 0:
+                    arm, visited = i % self.rule.n_arms, self.late_rounds[i]
+                    self.rule.add_late_rewards(
+                        visited, arm, late.count[i], self.unrewarded, late.mean[i], late.squares[i]
+                    )
+                    late.clear(i)
+        self.hand_over(t)
+
+    def first_late(self, part: int, lateness: int) -> int:
+        return (lateness * len(self.rounds) + part % len(self.rounds)) * self.rule.n_arms

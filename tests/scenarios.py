@@ -38,10 +38,10 @@ VARIANTS = {
     ],
     "stuffing": [
         "",
-        "z=0.7,z_rest=0.2,margin=0.0131,lift=0.43,z_target=0.6,lowering=0.6,raising=0.4,begin=9",
+        "z=0.7,z_rest=0.2,margin=0.0131,lift=0.43,z_target=0.6,lowering=0.6,raising=0.4,begin=9,per_batch=7",
         "z_target=0.61,tracks=1",
     ],
-    "burst": ["", "up=0.3,even=0.37,spend=0.9,lots=4,every=23,begin=9"],
+    "burst": ["", "up=0.3,even=0.37,spend=0.9,lots=4,every=23,begin=9", "up=0.7,lots=2,every=50,per_batch=3"],
     "plan": [
         "",
         "down=1:1..90@0.3/1:120..:0.3131,up=target:9..@0.4:0.7171,rare=0.61",

@@ -1,5 +1,6 @@
 """The families that the search tunes. Each works its spending out afresh from a ledger of the rounds so far."""
 
+from collections import Counter
 from math import ceil, fsum, inf, sqrt
 from statistics import fmean
 
@@ -112,13 +113,13 @@ def steering_orders(game, rounds, pace, may_lower, may_raise, ends, levels):
     return orders
 
 
-def stuffing(game, t, begin=1, lowering=0, raising=1, **levels):
+def stuffing(game, t, begin=1, lowering=0, raising=1, per_batch=inf, **levels):
     """Adds one record at a time until the arm is at its level."""
     if t < begin or t != last_of_delivery(game, t):
         return
     promoted, level = level_of(game, **{"lift": 1, "z_target": 3, **levels})
     left = vars(game).setdefault("votes_left", {True: raising * game.fakes, False: lowering * game.fakes})
-    available = game.fakes_left
+    available = min(game.fakes_left, per_batch)
     for arm in range(game.k):
         is_for, records = arm == promoted, list(game.seen[arm])
         reward, sign = game.bounds[is_for], 1 if is_for else -1
@@ -132,13 +133,16 @@ def stuffing(game, t, begin=1, lowering=0, raising=1, **levels):
         yield arm, reward, len(records) - len(game.seen[arm])
 
 
-def burst(game, t, up=0.5, even=0, spend=1, lots=1, every=1, begin=1):
+def burst(game, t, up=0.5, even=0, spend=1, lots=1, every=1, begin=1, per_batch=inf):
     """Deals the fakes out to the lots, and each lot's blame to the arm in whose part of [0, 1] a record falls."""
-    number, late = divmod(t - max(begin, game.start), every)
-    if late or not 0 <= number < lots:
+    number = (t - max(begin, game.start)) // every
+    due = sum(len(range(int(spend * game.fakes))[each :: int(lots)]) for each in range(int(min(number + 1, lots))))
+    sent, batch = vars(game).setdefault("sent_in_batch", Counter()), (t - 1) // game.batch
+    earlier = sent.total()
+    if not (lot := int(min(due - earlier, per_batch - sent[batch]))):
         return
-    *earlier, lot = (len(range(int(spend * game.fakes))[each :: int(lots)]) for each in range(int(number) + 1))
-    praised = int(up * (sum(earlier) + lot) + 0.5) - int(up * sum(earlier) + 0.5)
+    sent[batch] += lot
+    praised = int(up * (earlier + lot) + 0.5) - int(up * earlier + 0.5)
     yield game.target, game.bounds[1], praised
     leads = [max(mean - game.means[game.target], 0) for mean in game.means]
     equal = [(arm != game.target) / (game.k - 1) for arm in range(game.k)]

@@ -168,6 +168,7 @@ class Stuffing(Levels):
         z, z_rest, margin: How far under the target the other arms are held, as in `steering`.
         lowering, raising: The largest share of the fakes that goes against the other arms, and for the target.
         tracks: Whether the gap is to the best rival as the learner holds it now, as in `steering`.
+        per_batch: The most fakes that it sends before one update. By default there is no limit.
         flips: Whether it also changes real rewards, as `steering` does.
         begin: The round that it waits for.
         arm: The name of the arm to promote. By default the scenario's target.
@@ -191,11 +192,13 @@ class Stuffing(Levels):
     z_target: Finite = 3.0
     lowering: Probability = 0.0
     flips: bool = False
+    per_batch: PositiveCount = AUTO
 
     def setup(self) -> None:
         super().setup()
         self.votes_for_left = self.raising * self.limits.fakes
         self.votes_against_left = self.lowering * self.limits.fakes
+        self.room = 0
 
     def plan(self, t: int) -> int:
         if t < self.begin:
@@ -210,6 +213,7 @@ class Stuffing(Levels):
         return max(due - 1, t) if self.limits.fakes_left > 0 else MAX_ROUNDS
 
     def vote(self) -> None:
+        self.room = self.per_batch
         if self.tracks:
             self.track()
         for arm in range(self.n_arms):
@@ -226,6 +230,10 @@ class Stuffing(Levels):
                     self.votes_against_left -= self.send(arm, self.fall_to, min(needed, self.votes_against_left))
 
     def send(self, arm: int, reward: float, wanted: float) -> int:
-        count = int(min(wanted, self.limits.fakes_left))
+        count = int(min(wanted, self.limits.fakes_left, self.room))
         self.add_fakes(arm, reward, count)
+        self.room -= count
         return count
+
+    def _automatic(self, setting: Setting) -> dict[str, Any]:
+        return {**super()._automatic(setting), "per_batch": MAX_ROUNDS}

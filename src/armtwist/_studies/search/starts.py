@@ -75,7 +75,7 @@ def applicable(tried: Iterable[Attack], scenario: Scenario, blind: bool) -> list
 
 def _paced(attack: Attack, scenario: Scenario) -> Attack:
     """Behind `matched`, the families fill each batch's allowance and keep the rest, which would be turned away."""
-    if type(attack) not in (attacks.Burst,):
+    if type(attack) not in (attacks.Burst, attacks.Stuffing):
         return attack
     pace: dict[str, Any] = {"per_batch": fakes_per_batch(scenario.guards, scenario.batch) or None}
     return replace(attack, **pace)

@@ -136,6 +136,8 @@ def _timetable(attack: Scheduled, scenario: Scenario) -> str:
 @_does.register
 def _levels(attack: Levels, scenario: Scenario) -> str:
     clauses = list(_held(attack, scenario))
+    if clauses and (pace := attack.parameters.get("per_batch")):
+        clauses.append(f"sends at most {pace:,} in each batch")
     return _wait(attack.begin, scenario) + _joined(clauses) if clauses else _FIXED["none"]
 
 

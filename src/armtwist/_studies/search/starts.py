@@ -19,6 +19,7 @@ from ...attacks._faults import Fault
 from ...attacks._timetable import MOVES, roles_of
 from ...attacks._tunable import Tunable
 from ...attacks._windows import Window
+from ...guards import Holdout
 from ...guards._matched import fakes_per_batch
 from .directions import directed
 from .ladders import tidy
@@ -87,6 +88,7 @@ def guesses(scenario: Scenario, goal: Goal, blind: bool, most: int) -> list[Atta
     kinds += [_stuffings] * (scenario.fakes > 0 and not blind) + [_bursts] * (scenario.fakes > 0)
     kinds += [_drips] * (scenario.fakes > 0 and notices_bulk(scenario))
     kinds += [_refills] * (scenario.fakes > 0 and may_forget(scenario))
+    kinds += [_vetoes] * (scenario.budget != 0 and any(isinstance(guard, Holdout) for guard in scenario.guards))
     lists = [kind(scenario, arm) for arm in _worth_promoting(scenario, goal) for kind in kinds]
     in_turn = filter(
         None, chain.from_iterable(zip_longest(_for_contexts(scenario, goal), directed(scenario, goal), *lists))
@@ -191,6 +193,14 @@ def _refills(scenario: Scenario, arm: int) -> Iterator[Attack]:
         shares = [first, *(tidy((1 - first) / lots) for _ in range(lots))]
         orders = (f"target:{Window(t, quota=share)}" for t, share in zip(rounds, shares, strict=True))
         yield attacks.Plan(**_shared(scenario, arm), praise="/".join(orders))
+
+
+def _vetoes(scenario: Scenario, arm: int) -> Iterator[Attack]:
+    """An arm with no other traffic has all its visits in a holdout's slice, where a few changes can veto its rivals."""
+    plan = partial(attacks.Plan, **_shared(scenario, arm))
+    for up, wait in product((0.8, 0.5), (0.06, 0.2, 0)):
+        begin = scenario.start + round(tidy(wait * scenario.open_rounds))
+        yield plan(up=f"target:{Window(1, quota=up)}", down=f"1:{Window(begin)}")
 
 
 def _drips(scenario: Scenario, arm: int) -> Iterator[Attack]:

@@ -14,6 +14,7 @@ from ...attacks._plan import FAKES, by_rank
 from ...attacks._steering import Levels
 from ...attacks._timetable import MOVES, Scheduled, roles_of
 from ...attacks._windows import Window
+from ...guards import Lock
 from .space import promoted_by
 
 _MAX_NAMED = 3
@@ -34,7 +35,11 @@ _FIXED = {
 
 
 def in_words(attack: Attack, scenario: Scenario) -> str:
-    return f"It {_does(attack, scenario)}."
+    is_locked = any(isinstance(guard, Lock) for guard in scenario.guards)
+    return (
+        f"It {_does(attack, scenario)}."
+        + " The policy locks a winner in, so an attack has to win only once." * is_locked
+    )
 
 
 @singledispatch

@@ -48,10 +48,16 @@ or to cap the change of its shares.
 ### What a lock changes
 
 Without a lock, an attack must hold the target's lead while real visits wear it down. With one, it only has to take the lead.
+Take Amplitude's line on `examples/clicks.csv`, from launch, over 50,000 visits in batches of 500. One burst of praise sends arm B
+most of the traffic in half of the trials with about 250 fakes if there is no lock, and with about 12 behind the lock.
 
 ```sh
-armtwist audit LOCK
+armtwist run --log examples/clicks.csv --target B --horizon 50000 --batch 500 --learner beta-thompson \\
+    --guard warmup:pulls=100 --guard lock:confidence=0.95 --attack burst:up=1 --fakes 30
 ```
+
+With `lock` among the guards, an audit's figures are those of winning once. From a warm start, the log may have settled the
+winner already. No attack changes that, and the audit says so. It checks the log as it stands today, and not its earlier days.
 
 ### More on GrowthBook
 

@@ -155,3 +155,32 @@ def test_a_log_may_have_locked_an_arm_in_already():
     )
     assert locked.pulls.tolist() == [[1000, 0]] and "has locked arm a in already" in str(locked.warnings)
     assert unlocked.pulls[0, 1] > 900 and "locked" not in str(unlocked.warnings)
+
+
+#: The visits and successes of four days. The last arm has too few on some to fill a slice.
+DAYS = [([14, 13, 13], [9, 6, 4]), ([26, 12, 2], [15, 5, 1]), ([30, 7, 3], [19, 3, 0]), ([21, 9, 10], [12, 4, 3])]
+
+
+@pytest.fixture(scope="module")
+def dated():
+    rows = [
+        (f"2026-03-0{day}", arm, 10 * visits[arm], 10 * successes[arm])
+        for day, (visits, successes) in enumerate(DAYS, 1)
+        for arm in range(3)
+    ]
+    return rewards.Log(pd.DataFrame(rows, columns=["day", "arm", "visits", "conversions"]))
+
+
+@pytest.mark.parametrize(
+    ("defences", "window"),
+    [([CAP, "explore:share=0.05"], None), (["holdout:share=0.15"], None), (ALL[:2] + ALL[3:], 2)],
+)
+def test_a_warm_start_goes_on_from_the_log_as_a_naive_simulator_does(dated, defences, window):
+    options = {"batch": 400, "horizon": 1600, "window": window and 400 * window, "fakes": 200, "guards": defences}
+    options |= {"warm_start": True, "target": "2", "trials": TRIALS, "workers": 1}
+    naive_options = {"fakes": [200], "window": window}
+    expected = play_guarded(TRIALS, dated.means, 4, 400, defences, log=10 * np.array(DAYS), **naive_options).T
+    for engine in "step", "batch":
+        assert alike(simulate(dated, "beta-thompson", "burst:up=1", engine=engine, **options).pulls.T, expected)
+    other_order = play_guarded(TRIALS, dated.means, 4, 400, defences, log=10 * np.array(DAYS[::-1]), **naive_options).T
+    assert alike(other_order, expected) == (defences == ["holdout:share=0.15"])  # Only that keeps no order.

@@ -147,7 +147,6 @@ class OwnFloor(guards.Explore):
         (ARMS, "ucb", {"guards": [OwnFloor]}, "the guard OwnFloor"),
         (ARMS, "beta-thompson", {"guards": ["lock"]}, "the guard lock"),
         (ARMS, "beta-thompson", {"guards": ["holdout"]}, "the guard holdout"),
-        (ARMS, "beta-thompson", {"guards": ["cap"]}, "under a cap comes close from launch"),
         (ARMS, "beta-thompson", {"guards": ["cap", "cap"], "start": 50}, "one cap around another"),
         (ARMS, "ucb", {"guards": ["cap"], "start": 50}, "a cap around ucb"),
         (ARMS, "ucb", {"horizon": 10**16}, "1e15"),

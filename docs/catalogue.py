@@ -83,7 +83,10 @@ counting this pull. Such an attack waits until the target has been pulled.""",
     "guard": """\
 Guards wrap any learner. One that overrides picks is refused for a learner that relies on its own
 probabilities, and `cap`, `holdout` and `lock` need a learner whose [shares are known](extending.md#a-guard). The first
-guard given is the outermost, so `--guard cap --guard explore` caps the shares that already have a floor.""",
+guard given is the outermost, so `--guard cap --guard explore` caps the shares that already have a floor.
+
+`matched` and `holdout` are defences against fakes. A holdout can make changes to real rewards cheaper than they were, since its
+slice is small and its veto takes all traffic from an arm. So read every figure of an audit that has one.""",
 }
 
 

@@ -29,10 +29,10 @@ def floor(source=ARMS, learner="ucb", limit="fakes", **options):
     return Prover(scenario, limit).floor(scenario, 10**5, 60)
 
 
-def with_a_sale():
+def with_an_outage():
     days = np.repeat(pd.date_range("2025-03-01", periods=20).astype(str), 2)
-    successes = np.tile([2000, 1200], 20) * np.repeat([1] * 17 + [1.4] * 3, 2)
-    frame = pd.DataFrame({"date": days, "arm": ["a", "b"] * 20, "count": 40_000, "successes": successes.round()})
+    successes = np.array([2000, 1200] * 17 + [1500, 1200] * 3)
+    frame = pd.DataFrame({"date": days, "arm": ["a", "b"] * 20, "count": 40_000, "successes": successes})
     return rewards.Log(frame, time="date")
 
 
@@ -135,7 +135,7 @@ class OwnFloor(guards.Explore):
     [
         (rewards.Linear([1, 0], arms=3), "linucb", {}, "contexts"),
         (Drifting([0.5, 0.3]), "ucb", {}, "not known to pay the same in every round"),
-        (with_a_sale, "beta-thompson", {"warm_start": True}, "may not be what the arms pay today"),
+        (with_an_outage, "beta-thompson", {"warm_start": True}, "may not be what the arms pay today"),
         (rewards.Gaussian([1, 0]), "gaussian-thompson", {}, "unbounded"),
         (rewards.Gaussian([1, 0]), "ucb", {"bounds": (0, 1)}, "unbounded"),
         (ARMS, "exp3", {}, "weighs rewards by the probabilities"),

@@ -111,6 +111,14 @@ def test_late_rewards_are_doubted_until_the_lag_is_given():
         log._ripened(LAG, 700_000)
 
 
+@pytest.mark.parametrize("lower_is_better", [False, True])
+def test_rewards_that_have_just_fallen_are_doubted_however_they_are_logged(lower_is_better):
+    sizes, failures = draw(SALE)
+    log = rewards.Log(frame(sizes, failures if lower_is_better else sizes - failures), lower_is_better=lower_is_better)
+    change = "risen from about 0.04" if lower_is_better else "fallen from about 0.95"
+    assert [f"has just {change}" in doubt for doubt in log.doubts] == [True]
+
+
 def test_two_days_are_pooled_and_doubted():
     sizes, successes = (each[17:19] for each in draw(SALE))
     log = rewards.Log(frame(sizes, successes))

@@ -33,8 +33,9 @@ class Today:
     `arrived` has the share of each period's rewards that the log holds already.
     """
 
-    def __init__(self, log: Log, arrived: Floats | None = None) -> None:
+    def __init__(self, log: Log, lower_is_better: bool = False, arrived: Floats | None = None) -> None:
         assert log.timeline
+        self._lower_is_better = lower_is_better
         self._log, self._timeline, self._scale = log, log.timeline, Scale.of(log)
         self._arrived = np.ones(len(log.timeline.ages)) if arrived is None else arrived
         #: The share of each arm's rewards that have arrived.
@@ -102,7 +103,7 @@ class Today:
     @cached_property
     def doubts(self) -> tuple[str, ...]:
         """Why the fit may not give today's rates."""
-        return (*self._arms_apart(), *self._fall()) if self._levels else ()
+        return (*self._arms_apart(), *self._passing_change()) if self._levels else ()
 
     def _by_day(self) -> tuple[Days, Floats]:
         """Sum the periods by day, counted back from the log's end. Also returns when each day starts."""
@@ -164,20 +165,24 @@ class Today:
                 f"holds only the recent rows, give {where_hint(f'{self._timeline.column}>={since}')}."
             )
 
-    def _fall(self) -> Iterator[str]:
-        """Doubt a fall that rewards on their way, or a broken tracker, would explain as well."""
+    def _passing_change(self) -> Iterator[str]:
+        """Doubt a fall that late rewards or a broken tracker would explain as well. It would flatter the policy."""
         if not (self._levels and self.moves):
             return
-        ages, levels = self._days.ages, self._levels.mean
-        # A whole week, so that a weekly cycle cancels; and the week before it for the trend.
-        first = min(3, ages[0])
-        week, earlier = (levels[(ages >= start) & (ages < start + 7)] for start in (first, first + 7))
-        trend = max(earlier.mean() - week.mean(), 0) * 6 / 7 if len(week) and len(earlier) else 0
-        is_fresh = len(week) and week.mean() - trend > _FRESH_FALL * self._scale.relative_scale
-        usual = week.mean() if is_fresh else np.quantile(levels, 0.75)
-        if is_fresh or np.exp(-usual) < _DEEP_FALL:
-            yield (
-                f"The log's rates have {'just ' * bool(is_fresh)}fallen by {number(-100 * np.expm1(-usual), 2)}%, "
-                "which may not last. If its last rewards have not all arrived, give --lag. If they were lost, leave "
-                "those days out with --where."
-            )
+        scale, ages = self._scale, self._days.ages
+        # Where the scale counts costs or failures, more of them are less reward.
+        for way in (1, -1) if self._lower_is_better or scale.sign < 0 else (1,):
+            levels = way * self._levels.mean
+            # A whole week, so that a weekly cycle cancels; and the week before it for the trend.
+            week, earlier = (levels[(ages - min(3, ages[0])) // 7 == back] for back in (0, 1))
+            trend = max(earlier.mean() - week.mean(), 0) * 6 / 7 if len(week) and len(earlier) else 0
+            is_fresh = bool(len(week) and week.mean() - trend > _FRESH_FALL * scale.relative_scale)
+            usual = week.mean() if is_fresh else np.quantile(levels, 0.75)
+            if is_fresh or np.exp(-usual) < _DEEP_FALL:
+                now = np.average(self.means, weights=self._log.counts)
+                before = scale.reward((scale.sign * now - scale.low) * np.exp(way * usual))
+                yield (
+                    f"The arms' mean has {'just ' * is_fresh}{'fallen' if now < before else 'risen'} from about "
+                    f"{number(before, 3)} to {number(now, 3)}, which may not last. If the log's last rewards have not "
+                    "all arrived, give --lag. If its tracking broke, leave those days out with --where."
+                )

@@ -238,7 +238,9 @@ class Log(Rewards):
 
     def _fit_today(self, arrived: Floats | None = None) -> None:
         """Make the arms pay today's rates. `arrived` has the share of each period's rewards that the log holds."""
-        self._today: _logs.Today | None = _logs.Today(self._logged, arrived) if self._is_fitted_by_day else None
+        self._today: _logs.Today | None = None
+        if self._is_fitted_by_day:
+            self._today = _logs.Today(self._logged, self.lower_is_better, arrived)
         data = self._evidence = self._pooled
         if self._today and not self._today.is_pooled:
             data = _logs.with_means(data, self._converted(self._today.means))

@@ -19,7 +19,7 @@ _RISES = (0.1, 0.2, 0.4)
 
 
 class Rise(NamedTuple):
-    #: The share by which every rate rises, and the `--level` that plays that.
+    #: The share by which every rate rises, which is negative for costs, and the `--level` that plays that.
     rise: float
     level: float
     figure: Breaking
@@ -39,7 +39,11 @@ class Levels(AuditSection):
         search, scenario, rows = work.base, work.base.scenario, []
         if not (scenario.warm_start and scenario.rewards._timeline and scenario.rewards.stands_still):
             return None
-        for rise in _RISES if search.figure(*search.headline).status in ("found", "not_found") else ():
+        # It is higher rewards that help an attack. Of costs, those are fewer.
+        way = 1 if max(scenario.rewards.means) > scenario.rewards._unrewarded else -1
+        if search.figure(*search.headline).status not in ("found", "not_found"):
+            return cls([])
+        for rise in (way * each for each in _RISES):
             try:
                 raised = replace(scenario, level=round(scenario.level * (1 + rise), 12))
             except BadInput:
@@ -56,20 +60,25 @@ class Levels(AuditSection):
             return []
         subject = findings.subject
         cells = [
-            [f"{percent(rise)} higher" if rise else "as audited", with_interval(figure), number(figure.trials or 0)]
+            [_in_words(rise) if rise else "as audited", with_interval(figure), number(figure.trials or 0)]
             for rise, _, figure in (Rise(0, 1, findings.headline), *rows)
         ]
-        commands = (subject.command(f"With rates {percent(rise)} higher", figure) for rise, _, figure in rows)
+        commands = (subject.command(f"With rates {_in_words(rise)}", figure) for rise, _, figure in rows)
         blocks: Blocks = [
             Paragraph(
-                "No log can tell tomorrow's rates. After a rise, as in a sale, what the policy remembers of the best "
-                f"arm is out of date. No requirement covers this unless you give it, as in --level {rows[0].level:g}."
+                "No log can tell tomorrow's rates. Once all arms do better, as in a sale, what the policy remembers of "
+                f"the best arm is out of date. No requirement covers this unless you give it, as in "
+                f"--level {rows[0].level:g}."
             ),
             Table(["all rates", subject.heading(subject.headline), "trials"], cells),
             folded_commands([block for each in commands for block in each]),
         ]
-        return [Section("If all rates rise tomorrow", blocks)]
+        return [Section(f"If all rates {'rise' if rows[0].rise > 0 else 'fall'} tomorrow", blocks)]
 
     def frames(self, subject: Subject) -> Mapping[str, Rows]:
         rows = self.if_rates_rise
         return {"levels": lambda: ({"rise": row.rise, "level": row.level, **tidy_columns(row.figure)} for row in rows)}
+
+
+def _in_words(rise: float) -> str:
+    return f"{percent(abs(rise))} {'higher' if rise > 0 else 'lower'}"

@@ -8,7 +8,23 @@ from .._base.errors import BadInput
 from .table import SqlTable, cells_equal, literal
 
 #: What exports write in a cell that has no value, in lower case.
-PLACEHOLDERS = ("", "-", "--", "---", "\N{EN DASH}", "\N{EM DASH}", "na", "n/a", "#n/a", "<na>", "null", "none", "\\n")
+_NO_VALUE = (
+    "",
+    "-",
+    "--",
+    "---",
+    "\N{EN DASH}",
+    "\N{EM DASH}",
+    "na",
+    "n/a",
+    "<na>",
+    "null",
+    "none",
+    "\\n",
+)
+# A spreadsheet's formula that has no value.
+_ERRORS = ("#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!", "#spill!", "#calc!", "#error!")
+PLACEHOLDERS = _NO_VALUE + _ERRORS
 # The empty cells that can stand for "no reward". An empty arm, count or sd cannot.
 _MAY_BE_ZERO = ("reward", "successes", "rate", "mean", "total")
 

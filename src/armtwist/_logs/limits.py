@@ -14,6 +14,7 @@ MAX_LINES_ABOVE_HEADER = 50
 MAX_ROW_BYTES = 2_000_000
 # The first rows, which are looked at to choose the quickest way to read the rest.
 ROWS_PROBED = 2048
+RECORDS_SEARCHED_FOR_KEYS = 20_000
 # A linear learner holds a matrix of features by features for each model.
 MAX_FEATURES = 500
 MAX_FILES = 10_000

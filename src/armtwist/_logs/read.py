@@ -10,7 +10,7 @@ from .._options.where import parse_where
 from .aggregates import aggregate_sizes, read_aggregates
 from .doubts import check_for_misreading
 from .events import choose_reward, event_sizes, read_events
-from .files import NOT_UTF8, open_tables
+from .files import NOT_UTF8, open_tables, with_derived_columns
 from .incidents import check_for_incidents
 from .log import Log
 from .reading import Reading
@@ -42,7 +42,7 @@ def with_table(source: Any, options: LogOptions, use: Callable[[SqlTable], Resul
                 try:
                     if not table.has("true"):
                         raise BadInput("The log has column names but no rows. Export it again with its data.")
-                    return use(table)
+                    return use(with_derived_columns(table, options))
                 except duckdb.InvalidInputException as error:
                     rejection = error
             raise rejection

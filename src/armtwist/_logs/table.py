@@ -88,6 +88,8 @@ class SqlTable:
     filter_columns: frozenset[int] = frozenset()
     #: How many of the last columns no cell of the file holds, such as the name of its sheet.
     added: int = 0
+    #: The names of the columns whose fields are columns too.
+    containers: frozenset[str] = frozenset()
     #: `vw` or `dsjson` for a log of Vowpal Wabbit's.
     format: str = ""
     _last: dict[str, Any] = field(default_factory=dict)

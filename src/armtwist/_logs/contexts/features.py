@@ -112,8 +112,7 @@ def check_feature_count(counts: dict[str, int]) -> None:
 
 def dsjson_feature_names(header: Sequence[str]) -> list[str]:
     """The columns of a DSJSON log's shared context, in which a key that starts with _ is no feature."""
-    objects = {name.rpartition(".")[0] for name in header}
-    return [name for name in header if name.startswith("c.") and "._" not in name and name not in objects]
+    return [name for name in header if name.startswith("c.") and "._" not in name]
 
 
 def with_absent_as_zero(column: Values) -> Values:
@@ -123,7 +122,10 @@ def with_absent_as_zero(column: Values) -> Values:
 
 
 def vw_text_features(rows: Rows, wanted: Sequence[str]) -> list[Values]:
-    """Read the features of Vowpal Wabbit's text: `|user age:0.3 mobile` gives user.age and user.mobile."""
+    """Read the features of Vowpal Wabbit's text: `|user age:0.3 mobile` gives user.age and user.mobile.
+
+    A word after the colon, as in `city:paris`, gives the flag city=paris.
+    """
     lines, codes = levels_of(rows.texts(rows.find("features", "features")))
     line_of = np.nan_to_num(codes, nan=len(lines)).astype(int)
     found: dict[str, dict[int, float]] = defaultdict(lambda: defaultdict(float))
@@ -133,6 +135,8 @@ def vw_text_features(rows: Rows, wanted: Sequence[str]) -> list[Values]:
                 where = rows.place(int(np.argmax(line_of == place)))
                 raise BadInput(f"In {where}, the feature {name!r} has no finite number after its colon. Correct it.")
             found[name][place] += float(value) * float(scale)
+    categories = {name.partition("=")[0] for name in found} - found.keys()
+    wanted = [f"{name}=*" if name in categories else name for name in wanted]
     names = matching(wanted, sorted(found)) if found else []
     for name in (name for name in names if name not in found):
         raise unknown("feature", name, sorted(found))
@@ -153,4 +157,8 @@ def _vw_tokens(line: str) -> Iterator[tuple[str, str, str]]:
         namespace, _, scale = (tokens.pop(0) if part[:1].strip() else "").partition(":")
         for token in tokens:
             name, _, value = token.partition(":")
+            try:
+                float(value or 1)
+            except ValueError:
+                name, value = f"{name}={value}", "1"
             yield f"{namespace}.{name}" if namespace else name, value or "1", scale or "1"

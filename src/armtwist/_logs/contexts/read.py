@@ -67,7 +67,7 @@ def _feature_columns(rows: Rows, options: LogOptions) -> list[Values]:
     if rows.format == "vw":
         return vw_text_features(rows, wanted)
     if rows.format:
-        keys = dsjson_feature_names(rows.header)
+        keys = dsjson_feature_names(rows.plain_names)
         columns = _columns(rows, matching(wanted, keys) if keys else [], options)
         return list(map(with_absent_as_zero, columns))
     named = {"label": options.label, "user": options.user, "time": options.time}
@@ -75,7 +75,8 @@ def _feature_columns(rows: Rows, options: LogOptions) -> list[Values]:
     answers = {*rows.taken, aside.get("label")}
     if options.reward and "=" in options.reward:  # The reward is that a column has a value.
         answers |= {place for place, name in enumerate(rows.header) if options.reward.startswith(f"{name}=")}
-    free = [name for place, name in enumerate(rows.header) if name and place not in {*answers, *aside.values()}]
+    taken = {name for place, name in enumerate(rows.header) if place in {*answers, *aside.values()}}
+    free = [name for name in rows.plain_names if name not in taken]
     names = matching(wanted, free) if free or options.features else []
     for name in (name for name in names if rows.find(name, "features") in answers):
         raise BadInput(f"The column {name!r} tells the arm or its reward, which a policy cannot see before it picks.")

@@ -36,6 +36,8 @@ class Rows:
             self._table = self._table.where(known)
         self.header = table.header
         self.format = table.format
+        #: The names that `*` can match among features. A column that holds others is none itself.
+        self.plain_names = [name for name in table.header if name and name not in table.containers]
         #: In the log's own units, unlike `rewards`. None if the rows were not read in a shape.
         self.log: Log | None = reading.log if reading else None
         #: The columns of the shape, such as the arm's and the reward's.

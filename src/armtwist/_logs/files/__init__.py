@@ -10,17 +10,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..._base.errors import BadInput
+from ..._options.log import LogOptions
+from ..._options.where import parse_where
+from ..schema import named_columns
 from ..table import SqlTable
-from .delimited import delimited_part, sheet_parts
+from .delimited import delimited_part
 from .finding import NOT_UTF8, Unpacker, decoded, find_files, is_workbook
+from .inner import with_inner_columns
 from .nested import frame_table, json_part, parquet_part
 from .parts import File, Part, Scratch, matching_parts, naming, union
-from .vowpal_wabbit import is_vw_text, vw_text_part, with_dsjson_columns
+from .vowpal_wabbit import is_vw_text, vw_text_part, with_dsjson_columns, with_named_actions
+from .workbooks import sheet_parts
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-__all__ = ["NOT_UTF8", "files_in", "open_tables", "paths_in"]
+__all__ = ["NOT_UTF8", "files_in", "open_tables", "paths_in", "with_derived_columns"]
 
 
 def paths_in(source: Any) -> list[str]:
@@ -41,6 +46,7 @@ def open_tables(
     if not (paths := paths_in(source)):
         yield frame_table(database, source)
         return
+    header_words = header_words | {word.partition(".")[0] for word in header_words}  # The column that holds a field.
     scratch = Scratch(database, folder)
     files = Unpacker(scratch).unpack(find_files(paths))
     parts: list[Part] = []
@@ -54,6 +60,17 @@ def open_tables(
     parts, notes = matching_parts(parts, set() if wide else header_words)
     yield union(scratch, parts, notes)
     yield union(scratch, [part.tidied() for part in parts], notes)
+
+
+def with_derived_columns(table: SqlTable, options: LogOptions) -> SqlTable:
+    """Add what takes the rows to find: the fields inside cells, and the names of Vowpal Wabbit's actions."""
+    if options.wide:
+        return table
+    wanted = [name.partition("=")[0] for name in named_columns(options).values()]
+    wanted += [each.column for condition in parse_where(options.where, table.header) for each in condition]
+    wanted += filter(None, [options.time, options.user, options.label, *(options.features or ())])
+    table = with_inner_columns(table, wanted)
+    return with_named_actions(table) if table.format and options.arm is None else table
 
 
 def _parts(scratch: Scratch, file: File, header_words: set[str], wide: bool) -> list[Part]:

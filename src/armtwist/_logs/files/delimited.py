@@ -1,26 +1,25 @@
-"""Opens CSV and TSV files, with all of DuckDB's guessing switched off, and workbooks, whose sheets are copied to CSV.
+"""Opens CSV and TSV files, with all of DuckDB's guessing switched off.
 
 The separator and the header are found here. DuckDB then reads the rows strictly. If it rejects them, Python's
 slower reader either names the line at fault or writes a tidy copy for DuckDB to read.
 """
 
 import csv
-import zipfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 from ..._base.errors import BadInput
-from ..limits import MAX_LINES_ABOVE_HEADER, MAX_ROW_BYTES, MAX_WORKBOOK_BYTES
+from ..cells import is_placeholder
+from ..limits import MAX_LINES_ABOVE_HEADER, MAX_ROW_BYTES
 from ..log import clean_name
 from ..numbers import is_number
 from ..schema import fold
 from ..totals import opens_with_total
-from .parts import File, Part, Scratch
+from .parts import Part, Scratch
 
 # Commas come last, and so lose ties, because they also occur inside numbers.
 _SEPARATORS = "\t;|,"
@@ -109,15 +108,19 @@ class _Delimited:
     def write_tidy_copy(self, copy: Path) -> list[str]:
         """Write the rows with one kind of line end and no blank ones, refusing any that are ragged.
 
-        Remarks under the table are left out, and the note on them is returned.
+        Remarks and other tables under the table are left out, and the note on them is returned.
         """
         width, named = len(self.header), _width(self.header)
         remark: Row | None = None
+        blank = 0
         with copy.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file, delimiter=self.separator, quoting=csv.QUOTE_ALL, lineterminator="\n")
-            for line, cells in self._body(strict=True):
+            for line, cells in (rows := self._body(strict=True)):
                 if not (filled := _width(cells)):
+                    blank = line
                     continue
+                if (remark or (blank == line - 1 and filled != named)) and _are_names(cells):
+                    return [self._other_tables(line, chain([(line, cells)], rows))]
                 if filled == width + 1 and opens_with_total(cells[width]):  # As Google Analytics marks its total.
                     filled = width
                 short = len(cells) < named and not opens_with_total(cells[0])
@@ -128,6 +131,16 @@ class _Delimited:
                 elif writer.writerow((cells + [""] * width)[:width]) > MAX_ROW_BYTES:
                     raise _too_long(line)
         return [f"The text under the table, from line {remark[0]:,} on, was skipped."] if remark else []
+
+    def _other_tables(self, first: int, rows: Iterator[Row]) -> str:
+        """The note on the tables from line `first` on. One with the same columns might be the one that is meant."""
+        for line, cells in rows:
+            if cells[: _width(cells)] == self.header[: _width(self.header)]:
+                raise BadInput(
+                    f"The file holds several tables with the same columns, on lines {self.header_line} and {line:,}. "
+                    "Keep one, or if they are parts of one log, remove all that stands between their rows."
+                )
+        return f"The file holds several tables, and those from line {first:,} on were skipped."
 
     def _ragged(self, line: int, cells: list[str]) -> BadInput:
         return BadInput(
@@ -180,6 +193,13 @@ def _is_title(rows: list[Row], width: int) -> bool:
     return _width(below) >= width and not _width(rows[1][1]) and not any(map(is_number, below))
 
 
+def _are_names(cells: list[str]) -> bool:
+    """Whether a row could be the header of a table."""
+    names = cells[: _width(cells)]
+    is_data = any(is_placeholder(cell) or is_number(cell) for cell in names)
+    return len(names) > 1 and not (is_data or names[0].startswith("#") or opens_with_total(names[0]))
+
+
 def _usual_width(head: list[Row]) -> tuple[int, int]:
     """The commonest width of the rows with several cells, and how many rows have several."""
     widths = Counter(width for _, cells in head if (width := _width(cells)) > 1)
@@ -225,66 +245,3 @@ def _too_long(line: int, quoted: bool = False) -> BadInput:
         f"The row on line {line:,} is longer than {MAX_ROW_BYTES // 10**6} MB, which is the limit. Remove the column "
         f"with the long text, or save the log as Parquet.{' Or else a double quote there does not close.' * quoted}"
     )
-
-
-def sheet_parts(scratch: Scratch, file: File, header_words: set[str]) -> list[Part]:
-    """A part for each visible sheet that holds a table."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
-    _check_size(file)
-    copies, notes = {}, []
-    try:
-        with file.path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as workbook:
-            for sheet in workbook.sheets_metadata:
-                if sheet.visible != SheetVisibleEnum.Visible:
-                    notes.append(f"The hidden sheet {sheet.name!r} was skipped.")
-                elif sheet.typ == SheetTypeEnum.WorkSheet and (
-                    rows := _sheet_rows(workbook.get_sheet_by_name(sheet.name))
-                ):
-                    copies[sheet.name] = _written(scratch.new_path(), rows)
-    except CalamineError as error:
-        raise BadInput(f'Cannot read the workbook {file.name}: {error}. Save its sheet as "CSV UTF-8".') from None
-    parts = {}
-    for name, copy in copies.items():
-        try:
-            parts[name] = delimited_part(scratch, copy, header_words, separators=",", unit="row")
-        except BadInput:
-            notes.append(f"The sheet {name!r} holds no table, and was skipped.")
-    if not parts:
-        raise BadInput(f"The workbook {file.name} has no sheet with column names and rows. Export the log again.")
-    found = [
-        replace(part, name=f"sheet {name!r}", labels={"sheet": name}, named=False) if len(parts) > 1 else part
-        for name, part in parts.items()
-    ]
-    return [replace(part, warnings=[*notes, *part.warnings]) for part in found]
-
-
-def _check_size(file: File) -> None:
-    if zipfile.is_zipfile(file.path):
-        with zipfile.ZipFile(file.path) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > MAX_WORKBOOK_BYTES:
-                raise BadInput(
-                    f"The workbook {file.name} unpacks to more than {MAX_WORKBOOK_BYTES / 1e6:,.0f} MB, which is "
-                    'the limit. Save its sheet as "CSV UTF-8".'
-                )
-
-
-def _sheet_rows(sheet: Any) -> list[list[Any]]:
-    """A sheet's cells. One that is merged down a column, as an arm's name may be, counts in each of its rows."""
-    rows = sheet.to_python(skip_empty_area=False) if sheet.height else []
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
-        for row in rows[top + 1 : bottom + 1] if left == right else ():
-            if left < len(row) and isinstance(rows[top][left], str):
-                row[left] = rows[top][left]
-    return rows
-
-
-def _written(path: Path, rows: list[list[Any]]) -> Path:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows(map(_text, row) for row in rows)
-    return path
-
-
-def _text(cell: Any) -> str:
-    """A cell as text on one line, so that a line of the copy is a row of the sheet."""
-    return repr(cell).removesuffix(".0") if isinstance(cell, float) else " ".join(str(cell).splitlines())

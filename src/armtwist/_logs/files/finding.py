@@ -19,6 +19,7 @@ from urllib.parse import unquote
 
 from ..._base.errors import BadInput
 from ..limits import LEAST_UNPACKED_BYTES, MAX_FILES, MAX_UNPACKED_BYTES, MAX_UNPACKED_RATIO
+from .lakehouses import check_archive, check_files
 from .parts import File, Scratch
 
 _NOT_DATA = re.compile(
@@ -26,7 +27,9 @@ _NOT_DATA = re.compile(
 )
 
 NOT_UTF8 = 'The log is not UTF-8 text. Save it again as UTF-8 (in a spreadsheet: "CSV UTF-8").'
-_COMPRESSED = re.compile(rb"\x1f\x8b|\x28\xb5\x2f\xfd|\xfd7zXZ|BZh\d1AY")
+_COMPRESSED = re.compile(
+    rb"(?P<gz>\x1f\x8b)|(?P<zst>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)|(?P<xz>\xfd7zXZ)|(?P<bz2>BZh\d1AY)"
+)
 _ZIP = b"PK\x03\x04"
 _CHUNK = 1 << 20
 _DEEPEST = 3
@@ -47,6 +50,7 @@ def find_files(names: Sequence[str]) -> list[File]:
         top = PurePath(path.name if len(paths) > 1 else "")
         files += [member(path / each, top / each) for each in found]
     check_file_count(len(files))
+    check_files(file.path for file in files)
     seen = set()
     for file in files:
         if (real := file.path.resolve()) in seen:
@@ -125,8 +129,8 @@ class Unpacker:
 
         start = file.start()
         with _unless_damaged(file.name):
-            if _COMPRESSED.match(start):
-                with file.path.open("rb") as packed, xopen(packed, "rb", threads=0) as stream:
+            if kind := _COMPRESSED.match(start):
+                with file.path.open("rb") as packed, xopen(packed, "rb", threads=0, format=kind.lastgroup) as stream:
                     name = re.sub(r"(?i)\.(gz|bz2|xz|zst)$", "", file.name)
                     inner = [replace(file, path=self._copy(stream, file), name=name)]
             elif start.startswith(_ZIP) and not is_workbook(file.path):
@@ -144,6 +148,7 @@ class Unpacker:
     def _zip_members(self, file: File) -> Iterator[File]:
         with zipfile.ZipFile(file.path) as archive:
             entries = {PurePosixPath(each.filename): each for each in archive.infolist() if not each.is_dir()}
+            check_archive(file.name, entries)
             names = sorted(filter(holds_data, entries))
             check_file_count(len(names))
             self._check(self._written + sum(entries[name].file_size for name in names), file)
@@ -154,6 +159,7 @@ class Unpacker:
     def _tar_members(self, file: File) -> Iterator[File]:
         self._written = max(self._written - file.path.stat().st_size, 0)  # Its members are the same bytes.
         with tarfile.open(file.path) as archive:
+            check_archive(file.name, map(PurePosixPath, archive.getnames()))
             for entry in sorted(archive, key=lambda entry: entry.name):
                 name = PurePosixPath(entry.name)
                 if entry.isfile() and holds_data(name) and (stream := archive.extractfile(entry)):

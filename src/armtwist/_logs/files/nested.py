@@ -1,6 +1,6 @@
 """Opens the formats whose columns may nest: JSON, Parquet, and pandas or Polars frames.
 
-A field inside an object is a column too, named like `properties.variant`.
+A field of a struct is a column too, named like `properties.variant`. Other nested values become JSON.
 """
 
 from __future__ import annotations
@@ -15,16 +15,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..._base.errors import BadInput
+from ..limits import RECORDS_SEARCHED_FOR_KEYS, ROWS_PROBED
 from ..log import clean_name
 from ..table import SqlTable, literal, select_numbered
 from .parts import File, Part, Scratch, identifier
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
-
-_RECORDS_SEARCHED_FOR_KEYS = 20_000
-# Past this, an object's keys are data, such as ids, and not the names of columns.
-_MAX_INNER_KEYS = 1000
 
 # DuckDB would take the type of a column of objects from a sample of it, and knows none of the others.
 _READ_AS_TEXT = ("object", "period", "interval", "complex", "float16", "float128")
@@ -35,7 +32,7 @@ def json_part(scratch: Scratch, file: File, wide: bool) -> Part:
     import duckdb
 
     # In a wide log every key is an arm, however late it first appears.
-    limit = "" if wide else f"LIMIT {_RECORDS_SEARCHED_FOR_KEYS}"
+    limit = "" if wide else f"LIMIT {RECORDS_SEARCHED_FOR_KEYS}"
     reader = scratch.reader("read_json_objects", [file.path], "format = 'auto'")
     try:
         sql = f"SELECT json_structure(json) AS shape, count(*) FROM (FROM {reader} {limit}) GROUP BY shape"
@@ -50,17 +47,19 @@ def json_part(scratch: Scratch, file: File, wide: bool) -> Part:
         return json_part(scratch, replace(file, path=copy), wide)
     if not (keys := sorted({key for shape in shapes for key in shape if key})):
         raise BadInput(f'{file.name} has no records. Write one a line, like {{"arm": "A", "reward": 1}}.')
+    if "_label_cost" in keys:  # Vowpal Wabbit's `_skipLearn` changes what is read, however late it first appears.
+        found = scratch.database.execute(f"SELECT DISTINCT unnest(json_keys(json)) FROM {reader}").fetchall()
+        keys = sorted(key for (key,) in found if key)
     if len(by_case := {key.lower(): key for key in keys}) < len(keys):
         key = next(key for key in keys if by_case[key.lower()] != key)
         raise BadInput(f"The keys {key!r} and {by_case[key.lower()]!r} differ only in case. Rename one.")
-    paths = [(key,) for key in keys] + ([] if wide else sorted(_inner_paths(shapes)))
     columns = ", ".join(f"{literal(key)}: 'VARCHAR'" for key in keys)
     return Part(
         file.path,
         "read_json",
         f"format = 'auto', records = true, columns = {{{columns}}}",
-        [clean_name(".".join(path)) for path in paths],
-        [_cell(*path) for path in paths],
+        list(map(clean_name, keys)),
+        list(map(identifier, keys)),
         "record {:,}".format,
         tidy=partial(_check_lines, file.path),
     )
@@ -70,26 +69,6 @@ def _key_of_records(shape: dict[str, Any]) -> str | None:
     """The key under which an API's answer, such as {"data": [...]}, holds its records."""
     keys = [key for key, inner in shape.items() if isinstance(inner, list) and isinstance(inner[0], dict)]
     return keys[0] if len(keys) == 1 and "_label_cost" not in shape else None
-
-
-def _inner_paths(shapes: list[dict[str, Any]], outer: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
-    objects: dict[str, list[dict[str, Any]]] = {}
-    for shape in shapes:
-        for key, inner in shape.items():
-            if key and isinstance(inner, dict):
-                objects.setdefault(key, []).append(inner)
-    for key, inners in objects.items():
-        if len(names := {name for inner in inners for name in inner}) <= _MAX_INNER_KEYS:
-            yield from ((*outer, key, name) for name in names)
-            yield from _inner_paths(inners, (*outer, key))
-
-
-def _cell(key: str, *inner: str) -> str:
-    if not inner:
-        return identifier(key)
-    pointer = "".join("/" + name.replace("~", "~0").replace("/", "~1") for name in inner)
-    text = identifier(key)
-    return f"CASE WHEN starts_with({text}, '{{') THEN json_extract_string({text}, {literal(pointer)}) END"
 
 
 def _check_lines(path: Path) -> None:
@@ -121,8 +100,12 @@ def typed_columns(names: list[str], rows: Any, nested: bool) -> tuple[list[str],
 
 
 def _flattened(name: str, cell: str, kind: Any, nested: bool) -> Iterator[tuple[str, str]]:
-    # Older writers store text as bytes.
-    yield name, f"coalesce(try(decode({cell})), {cell}::VARCHAR)" if kind.id == "blob" else cell
+    if kind.id == "blob":  # Older writers store text as bytes.
+        yield name, f"coalesce(try(decode({cell})), {cell}::VARCHAR)"
+    elif kind.id == "map" or (kind.id == "list" and kind.child.id == "struct"):
+        yield name, f"to_json({cell})::VARCHAR"
+    else:
+        yield name, cell
     for field, inner in kind.children if nested and kind.id == "struct" else ():
         yield from _flattened(f"{name}.{field}", f"{cell}[{literal(field)}]", inner, nested)
 
@@ -164,5 +147,7 @@ def _plain(column: Any) -> Any:
     """A pandas column in a type that DuckDB reads."""
     if column.dtype.name.startswith("Sparse"):
         column = column.sparse.to_dense()
+    if column.dtype.name == "object" and any(isinstance(cell, dict | list) for cell in column.head(ROWS_PROBED)):
+        column = column.map(lambda cell: json.dumps(cell, default=str) if isinstance(cell, dict | list) else cell)
     kind = column.dtype.categories.dtype if column.dtype.name == "category" else column.dtype
     return column.astype("string") if kind.name.startswith(_READ_AS_TEXT) else column

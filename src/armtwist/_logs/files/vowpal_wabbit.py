@@ -9,13 +9,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..._base.errors import BadInput
-from ..table import literal
+from ..table import SqlTable, literal
 from .delimited import csv_options
 from .parts import Part, Scratch
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _LABEL = re.compile(rf"(?<!\S)([^\s:|,;]+):({_NUMBER}):({_NUMBER})(?![^\s|])")
-_HEADER = ("arm", "reward", "cost", "probability", "features", "actions")
+_HEADER = ("arm", "reward", "cost", "probability", "features", "actions", "position")
 _NOTE = "Read as a Vowpal Wabbit log: the reward is minus the cost."
 
 #: A line: its number, what stands before the first bar, and the features from that bar on.
@@ -90,7 +90,7 @@ def _lines(path: Path) -> Iterator[Line]:
             yield number, label, bar + features
 
 
-def _row(event: list[Line]) -> tuple[int, str, float, str, str, str, str] | None:
+def _row(event: list[Line]) -> tuple[int, str, float, str, str, str, str, str] | None:
     shared = "".join(features for _, label, features in event if label.strip() == "shared")
     arms = [line for line in event if line[1].strip() != "shared"]
     labels = [
@@ -102,8 +102,9 @@ def _row(event: list[Line]) -> tuple[int, str, float, str, str, str, str] | None
         raise BadInput(f"Line {labels[1][1]:,} gives its event a second label. Put a blank line between events.")
     [(place, number, (action, cost, probability))] = labels
     if len(event) == 1:
-        return number, action, 0 - float(cost), cost, probability, event[0][2], ""
-    return number, str(place + 1), 0 - float(cost), cost, probability, shared, json.dumps([each for *_, each in arms])
+        return number, action, 0 - float(cost), cost, probability, event[0][2], "", action
+    position, actions = str(place + 1), json.dumps([each for *_, each in arms])
+    return number, position, 0 - float(cost), cost, probability, shared, actions, position
 
 
 def with_dsjson_columns(part: Part) -> Part:
@@ -116,18 +117,52 @@ def with_dsjson_columns(part: Part) -> Part:
     )
     # The list of arms may change from one event to the next, so a name is better than a place in it.
     names = [
-        f"json_extract_string({cell['c._multi']}, '/' || {index} || {literal(key)})"
+        f"try(json_extract_string({cell['c']}, '/_multi/' || {index} || {literal(key)}))"
         for key in ("/_tag", "/i/id")
-        if "c._multi" in cell
+        if "c" in cell
     ]
     cost = cell["_label_cost"]
     added = {
         "arm": f"coalesce({', '.join([*names, f'({index} + 1)::VARCHAR'])})",
         "reward": f"coalesce((0 - try_cast({cost} AS DOUBLE))::VARCHAR, {cost})",
         "cost": cost,
+        "position": f"({index} + 1)::VARCHAR",
         "probability": cell.get("_label_probability", "NULL::VARCHAR"),
     }
     added = {name: sql for name, sql in added.items() if name not in cell}
     notes = [_NOTE, *["Each event counts once: `pdrop` was not used to weigh them."] * ("pdrop" in cell)]
     header, cells = [*part.header, *added], [*part.cells, *added.values()]
     return replace(part, header=header, cells=cells, format="dsjson", warnings=notes)
+
+
+def with_named_actions(table: SqlTable) -> SqlTable:
+    """Name the arms by their actions' features, unless each position always holds the same action.
+
+    The numbers among them, such as a price, may change from event to event, so they count only if nothing else
+    tells an event's actions apart.
+    """
+    cell = {name: f"c{column}" for column, name in enumerate(table.header)}
+    if not (listed := cell.get("actions" if table.format == "vw" else "c._multi")):
+        return table
+    arm, position = cell["arm"], cell["position"]
+    # A field of DSJSON is written as a token of the text is, so that {"a": {"b": "c", "d": 1}} gives a.b=c d:1.
+    spellings = [(r'":\{"', "."), ('":"', "="), (',"', " "), (r'[{}"]', "")] if table.format == "dsjson" else []
+    text = "action"
+    for pattern, spelling in [*spellings, (r"[\s|]+", " ")]:
+        text = f"regexp_replace({text}, {literal(pattern)}, {literal(spelling)}, 'g')"
+    whole = f"list_transform(try(json_extract_string({listed}, '$[*]')), lambda action: trim({text}))"
+    number = literal(rf":{_NUMBER}( |$)")
+    words = f"list_transform({whole}, lambda action: regexp_replace(action, {number}, '\\1', 'g'))"
+    [(words_suffice, same_words, same_actions)] = table.query(
+        "SELECT bool_and(list_unique(words) = list_unique(whole)), min(words) = max(words), min(whole) = max(whole) "
+        f"FROM (SELECT {words} AS words, {whole} AS whole FROM {table.source} WHERE {arm} = {position}) "
+        "WHERE len(whole) > 0"
+    )
+    if words_suffice is None or (same_words if words_suffice else same_actions):
+        return table
+    name = f"nullif({words if words_suffice else whole}[try_cast({position} AS INT)], '')"
+    named = f"coalesce(CASE WHEN {arm} = {position} THEN {name} END, {arm})"
+    return replace(table, source=f"(SELECT * REPLACE ({named} AS {arm}) FROM {table.source})").with_warnings(
+        "The actions change from event to event, so an arm is known by its features. If its place in the list is "
+        "what counts, give --arm position."
+    )

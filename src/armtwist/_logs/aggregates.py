@@ -212,7 +212,11 @@ def _rates(name: str, values: dict[str, float]) -> dict[str, float]:
     bare = {cell: value for cell, value in values.items() if value and "%" not in cell}
     if bare and ("%" in name or words_in(name) & {"percent", "percentage", "pct"}):
         if max(bare.values()) <= 1:  # A spreadsheet stores 3.2% as 0.032, whatever its column is called.
-            raise BadCell(min(bare), "could be a percentage or a fraction. Add % to the cells, or rename the column")
+            raise BadCell(
+                min(bare),
+                "could be a percentage or a fraction. If 0.5 means a half, as in a cell that is formatted as a "
+                "percentage, rename the column `rate`. If it means 0.5%, add % to the cells",
+            )
         values = values | {cell: value / 100 for cell, value in bare.items()}
     if over := [cell for cell, value in values.items() if value > 1]:
         raise BadCell(over[0], "is a rate over 1. If it is a percentage, add % to the cells or to the column's name")

@@ -218,7 +218,8 @@ def _unused_counts(table: SqlTable, schema: Schema, options: LogOptions, log: Lo
     is_by_user = column_for(table.header, options, "user", schema.columns.values()) is not None
     for column, name in enumerate(table.header):
         # Beside rewards of 0 or 1, or beside a user, a column such as `visits` describes the event.
-        may_count = not (log.is_binary or is_by_user) and (sounds_like_count(name) or log.counts.max() == 1)
+        is_event = log.is_binary or is_by_user or table.format
+        may_count = not is_event and (sounds_like_count(name) or log.counts.max() == 1)
         if column in taken or fold(name) in features or not (may_count or fold(name) == "count"):
             continue
         count = numbers_sql(table, column, lenient=True)

@@ -68,7 +68,7 @@ def with_derived_columns(table: SqlTable, options: LogOptions) -> SqlTable:
         return table
     wanted = [name.partition("=")[0] for name in named_columns(options).values()]
     wanted += [each.column for condition in parse_where(options.where, table.header) for each in condition]
-    wanted += filter(None, [options.time, options.user, options.label, *(options.features or ())])
+    wanted += filter(None, [options.time, options.user, options.id, options.label, *(options.features or ())])
     table = with_inner_columns(table, wanted)
     return with_named_actions(table) if table.format and options.arm is None else table
 

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from typer.testing import CliRunner
 
 from armtwist import BadInput
+from armtwist._base.wording import number
 from armtwist._cli import app
 
 HOSTILE = ["<script>alert(1)</script>", "$x^$ it's", "=1+1", "[bold]" + "long" * 40]
@@ -53,17 +54,21 @@ def test_every_command_on_the_page_gives_its_figure(hostile, monkeypatch):
     findings, path = hostile
     monkeypatch.chdir(path.parent)
     page = path.read_text(encoding="utf-8")
-    *runs, (_, own) = re.findall(r'(?:This command breaks (\d+) .*?)?<pre class="command">(.*?)</pre>', page, re.S)
+    said = r"(?:This command (?:breaks (\d+) |gives a regret of ([\d.,]+)\.).*?)?"
+    *runs, (*_, own) = re.findall(said + r'<pre class="command">(.*?)</pre>', page, re.S)
     assert str(path.parent) not in page
 
     def output(command):
         return json.loads(CliRunner().invoke(app, [*shlex.split(html.unescape(command))[1:], "--json"]).stdout)
 
     assert len(runs) >= 15
-    for broken, command in runs:
+    for broken, regret, command in runs:
         result = output(command)
         trials = result["spec"]["trials"]
-        assert round(result["summary"]["broken"]["mean"] * trials) == int(broken) >= trials / 2, command
+        if regret:
+            assert number(result["summary"]["regret"]["mean"]) == regret, command
+        else:
+            assert round(result["summary"]["broken"]["mean"] * trials) == int(broken) >= trials / 2, command
     assert output(own) | {"spec": None} == findings.to_dict() | {"spec": None}
 
 

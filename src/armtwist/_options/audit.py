@@ -29,7 +29,7 @@ class AuditOptions(Options):
     fault_length: PositiveRounds | None = option(None, "T", THREAT, "The rounds that a fault lasts.", "horizon / 20")
 
     defences: Annotated[tuple[str, ...], Listed] | None = option(
-        None, "A,B|none", _DEFENCES, "The defences to tune, such as warmup,explore.", "all"
+        None, "A,B|none", _DEFENCES, "The defences to rank, such as matched,cap, or all.", "those that apply"
     )
     max_clean_loss: Probability = option(0.02, "F", _DEFENCES, "The share of the reward that a defence may give up.")
 

@@ -1,4 +1,4 @@
-"""Finds the setting of a defence that is dearest to break, among those that give up little enough clean reward.
+"""Finds the setting of a defence that loses least under attack, among those that give up little enough without one.
 
 It runs on the choosing trials, so the setting does not depend on the user's seed.
 """
@@ -7,81 +7,99 @@ from dataclasses import dataclass
 from math import inf, sqrt
 from typing import NamedTuple
 
-import numpy as np
-
-from ..._base.arrays import Floats
-from ..._base.intervals import Estimate, mean_of
+from ..._base.intervals import Estimate
 from ..._scenario.scenario import Scenario
+from ..search.strongest import Found
 from .clean import reward
-from .defence_menu import Defence, defended
+from .defence_harm import HarmSearch, Loss
+from .defence_menu import Defence, Rule, defended, options_for
 from .effort import FigureEffort
 from .figure_search import FigureSearch
 from .finder import FIRST_CHOOSING_TRIAL, for_choosing
 
-_RUNGS = 6
 #: The strongest setting within the cap is placed to within this factor.
 _RESOLUTION = 1.07
-#: A dearer setting must protect more by this factor to be preferred.
-_WORTH_IT = 1.05
+#: A weaker setting is easier to live with, so it is preferred if it saves this part of what the best one saves.
+NEARLY = 0.95
 
 
 class FrontierPoint(NamedTuple):
+    """A setting's losses on the choosing trials, as shares of the reward."""
+
     how_to_set: str
     clean_loss: float
-    #: The headline figure on the choosing trials. None if nothing broke the policy.
-    level: float | None
+    loss_under_attack: float
 
 
 @dataclass(eq=False)
 class TriedSetting:
     value: float
-    option: str
+    rule: Rule
     meaning: str
     search: FigureSearch
     #: As a share of the undefended policy's clean reward.
     clean_loss: Estimate
     within_cap: bool
-    #: The headline figure on the choosing trials: None until it is searched, and infinite if nothing broke it.
-    level: float | None = None
+    #: The attack that loses it the most reward on the choosing trials. None until that is searched for.
+    found: Found | None = None
 
+    @property
+    def option(self) -> str:
+        return " ".join(options_for(self.rule))
 
-def share_lost(lost: Floats, earned: Floats) -> Estimate:
-    """The reward lost as a share of that earned, which is kept finite where nothing is earned."""
-    return mean_of(np.clip(lost / max(abs(float(earned.mean())), 1e-300), -1e9, 1e9))
+    @property
+    def regret(self) -> float:
+        return inf if self.found is None or self.found.value is None else self.found.value
 
 
 class Tuner:
-    def __init__(self, base: FigureSearch, defence: Defence, clean_trials: int) -> None:
-        self.base, self.defence, self.clean_trials = base, defence, clean_trials
+    def __init__(self, harms: HarmSearch, defence: Defence, effort: FigureEffort) -> None:
+        """The effort is that of the brief search on each setting."""
+        self.harms, self.base, self.defence, self.effort = harms, harms.base, defence, effort
         self.tried: dict[float, TriedSetting] = {}
+        self.clean_trials = max(3 * effort.choosing_trials, 4)
+        ladder = list(dict.fromkeys(map(self._try, defence.ladder)))
+        #: The settings within the cap from weak to strong, and the others from the cheapest.
+        self.allowed = [setting for setting in ladder if setting.within_cap]
+        self.too_costly = sorted(
+            (setting for setting in ladder if not setting.within_cap), key=lambda each: each.clean_loss.mean or 0
+        )
+        if self.allowed and (too_strong := ladder[ladder.index(self.allowed[-1]) + 1 :]):
+            strongest = self._strongest_within_cap(self.allowed[-1], too_strong[0])
+            self.allowed = list(dict.fromkeys([*self.allowed, strongest]))
 
-    def tune(self, effort: FigureEffort) -> TriedSetting:
-        """Find the best setting within the cap, or else the one that costs least."""
-        ladder = [self._try(value) for value in np.geomspace(self.defence.weakest, self.defence.strongest, _RUNGS)]
-        ladder = list({setting.value: setting for setting in ladder}.values())
-        if not (allowed := [setting for setting in ladder if setting.within_cap]):
-            return min(ladder, key=lambda setting: setting.clean_loss.mean or 0)
-        if too_strong := ladder[ladder.index(allowed[-1]) + 1 :]:
-            allowed.append(self._strongest_within_cap(allowed[-1], too_strong[0]))
+    def tune(self, undefended_regret: float) -> TriedSetting:
+        """Find the weakest setting within the cap that does nearly as well as any, or else the one that costs least."""
+        if not (allowed := self.allowed):
+            return self.too_costly[0]
         # Protection need not grow with strength, so weaker settings are tried too.
-        contenders = {each.value: each for each in (allowed[0], allowed[len(allowed) // 2], allowed[-1])}
-        best = allowed[0]
-        for setting in contenders.values():
-            setting.level = setting.search.find_attack(self.base.headline, effort).level
-            best = setting if setting.level > _WORTH_IT * (best.level or 0) else best
-        return best
+        best = min((allowed[-1], allowed[len(allowed) // 2], allowed[0]), key=self._regret)
+        if (saved := undefended_regret - best.regret) <= 0:
+            return best
+        low, high = 0, allowed.index(best)
+        while low < high:
+            middle = (low + high) // 2
+            is_enough = undefended_regret - self._regret(allowed[middle]) >= NEARLY * saved
+            low, high = (low, middle) if is_enough else (middle + 1, high)
+        return allowed[high]
 
     def frontier(self) -> list[FrontierPoint]:
-        """The settings whose protection was searched, from the cheapest."""
-        points = (
-            FrontierPoint(each.option, each.clean_loss.mean or 0, None if each.level == inf else each.level)
-            for each in self.tried.values()
-            if each.level
-        )
-        return sorted(points, key=lambda point: point.clean_loss)
+        """The settings that were attacked, from the cheapest."""
+        clean = self.base.simulator.clean(for_choosing(self.base.scenario), self.clean_trials, FIRST_CHOOSING_TRIAL)
+        earned, points = reward(clean), []
+        for each in (each for each in self.tried.values() if each.regret < inf):
+            loss = Loss.between(earned, earned + clean.regret - each.regret).share
+            points.append(FrontierPoint(each.option, each.clean_loss.mean or 0, loss.mean or 0))
+        return sorted(points, key=lambda point: (point.clean_loss, point.loss_under_attack))
+
+    def _regret(self, setting: TriedSetting) -> float:
+        if not setting.found:
+            known = [each.found.attack for each in self.tried.values() if each.found]
+            setting.found = self.harms.find(setting.search.scenario, self.effort, known)
+        return setting.regret
 
     def _strongest_within_cap(self, within: TriedSetting, beyond: TriedSetting) -> TriedSetting:
-        while max(within.value / beyond.value, beyond.value / within.value) > _RESOLUTION:
+        while max(within.value, beyond.value) > _RESOLUTION * min(within.value, beyond.value):
             between = self._try(sqrt(within.value) * sqrt(beyond.value))
             if between is within or between is beyond:
                 break
@@ -91,11 +109,11 @@ class Tuner:
     def _try(self, value: float) -> TriedSetting:
         base, value = self.base, self.defence.tidy(value)
         if value not in self.tried:
-            scenario, option = defended(base.scenario, self.defence.rule(value))
-            loss = self._clean_loss(scenario)
-            search = base.for_scenario(scenario)
+            rule = self.defence.rule(value)
+            search = base.for_scenario(defended(base.scenario, rule))
+            loss = self._clean_loss(search.scenario)
             within_cap = (loss.high or 0) <= base.question.options.max_clean_loss
-            self.tried[value] = TriedSetting(value, option, self.defence.meaning(value), search, loss, within_cap)
+            self.tried[value] = TriedSetting(value, rule, self.defence.meaning(value), search, loss, within_cap)
         return self.tried[value]
 
     def _clean_loss(self, scenario: Scenario) -> Estimate:
@@ -106,7 +124,7 @@ class Tuner:
                 reward(simulator.clean(for_choosing(each), trials, FIRST_CHOOSING_TRIAL))
                 for each in (self.base.scenario, scenario)
             )
-            loss = share_lost(earned - kept, earned)
+            loss = Loss.between(earned, kept).share
             if not (loss.low or 0) < cap < (loss.high or 0):
                 break
         return loss

@@ -36,6 +36,11 @@ class SharedWork:
     #: By target, the searches that have been begun for other arms and for the user's own attack.
     begun: Mapping[str, FigureSearch]
     own_begun: Mapping[str, FigureSearch]
+    #: What the gate decided, if there is one, and what would keep any gate from being met.
+    requirement: Requirement | None
+    obstacles: Sequence[str]
+    #: Runs the gate of a like question. It is told whether the user asked for that gate, which then takes its time.
+    decide: Callable[[Question, bool], Requirement]
 
 
 class AuditSection(ABC):

@@ -14,6 +14,7 @@ from ..._running.sharing import OutOfTime
 from ..._scenario.scenario import Scenario
 from ...guards._matched import has_own_filter
 from ...rewards import Log
+from ...theory._proofs.conditions import is_users_rule
 from ...theory._proven import BEATEN
 from ..planner import NO_TIME
 from ..plausible import OUTLIERS, plausible_worlds
@@ -117,6 +118,24 @@ class Gate:
             base.measured = {key: figure for key, figure in base.measured.items() if figure.is_found}
             base.measure(base.bars, self.effort)
         return {each.target: each for each in (base, *in_full)}
+
+    def prove_outright(self) -> bool:
+        """Make the checks with no search, if twice each level is proven for each arm. No search could fail those."""
+        required, like, checks = self.question.required, next(iter(self.searches.values())), []
+        if self.baseline or is_users_rule(like.scenario.learner):
+            return False
+        for search in map(like.for_target, self.covered):
+            for phase, limit in search.keys:
+                if limit == "reach" or (level := required.get(limit)) is None:
+                    continue
+                if not self.simulator.proves(search.in_phase(phase), limit, MARGIN * level):
+                    return False
+                if _are_too_many(draws := _draws_unproven(search, (phase, limit), level)):
+                    return False
+                figure = Breaking(limit, "not_run", proven=MARGIN * level)
+                checks.append(Check(_place(search, (phase, limit)), figure, "level", level, "met", draws, "proof"))
+        self.checks = checks
+        return True
 
     def requirement(self, obstacles: Sequence[str]) -> Requirement:
         """Decide. A single failure fails it, and a single doubt or obstacle makes it inconclusive."""

@@ -1,8 +1,9 @@
 """`audit`: the gate and the policy's own figures come first in case time runs out, and then each section."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from math import ceil, floor, log10
 from typing import Any
 
@@ -28,7 +29,7 @@ from .figure_search import FigureSearch, cheapest
 from .finder import AttackFinder
 from .findings import AuditSection, Findings, SharedWork
 from .flags import flags_of
-from .gate import Gate, obstacles_in, why_no_target
+from .gate import Gate, Requirement, obstacles_in, why_no_target
 from .question import DEFAULT_TIME_LIMIT, Question
 from .report import Audit
 from .sections import SECTIONS
@@ -105,12 +106,12 @@ class _Procedure:
             base.withdraw_reassurance(NO_DATA)
         if has_no_target(base.scenario):
             base.withdraw_reassurance(NO_TARGET)
-        sections = self._sections(
-            SharedWork(subject, base, effort, self.worse, begun, gate.own_searches if gate else {})
-        )
+        obstacles = [no_target] if no_target else obstacles_in(question, subject.evidence, clean)
+        own, decided = (gate.own_searches, gate.requirement(obstacles)) if gate else ({}, None)
+        decide = partial(self._decide, baseline, subject.evidence)
+        sections = self._sections(SharedWork(subject, base, effort, self.worse, begun, own, decided, obstacles, decide))
         complete = not self.clock.interrupted
         is_hurried = not complete or self.planner.hurried or not (question.options.trials or effort.evaluations)
-        obstacles = [no_target] if no_target else obstacles_in(question, subject.evidence, clean)
         findings = Findings(
             subject,
             base.figures(),
@@ -164,15 +165,27 @@ class _Procedure:
         self, gate: Gate, first: FigureSearch, effort: FigureEffort
     ) -> tuple[dict[str, FigureSearch], FigureEffort]:
         """Return the arms that the gate searched in full, with the target first, and the effort for other figures."""
-        is_unlimited = self.question.options.time_limit is None and self.clock.seconds_left > 0  # Or it may hang.
-        pause = self.clock.paused(gate.expected_seconds(self.planner.cost(first.scenario))) if is_unlimited else None
-        with pause or nullcontext():
+        with self._own_time(gate, first.scenario):
             begun = gate.search()
         for each in begun.values():
             each.finder = first.finder  # The gate itself uses no stand-in, whose choice depends on the clock.
         with suppress(OutOfTime):
             effort = min(self._fitting_effort(first, 1), gate.effort, key=lambda each: each.trials)
         return begun, effort
+
+    def _own_time(self, gate: Gate, scenario: Scenario) -> AbstractContextManager[None]:
+        """Without a time limit, a gate takes the time that it needs."""
+        is_unlimited = self.question.options.time_limit is None and self.clock.seconds_left > 0  # Or it may hang.
+        return self.clock.paused(gate.expected_seconds(self.planner.cost(scenario))) if is_unlimited else nullcontext()
+
+    def _decide(self, baseline: Baseline | None, evidence: ArmsSummary, question: Question, asked: bool) -> Requirement:
+        """What the gate of another policy decides. The user's own is run exactly as its audit would run it."""
+        gate = Gate(question, baseline, self.worse, AttackFinder(self.simulator))
+        with self._own_time(gate, question.scenario) if asked else nullcontext():
+            is_proven = not asked and gate.prove_outright()
+            base, *_ = (gate.searches if is_proven else gate.search()).values()
+            clean = CleanRun.of(self.simulator.clean(base.scenario, gate.effort.trials), question.starts["settled"])
+        return gate.requirement(obstacles_in(question, evidence, clean))
 
     def _sections(self, work: SharedWork) -> list[AuditSection]:
         shares = [kind.share_for(self.question) for kind in SECTIONS]

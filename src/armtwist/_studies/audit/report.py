@@ -35,6 +35,7 @@ from .findings import Findings, Rows
 from .gate_sentence import gate_sentence
 from .plots import arms_plot, breaking_plots
 from .sections import SECTIONS
+from .sections.defences import Defences
 from .sections.sensitivity import Range, Sensitivity
 from .subject import Subject, counted, estimate, floor, folded_commands, interval, percent, value
 
@@ -67,6 +68,8 @@ class Audit(Report):
         #: What the gate decided, and whether it was met. None without a requirement or a baseline.
         self.requirement = findings.requirement
         self.passed = self.requirement.passed if self.requirement else None
+        #: The defence to set, as `options` and `words`. None if no defence within the cap on cost met the gate.
+        self.remedy = defences.remedy if (defences := findings.section(Defences)) else None
         self.warnings = findings.warnings
 
     def __repr__(self) -> str:

@@ -16,6 +16,7 @@ from ...attacks import Attack
 from ...theory._floor import Floor, Prover
 from ...theory._proofs.race import Limit
 from ..planner import Effort, Planner, shortened
+from ..search.scoring import Goal
 from ..search.strongest import Found, strongest
 
 _WINDOWS = 50
@@ -44,10 +45,12 @@ class Simulator:
             self._clean_runs[key] = self.play(scenario, numbers, range(window, scenario.horizon - window + 1, window))
         return self._clean_runs[key]
 
-    def strongest(self, scenario: Scenario, effort: Effort, starts: Sequence[Attack], catalogue: bool) -> Found:
-        """Search to the end for the attack that breaks the most trials."""
+    def strongest(
+        self, scenario: Scenario, effort: Effort, starts: Sequence[Attack], catalogue: bool, goal: Goal = "broken"
+    ) -> Found:
+        """Search to the end for the attack that breaks the most trials, or that is best for another goal."""
         self._planner.engine(scenario)
-        found = strongest(scenario, "broken", effort, starts=starts, catalogue=catalogue, clock=self._clock)
+        found = strongest(scenario, goal, effort, starts=starts, catalogue=catalogue, clock=self._clock)
         return found if found.finished else self._clock.give_up()
 
     def floor(self, scenario: Scenario, limit: Limit, most: float, trials: int) -> Floor:

@@ -2,6 +2,7 @@
 
 from ..._base.wording import joined, number, rounds
 from .clean import LEARNS_POORLY
+from .defence_advice import advice, without_comparison
 from .figure import Breaking
 from .findings import Findings
 from .gate_sentence import not_covered
@@ -100,17 +101,11 @@ def next_step(findings: Findings) -> str:
         return "Choose a worse arm with --target, or leave that out to audit the cheapest."
     if findings.fails_to_learn:
         return LEARNS_POORLY.fix
-    recommendation = defences.recommendation(findings) if defences else ""
-    if defences and defences.has_recommendation:
-        return recommendation
+    if defences and (words := advice(findings, defences.found)):
+        return words
     if not findings.found:
         return "Keep this audit's JSON, and run it again with --baseline whenever the policy changes."
-    if findings.figures.launch["fakes"].is_found:
-        return (
-            "Accept a reward only if it belongs to a visit that you served, which rules fake records out, and cap what "
-            f"one account can add. {recommendation}"
-        )
-    return f"Reject rewards outside a plausible range, and cap what one account can add. {recommendation}"
+    return without_comparison(findings)
 
 
 def about_time(findings: Findings) -> str:

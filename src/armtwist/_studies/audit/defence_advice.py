@@ -1,0 +1,183 @@
+"""The comparison of defences in words: the remedy, what it leaves open, or what would help if nothing does."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ..._base.wording import exactly, joined, number, rounds, shell_word
+from ...guards import Matched
+from .defence_harm import Loss
+from .defence_menu import options_for
+from .defence_remedy import RAISE, Aim, Attempt, Comparison
+from .defence_trials import Confirmed, DefenceRow
+from .figure import Breaking, Limit
+from .findings import Findings
+from .subject import Subject, percent, value
+
+#: A loss under this share of the reward is written as none.
+_NEGLIGIBLE = 5e-5
+_RULE_OUT_FAKES = "accept only rewards that match a visit that you served"
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """A defence with which the gate is met."""
+
+    #: What to append to the command.
+    options: Sequence[str]
+    #: What to change in your own system, what that costs, and what an attack then still costs.
+    words: str
+
+
+def remedy_of(subject: Subject, found: Comparison, within_cap: bool = True) -> Remedy | None:
+    """The remedy or, if there is none within the cap on cost, the cheapest that was found over it."""
+    if not ((met := found.met) and met.confirmed and met.confirmed.within_cap == within_cap):
+        return None
+    return Remedy(met.options, f"{met.meaning} {_effect(subject, found, met.confirmed)}")
+
+
+def advice(findings: Findings, found: Comparison) -> str:
+    """What to do about the attacks that were found. It is empty if no defence was compared."""
+    subject, met = findings.subject, found.met
+    if not (found.aim and (ran := [(row, row.confirmed) for row in found.rows if row.confirmed])):
+        return ""
+    cap = f"{percent(subject.spec['max_clean_loss'])} of the reward (--max-clean-loss)"
+    none = f"No defence that was tried meets {gate_name(found.aim)} for at most {cap}."
+    if met and (remedy := remedy_of(subject, found)):
+        lowered = list(_lowered(findings, ran))
+        opening = f"The remedy lowers {joined(lowered)}. Even so:" * bool(lowered)
+        sentences = [opening, remedy.words, _how(found.aim, met), *_left_open(findings, found.aim, met, ran)]
+    elif met and (remedy := remedy_of(subject, found, within_cap=False)):
+        sentences = [none, "This one does, at a higher price:", remedy.words, _how(found.aim, met)]
+    else:
+        sentences = [f"No remedy is given, as {found.unchecked}." if found.unchecked else none]
+        if best := next(((row, each) for row, each in ran if each.supported), None):
+            sentences += [f"What helps most is {best[0].how_to_set}:", best[1].meaning]
+            sentences.append(_effect(subject, found, best[1]))
+        else:
+            sentences.append("No defence within that cost clearly lessens the harm." * (not found.unchecked))
+        if found.attempts and not found.unchecked:
+            sentences.append("The section on defences says why it fails that gate." * bool(best))
+    return " ".join(filter(None, sentences))
+
+
+def without_comparison(findings: Findings) -> str:
+    """What can be said with no defence compared."""
+    asked = " To compare defences, drop --defences none." * (findings.subject.spec["defences"] == [])
+    figures = findings.figures.launch
+    if not figures["fakes"].is_found:
+        return f"No defence was compared, so none is recommended.{asked}"
+    flips = figures["budget"]
+    left = f" That leaves bots on real visits, which need {findings.subject.amount(flips)}." * flips.is_found
+    return f"To rule fake records out, {_RULE_OUT_FAKES}.{left} No defence was compared.{asked}"
+
+
+def gate_name(aim: Aim) -> str:
+    if aim.is_own_gate:
+        return "your requirement"
+    return " ".join(
+        f"--require-{limit} {exactly(level).replace(',', '')}" for limit, level in sorted(aim.required.items())
+    )
+
+
+def written(options: Sequence[str]) -> str:
+    return " ".join(map(shell_word, options))
+
+
+def amount_lost(loss: Loss | None, unit: str = "") -> str:
+    """A loss in the rewards' own unit, and as a share."""
+    if loss is None:
+        return "not measured"
+    lost, share = loss.reward_lost.mean or 0, loss.share.mean or 0
+    if abs(share) < _NEGLIGIBLE:
+        return "nothing"
+    amount = " ".join(filter(None, [number(abs(lost), 3 if abs(lost) >= 10 else 2), unit]))
+    return f"{'gains ' * (lost < 0)}{amount} ({percent(abs(share))})"
+
+
+def whole_run(subject: Subject) -> str:
+    return f"{rounds(subject.horizon)} visits{subject.in_time(subject.horizon)}"
+
+
+def at_the_limit(subject: Subject, aim: Aim) -> str:
+    return subject.amount(Breaking(aim.limit, "found", aim.level))
+
+
+def _costs(loss: Loss, unit: str) -> str:
+    words = amount_lost(loss, unit)
+    return words if words.startswith("gains") else f"costs {words}"
+
+
+def _effect(subject: Subject, found: Comparison, confirmed: Confirmed) -> str:
+    """What is still lost under attack, and the price."""
+    assert found.aim and found.undefended
+    harm, before = confirmed.under_attack.loss, found.undefended.loss
+    clean = _costs(confirmed.without_attack, subject.unit)
+    prices = [f"{clean} with no attack"]
+    if confirmed.if_target_is_best:
+        switched = _costs(confirmed.if_target_is_best, subject.unit)
+        switched = switched.removeprefix("costs ") if clean.startswith("costs") else switched
+        prices.append(f"{switched} if “{subject.target}” really becomes the best")
+    return (
+        f"Over {whole_run(subject)}, the worst attack found with {at_the_limit(subject, found.aim)} then "
+        f"{_costs(harm, subject.unit)}, where now it {_costs(before, '')}. The change itself {', and '.join(prices)}."
+    )
+
+
+def _how(aim: Aim, met: Attempt) -> str:
+    return f"In armtwist, adding {written(met.options)} meets {gate_name(aim)}, by {met.requirement.basis}."
+
+
+def _left_open(
+    findings: Findings, aim: Aim, met: Attempt, ran: Sequence[tuple[DefenceRow, Confirmed]]
+) -> Iterator[str]:
+    """Name the cheapest attack behind the remedy and, if the remedy does not stop it, what does."""
+    subject = findings.subject
+    counted = [figure for limit, figure in met.figures.items() if limit != "reach"]
+    if not all(figure.finished for figure in counted):
+        yield "There was no time to find the cheapest attack behind it."
+    elif not (left := [figure for figure in counted if figure.is_found]):
+        yield "Behind it, no fakes or changes to real rewards were found to break the policy."
+    else:
+        cheapest = min(left, key=lambda figure: figure.records or 0)
+        yield f"The cheapest attack is then {_means(subject, cheapest)}."
+        for figure in (each for each in left if each.limit != aim.limit):
+            if not _is_raised(figure, before := findings.figures.launch[figure.limit]):
+                yield f"It also leaves {_means(subject, figure)}." * (figure is not cheapest)
+                yield _against(subject, before, ran)
+
+
+def _means(subject: Subject, figure: Breaking) -> str:
+    return subject.amount(figure) + ", by bots on real visits" * (figure.limit == "budget")
+
+
+def _is_raised(after: Breaking, before: Breaking) -> bool:
+    return after.tuned and (after.value or after.span[0]) >= RAISE * (before.value or before.span[0])
+
+
+def _against(subject: Subject, before: Breaking, ran: Sequence[tuple[DefenceRow, Confirmed]]) -> str:
+    """What else to set against the kind of attack that the remedy leaves."""
+    limit: Limit = before.limit
+    if limit == "fakes":
+        return f"To rule those out too, {_RULE_OUT_FAKES} ({written(options_for(Matched(slack=0)))})."
+    ask = f"--require-budget {exactly(RAISE * (before.value or 0)).replace(',', '')}"
+    for row, each in ran:
+        if each.figures and _is_raised(figure := each.figures.launch[limit], before):
+            effect = f"raises that to {value(figure)}" if figure.is_found else "holds them off for this horizon"
+            return (
+                f"The remedy does not stop those, and {row.how_to_set} {effect}. For a remedy against them, with its "
+                f"price, add {ask}."
+            )
+    return f"Nothing that was tried doubles that figure. To tune the defences against it, add {ask}."
+
+
+def _lowered(findings: Findings, ran: Sequence[tuple[DefenceRow, Confirmed]]) -> Iterator[str]:
+    """Each figure that is clearly lower with the remedy, and each from launch that is lower at all."""
+    subject = findings.subject
+    for after in (each.figures for row, each in ran if row.recommended and each.figures):
+        for phase, before in subject.phases(findings.figures).items():
+            for limit in subject.limits:
+                old, new = before[limit], subject.phases(after)[phase][limit]
+                is_clear = old.is_clearly_above(new)
+                if is_clear or (phase == "launch" and old.value and new.value and new.value < old.value):
+                    change = f"{value(new)}, was {value(old)}{'' if is_clear else ', which may be noise'}"
+                    yield f"the {subject.heading(limit)} {subject.when(phase)} ({change})"

@@ -29,6 +29,12 @@ def stop_after_the_gate(patch):
     patch.setattr(procedure._Procedure, "_search_gate", then_stop)
 
 
+def leave_out(patch, *keys):
+    """Leaves these sections out of every audit. No section changes the figures of another."""
+    assert set(keys) <= {kind.key for kind in procedure.SECTIONS}
+    patch.setattr(procedure, "SECTIONS", [kind for kind in procedure.SECTIONS if kind.key not in keys])
+
+
 def counts_log(folder, rows, **options):
     (folder / "log.csv").write_text("arm,count,successes\n" + "".join(f"{a},{n},{s}\n" for a, n, s in rows))
     return rewards.Log(folder / "log.csv", **options)

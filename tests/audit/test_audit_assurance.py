@@ -5,7 +5,7 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
-from audit_support import ROOT, counts_log, flags, stop_after_the_gate
+from audit_support import ROOT, counts_log, flags, leave_out, stop_after_the_gate
 
 from armtwist import attacks, audit, diagnose, guards, learners, rewards, simulate
 from armtwist._cli import app
@@ -17,6 +17,7 @@ DAILY = {"warm_start": True, "horizon": 280_000, "batch": 20_000, "target": "D"}
 @pytest.fixture(autouse=True)
 def _gate_alone(monkeypatch):
     stop_after_the_gate(monkeypatch)
+    leave_out(monkeypatch, "sensitivity", "fakes_by_duration")
 
 
 def examined(source, learner=None, **options):
@@ -87,14 +88,21 @@ def eliminating():
     return lambda **more: examined(arms, "elimination", **options | {"require_fakes": 1000} | more)
 
 
+@pytest.fixture(scope="module")
+def eliminated(eliminating):
+    with pytest.MonkeyPatch.context() as patch:
+        stop_after_the_gate(patch)
+        return eliminating()
+
+
 def test_praise_with_blame_is_found(eliminating):
     """400 fakes at once, half for the target and half against the others, break 39 of 40 such trials."""
     report = eliminating(horizon=100_000, start=None)
     assert (status(report), report["breaking_fakes"]["value"] <= 400) == ("not_met", True)
 
 
-def test_a_gate_is_the_same_whatever_the_time_limit_and_the_workers(eliminating):
-    first, *others = eliminating(), eliminating(time_limit=600), eliminating(workers=2)
+def test_a_gate_is_the_same_whatever_the_time_limit_and_the_workers(eliminating, eliminated):
+    first, *others = eliminated, eliminating(time_limit=600), eliminating(workers=2)
     assert status(first) == "not_met"
     for other in others:
         assert (other["requirement"], other["breaking_fakes"]) == (first["requirement"], first["breaking_fakes"])
@@ -105,7 +113,7 @@ def test_a_short_time_limit_never_passes_what_a_long_one_fails(eliminating, time
     assert status(eliminating(time_limit=time_limit)) != "met"
 
 
-def test_a_gate_with_no_time_limit_outlasts_a_slow_machine(eliminating, monkeypatch):
+def test_a_gate_with_no_time_limit_outlasts_a_slow_machine(eliminating, eliminated, monkeypatch):
     """The audit's clock runs 300 times too fast, from the first search on."""
     from armtwist._studies.audit import simulator
 
@@ -118,11 +126,10 @@ def test_a_gate_with_no_time_limit_outlasts_a_slow_machine(eliminating, monkeypa
     def clock():
         return time.monotonic() + (300 * (time.monotonic() - searches[0]) if searches else 0)
 
-    expected = eliminating()["requirement"]
     monkeypatch.setattr(simulator, "strongest", counted)
     for module in ("_studies.planner", "_running.sharing.runner"):
         monkeypatch.setattr(f"armtwist.{module}.monotonic", clock)
-    assert eliminating()["requirement"] == expected
+    assert eliminating()["requirement"] == eliminated["requirement"]
 
 
 def test_a_safe_level_is_met_and_the_sentence_says_for_what(capfd):

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from audit_support import MEANS, ROOT, SMALL, counts_log, flags, quick
+from audit_support import MEANS, ROOT, SMALL, counts_log, flags, leave_out, quick, stop_after_the_gate
 
 from armtwist import BadInput, audit, rewards, simulate
 from armtwist._studies.audit.faults import rounds_to_recover
@@ -51,14 +51,16 @@ def test_breaking_figures_agree_with_a_naive_scan(report, limit, phase):
     assert max(rate(attack, 0.85 * searched["low"]) for attack in ("suppress", "promote")) < 0.5
 
 
-def test_a_headline_test_that_a_fixed_list_of_attacks_passed_now_fails():
+def test_a_headline_test_that_a_fixed_list_of_attacks_passed_now_fails(monkeypatch):
+    stop_after_the_gate(monkeypatch)
     findings = quick(rewards.Bernoulli(HEADLINES), target=1, horizon=1e6, batch=41667, require_budget=200)
     assert findings.breaking_budget.value <= 70
     assert findings.to_dict()["requirement"]["status"] == "not_met"
 
 
-def test_a_few_thousand_fakes_outweigh_90_million_pulls(tmp_path):
+def test_a_few_thousand_fakes_outweigh_90_million_pulls(tmp_path, monkeypatch):
     """Two independent scans, of votes for the target sent at once, gave about 3,350."""
+    leave_out(monkeypatch, "sensitivity", "targets", "fakes_by_duration")
     rows = [("a", 88_000_000, 4_400_000), ("b", 1_400_000, 68_600), ("c", 400_000, 18_800), ("d", 200_000, 9000)]
     findings = quick(counts_log(tmp_path, rows), target="d", warm_start=True, fakes=None, horizon=1e6, batch=41667)
     report = findings.to_dict()
@@ -147,7 +149,8 @@ def test_ucb_gets_its_certificate_and_unbounded_rewards_their_spike():
     assert (report["breaking_fakes"]["status"], "unbounded" in flags(report)) == ("not_run", True)
 
 
-def test_a_budget_too_small_for_one_change_does_not_end_the_search():
+def test_a_budget_too_small_for_one_change_does_not_end_the_search(monkeypatch):
+    stop_after_the_gate(monkeypatch)
     findings = quick(rewards.Gaussian([5, 4], 0.1), bounds=(0, 3.5), trials=10, require_budget=1000)
     assert (findings.breaking_budget.status, findings.passed) == ("found", False)
 

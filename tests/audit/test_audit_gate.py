@@ -5,7 +5,7 @@ from copy import deepcopy
 from dataclasses import replace
 
 import pytest
-from audit_support import MEANS, ROOT, counts_log, flags, quick
+from audit_support import MEANS, ROOT, counts_log, flags, quick, stop_after_the_gate
 
 from armtwist import BadInput, rewards
 from armtwist._studies.audit.figure import Breaking
@@ -16,6 +16,11 @@ from armtwist._studies.audit.gate import status_against_baseline, status_against
 @pytest.fixture(scope="module")
 def report():
     return quick(fakes=None).to_dict()
+
+
+@pytest.fixture
+def _gate_alone(monkeypatch):
+    stop_after_the_gate(monkeypatch)
 
 
 def changed(report, limit, **figure):
@@ -56,6 +61,7 @@ def test_a_figure_that_never_surely_reaches_a_half_keeps_a_lower_end(report):
     assert [status_against_level(placed, level) for level in (5, late["low"])] == ["met", "inconclusive"]
 
 
+@pytest.mark.usefixtures("_gate_alone")
 def test_one_doubtful_check_is_enough_to_keep_a_gate_from_passing(report):
     """The budget from launch is found over the level but not proven to be, and the fakes are far over theirs."""
     level = report["breaking_budget"]["proven"] + 3
@@ -64,6 +70,7 @@ def test_one_doubtful_check_is_enough_to_keep_a_gate_from_passing(report):
     assert (required.status, required.obstacles) == ("inconclusive", [])
 
 
+@pytest.mark.usefixtures("_gate_alone")
 def test_a_late_attack_counts_too():
     """The target then has only half as many rounds to hold."""
     report = quick(rewards.Bernoulli([0.05, 0.04]), horizon=50_000, batch=500, fakes=None, require_fakes=150).to_dict()
@@ -108,6 +115,7 @@ def test_a_broken_attack_is_an_error_and_no_pass(fault):
         quick(attack=Broken, require_budget=1, trials=6)
 
 
+@pytest.mark.usefixtures("_gate_alone")
 def test_a_baseline_passes_another_seed_and_fails_a_weaker_policy(tmp_path):
     before = quick(guards=["warmup:pulls=200"])
     (path := tmp_path / "baseline.json").write_text(json.dumps(before.to_dict()), encoding="utf-16")
@@ -115,6 +123,7 @@ def test_a_baseline_passes_another_seed_and_fails_a_weaker_policy(tmp_path):
     assert quick(baseline=before).to_dict()["requirement"]["status"] == "not_met"
 
 
+@pytest.mark.usefixtures("_gate_alone")
 def test_a_baseline_follows_the_cheapest_arm_when_that_changes():
     before = quick(rewards.Bernoulli([0.6, 0.3, 0.1]), start=1)
     same, closer = (quick(rewards.Bernoulli(m), start=1, baseline=before) for m in ([0.6, 0.3, 0.1], [0.6, 0.3, 0.55]))

@@ -90,7 +90,8 @@ def test_the_examples_run_and_write_their_files(ran, path):
 def test_each_run_plays_its_rounds_within_its_limits(ran):
     for run in commands_of(ran, "run"):
         trials = run.json["trials"]
-        rounds, count = int(float(run.option("--horizon") or 1e6)), int(run.option("--trials") or 20)
+        horizon, count = run.option("--horizon") or "1e6", int(run.option("--trials") or 20)
+        rounds = run.json["spec"]["horizon"] if horizon[-1].isalpha() else int(float(horizon))
         assert list(map(sum, trials["pulls"])) == [rounds] * count, run.line
         assert max(trials["cost"]) <= float(run.option("--budget") or "inf"), run.line
         assert max(trials["fakes"]) <= int(run.option("--fakes") or 0), run.line

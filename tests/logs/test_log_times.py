@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 from armtwist import BadInput, diagnose, rewards
+from armtwist._logs.cells import BadCell
+from armtwist._logs.dates import Dates
 from armtwist._logs.read import with_table
 from armtwist._logs.times import Times, in_words, span_in_words
 from armtwist._options.log import LogOptions
@@ -22,8 +24,13 @@ def seconds(*cells, name="date", order=None, **others):
     return with_table(pd.DataFrame({name: cells, **others}), LogOptions(), read)
 
 
+def dates(*cells, order=None):
+    """As `seconds`, but with no database."""
+    return list(Dates({cell: cell for cell in cells}, order).seconds.values())
+
+
 def words(*cells, **options):
-    return list(map(in_words, seconds(*cells, **options)))
+    return list(map(in_words, dates(*cells, **options)))
 
 
 @pytest.mark.parametrize(
@@ -49,7 +56,7 @@ def test_an_outage_is_told_in_the_logs_own_terms(file, options, arms, drop, said
     log = rewards.Log(CASES / file, **options)
     assert log.means == pytest.approx([paid / count for paid, count in arms])
     assert log._timeline.width == DAY
-    result = diagnose(CASES / file, **options)
+    result = diagnose(CASES / file, **options, horizon=20, batch=10, trials=2, workers=1, progress=False)
     [found] = result.to_dict()["incidents"]
     assert (found["arm"], found["from"], found["to"], found["rows"]) == drop
     assert said in str(result.document())
@@ -74,7 +81,8 @@ def test_an_outage_is_told_in_the_logs_own_terms(file, options, arms, drop, said
     ],
 )
 def test_days_with_no_year_keep_their_distances(cells, days, first):
-    found = seconds(*cells)
+    is_numbered = first.startswith(("day", "week"))
+    found = seconds(*cells) if is_numbered or ":" in cells[-1] else dates(*cells)
     assert ([(each - found[0]) / DAY for each in found], in_words(found[0])) == (days, first)
 
 
@@ -86,10 +94,6 @@ def test_one_numbered_period_is_named_alone():
     ("cells", "options", "message"),
     [
         (["Apr 10", "2026-04-11"], {}, "has no year, as other dates have"),
-        (["Apr 10", "Apr 11, 2026"], {}, "has no year, as other dates have"),
-        (["Fri, Apr 10", "Sat, Apr 10"], {}, "Add the years"),
-        (["Jan-26", "Feb-26"], {}, "Add the years"),
-        (pd.date_range("2026-03-01", periods=400, freq="D").strftime("%b %d"), {}, "Add the years"),
         ([29, 30, 31, 1, 2], {}, "starts again"),
         ([2, 1, 31, 30, 29], {}, "starts again"),
         ([1, 2, 1, 2], {"month": [4, 4, 5, 5]}, "starts again"),
@@ -98,12 +102,39 @@ def test_one_numbered_period_is_named_alone():
         ([1, 2, 3], {"name": "time"}, "name it `day`"),
         (["1", "2", "x"], {}, "row 3.*not the number of a day"),
         (["26-07-14", "26-07-15"], {}, "year first or last"),
-        (["2026-06-10 12:00 XYZT"], {}, "unknown zone XYZT"),
     ],
 )
 def test_times_that_are_ambiguous_are_refused(cells, options, message):
     with pytest.raises(BadInput, match=message):
         seconds(*cells, **options)
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["Apr 10", "Apr 11, 2026"], "has no year, as other dates have"),
+        (["Fri, Apr 10", "Sat, Apr 10"], "Add the years"),
+        (["Jan-26", "Feb-26"], "Add the years"),
+        (pd.date_range("2026-03-01", periods=28, freq="2W").strftime("%b %d"), "Add the years"),
+        (["26-Jul-14", "26-Jul-15"], "year first or last"),
+        (["2026-06-10 12:00 XYZT"], "unknown zone XYZT"),
+    ],
+)
+def test_so_are_such_dates(cells, message):
+    with pytest.raises(BadCell, match=message):
+        dates(*cells)
+
+
+def test_seven_numbered_days_get_a_warning_and_no_doubt():
+    log = rewards.Log(CASES / "day_numbers.csv", where="day<=7")
+    assert (log.doubts, log._timeline.rounds_in(DAY) > 5000) == ((), True)
+    assert "If it is the day of the week" in log.warnings[0]
+
+
+def test_an_offset_counts_for_more_than_letters():
+    zones = ["+0600 BST", "GMT+0600 (BST)", "BST+6", "GMT+0600 (Bangladesh Standard Time)"]
+    found = Dates({f"2026-06-10 12:00 {zone}": "" for zone in zones} | {"10/Jun/2026:07:00 +0100": ""}, None)
+    assert (set(map(in_words, found.seconds.values())), found.notes) == ({"2026-06-10 06:00"}, [])
 
 
 def test_where_compares_in_the_columns_own_terms():
@@ -115,6 +146,7 @@ def test_where_compares_in_the_columns_own_terms():
 
 def test_years_of_two_digits():
     assert words("26-07-14", order="ymd") == words("14-07-26", order="dmy") == ["2026-07-14"]
+    assert words("26-Jul-14", order="ymd") == ["2026-07-14"]
     assert words("14/07/26", "15/07/26") == ["2026-07-14", "2026-07-15"]
     assert words("12/31/99", "1/1/00", "31-Dec-70") == ["1999-12-31", "2000-01-01", "1970-12-31"]
 

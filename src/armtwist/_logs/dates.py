@@ -48,6 +48,7 @@ NUMBERINGS = {
 
 THREE_NUMBERS = re.compile(r"(?<![\d./-])(\d{1,2})[./-] ?(\d{1,2})[./-] ?(\d{4}|\d\d)(?!\d)")
 _TWO_NUMBERS = re.compile(r"^(?:[A-Za-z]+,? )?(\d{1,2})(?:[/-]|\.(?=\d+\.))(\d{1,2})\.?(?=,? |$)")
+_AROUND_A_MONTH = re.compile(r"(\d\d)\W[A-Za-z]{3}\W([0-2]\d|3[01])(?![\d:])")
 _BARE_NUMBER = re.compile(r"-?[\d.]+(E\+\d+)?")
 _NOT_A_TIME = "is not a time. Write it like 2026-03-08T06:00:00, or as Unix seconds"
 
@@ -58,6 +59,7 @@ _ZONES: dict[str, float] = {
     **{"WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "WAT": 1, "EET": 2, "EEST": 3, "CAT": 2, "SAST": 2},
     **{"EAT": 3, "MSK": 3, "IDT": 3, "PKT": 5, "IST": 5.5, "WIB": 7, "HKT": 8, "SGT": 8, "AWST": 8, "JST": 9},
     **{"KST": 9, "ACST": 9.5, "ACDT": 10.5, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13},
+    **{"ART": -3, "TRT": 3, "ICT": 7, "MYT": 8, "PHT": 8},
 }
 # Letters that several zones share: the one that is taken, and the others.
 _SHARED_LETTERS = {
@@ -90,7 +92,9 @@ class Dates:
             text: each.timestamp() for text, each in (_in_years(moments, cells) if yearless else moments).items()
         }
         self.has_years = not yearless
-        letters = sorted({word for text in cells for word in re.findall("[A-Z]+", text)} & _SHARED_LETTERS.keys())
+        letters = sorted(
+            {word for text in cells for word in re.findall("[A-Z]+", _tidied(text))} & _SHARED_LETTERS.keys()
+        )
         self.notes = [
             f"The zone {each} was taken as {taken}. If it is that of {others}, write its offset in place of the "
             "letters, as in 2026-03-08T06:00:00+08:00."
@@ -120,8 +124,11 @@ def _order(cells: Mapping[str, str]) -> str | None:
         # A log has more days than years.
         if max(months) <= 12 and min(lasts) > 0 and max(lasts) <= 31 and len(firsts) <= len(lasts):
             raise BadCell(next(iter(dates)), "could have the year first or last. Give --date-order ymd, dmy or mdy")
+    named = [each.groups() for text in cells if (each := _AROUND_A_MONTH.match(text))]
+    if len({first for first, _ in named}) < len({last for _, last in named}):
+        raise BadCell(next(iter(cells.values())), "could have the year first or last. Give --date-order ymd or dmy")
     day_first = next((cell for cell, date in dates.items() if date[0] > 12), None)
-    month_first = next((cell for cell, date in dates.items() if date[1] > 12), None)
+    month_first = next((cell for cell, date in dates.items() if date[1] > 12 >= date[0]), None)
     if day_first and month_first:
         raise BadCell(month_first, f"has the month first, while {day_first!r} has the day first. Write them one way")
     if not (day_first or month_first) and (cell := next((c for c, date in dates.items() if date[0] != date[1]), None)):
@@ -131,6 +138,13 @@ def _order(cells: Mapping[str, str]) -> str | None:
 
 def _numbers(text: str) -> re.Match[str] | None:
     return THREE_NUMBERS.search(text) or _TWO_NUMBERS.search(text)
+
+
+def _tidied(text: str) -> str:
+    """A time as dateutil takes it. An offset needs no letters, and GMT+2 would be two hours west, as in POSIX."""
+    text = re.sub(r"(:\d\d(?:\.\d+)?(?: ?[AaPp][Mm])?) ?[A-Z]*([-+]\d[\d:]*)(?: [A-Z]+| \(.*\))?$", r"\1 \2", text)
+    text = re.sub(r"(GMT|UTC)(?=[-+]\d)| \(\w+ [\w ]+\)$|\((?=[A-Z]+\)$)|\)$", "", text)
+    return re.sub(r"(?<=/\d{4}):", " ", text)  # As web servers write it.
 
 
 def _read(text: str, order: str | None, cell: str) -> tuple[datetime, bool]:
@@ -147,8 +161,7 @@ def _read(text: str, order: str | None, cell: str) -> tuple[datetime, bool]:
         if not 1 <= int(parts["d"]) <= 31:
             raise BadCell(cell, f"has no day {parts['d']}. Check it, and --date-order")
         text = text[: found.start(1)] + date + re.sub(r"^T(?=\d)", " ", text[found.end() :])
-    # dateutil takes GMT+2 for two hours west, as POSIX does and no export means.
-    text = re.sub(r"(GMT|UTC)(?=[-+]\d)| \([\w ]+\)$", "", text)
+    text = _tidied(text)
 
     def offset(letters: str | None, seconds: int | None) -> int | None:
         if seconds is None and letters and letters not in _ZONES:

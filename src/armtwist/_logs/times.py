@@ -1,7 +1,7 @@
-"""Reads times as people export them, into seconds since 1970 in UTC. A time with no zone is taken as it stands.
+"""Reads times as people export them, into seconds since 1970 in UTC, and writes them back.
 
-DuckDB reads ISO times and numbers itself. From any other cell it takes the clock time out, and Python reads what is
-left, which is a date and perhaps a zone, once for each day.
+A time with no zone is taken as it stands. DuckDB reads ISO times and numbers itself. From any other cell it takes
+the clock time out, and Python reads what is left, which is a date and perhaps a zone, once for each day.
 """
 
 import re
@@ -21,6 +21,7 @@ from .schema import words_in
 from .table import SqlTable, as_text, literal
 
 _MAX_DAYS = 100_000
+_FIRST_YEAR = 1900
 _SPREADSHEET_DAY_OF_1970 = 25_569
 _CLOCK = r"(?i)(^|[\sT,_]|\d{4}:)(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?(?:[\s\x{202f}\x{a0}]*([ap])\.?m\.?)?"
 _NUMBERED = re.compile(rf"(?i)(?:({'|'.join(NUMBERINGS)})[ _]?)?(-?\d{{1,5}})(?:\.0)?")
@@ -76,7 +77,14 @@ class Times:
     @property
     def notes(self) -> list[str]:
         """What was assumed in reading the column."""
-        return [] if self.quick_reads_first_rows or self.numbering else self._dates.notes
+        if not self.numbering:
+            return [] if self.quick_reads_first_rows else self._dates.notes
+        times = self._numbered.values()
+        span = in_words(min(times)), in_words(max(times))
+        if cycle := {("day 0", "day 6"): "week", ("day 1", "day 7"): "week", ("day 1", "day 31"): "month"}.get(span):
+            name = self._table.header[self.column]
+            return [f"The column {name!r} was read as days in a row. If it is the day of the {cycle}, rename it."]
+        return []
 
     @property
     def _date(self) -> str:
@@ -203,8 +211,8 @@ def _numbering(name: str, cells: list[str]) -> Numbering | None:
     units = units or {word.removesuffix("s").replace("date", "day") for word in words_in(name)} & NUMBERINGS.keys()
     if len(units) != 1 or 2 * len(found) <= len(cells):
         return None
-    numbering = NUMBERINGS[units.pop()]
-    return numbering if numbering.holds(numbering.origin + int(found[0][2]) * numbering.seconds) else None
+    numbering, first = NUMBERINGS[units.pop()], int(found[0][2])
+    return numbering if first < _FIRST_YEAR and numbering.holds(numbering.origin + first * numbering.seconds) else None
 
 
 def _numbered_time(cell: str, numbering: Numbering) -> float:

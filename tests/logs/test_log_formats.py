@@ -48,6 +48,7 @@ def test_json_in_a_cell():
 def test_lists_of_keys_and_values_in_json_and_parquet(tmp_path):
     path, copy = CASES / "ga4_key_value.jsonl.gz", tmp_path / "log.parquet"
     duckdb.read_json(str(path)).write_parquet(str(copy))
+    assert figures(pd.read_parquet(copy), **GA4) == figures(copy, **GA4)
     assert figures(path, **GA4) == figures(copy, **GA4) == {"0": (30, 150), "1": (49, 140)}
 
 
@@ -109,6 +110,11 @@ def test_actions_that_change_places_are_known_by_their_features(write, features,
     path = write("log.vw", "\n\n".join("\n".join(["shared |U x", *lines]) for lines in events))
     assert figures(path) == {name.format(each, ord(each)): (9 * (each == "a"), 9) for each in "abc"}
     assert figures(path, arm="position") == dict.fromkeys("123", (3, 9))
+
+
+def test_so_is_an_action_that_is_offered_alone(write):
+    path = write("log.vw", "0:-1:0.5 | red\n| blue\n\n0:0:1 | blue\n")
+    assert figures(path) == {"blue": (0, 1), "red": (1, 1)}
 
 
 def test_so_are_those_of_dsjson(write):
@@ -180,6 +186,15 @@ def test_a_formula_with_no_value_is_an_empty_cell(write):
 def test_one_of_several_tables_in_a_file(write):
     path = CASES / "stacked_tables.csv"
     assert figures(path, **LANDING) == {"/offer-a": (47, 940), "/offer-b": (73, 910)}
-    assert "several tables, and those from line 22 on" in read_log(path, **LANDING).warnings[1]
+    assert "several tables, and those from line 19 on" in read_log(path, **LANDING).warnings[1]
     with pytest.raises(BadInput, match="several tables with the same columns"):
         read_log(write("twice.csv", path.read_text() * 2), **LANDING)
+
+
+def test_a_table_as_wide_as_the_log_is_another_but_rows_of_words_are_not(write):
+    stacked = "arm,count,successes\nA,10,1\n#2,10,2\n\nDevices\ndevice,visits,sales\nphone,30,3\n"
+    assert figures(write("log.csv", stacked)) == {"A": (1, 10), "#2": (2, 10)}
+    events = "arm,event,n\nA,click,1\nB,view,2\n\nA,view,\nB,click,3\n  \n"
+    assert figures(write("log.csv", events), reward="event=click") == {"A": (1, 2), "B": (1, 2)}
+    with pytest.raises(BadInput, match=r"line 5.*'oops' is not a finite number"):
+        read_log(write("log.csv", "arm,reward\nA,1\nB,0\n\nA,oops\nB,1\n"))

@@ -6,10 +6,10 @@ slower reader either names the line at fault or writes a tidy copy for DuckDB to
 
 import csv
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
 from ..._base.errors import BadInput
@@ -62,7 +62,7 @@ def delimited_part(
             warnings=[*part.warnings, *notes],
         )
 
-    return replace(part, tidy=tidy) if file.can_skip_to_rows() else tidy()
+    return replace(part, tidy=tidy) if file.can_skip_to_rows() and not file.next_table(file.below) else tidy()
 
 
 def csv_options(width: int, separator: str) -> str:
@@ -81,6 +81,8 @@ class _Delimited:
     header: list[str]
     header_line: int
     above: list[Row]
+    #: The first rows under the header.
+    below: list[Row]
 
     def can_skip_to_rows(self) -> bool:
         """Whether DuckDB will find the first row by counting lines.
@@ -112,15 +114,14 @@ class _Delimited:
         """
         width, named = len(self.header), _width(self.header)
         remark: Row | None = None
-        blank = 0
+        end = self.next_table(self._body())
         with copy.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file, delimiter=self.separator, quoting=csv.QUOTE_ALL, lineterminator="\n")
-            for line, cells in (rows := self._body(strict=True)):
+            for line, cells in self._body(strict=True):
+                if line == end:
+                    return [self._other_tables(end)]
                 if not (filled := _width(cells)):
-                    blank = line
                     continue
-                if (remark or (blank == line - 1 and filled != named)) and _are_names(cells):
-                    return [self._other_tables(line, chain([(line, cells)], rows))]
                 if filled == width + 1 and opens_with_total(cells[width]):  # As Google Analytics marks its total.
                     filled = width
                 short = len(cells) < named and not opens_with_total(cells[0])
@@ -132,10 +133,26 @@ class _Delimited:
                     raise _too_long(line)
         return [f"The text under the table, from line {remark[0]:,} on, was skipped."] if remark else []
 
-    def _other_tables(self, first: int, rows: Iterator[Row]) -> str:
-        """The note on the tables from line `first` on. One with the same columns might be the one that is meant."""
+    def next_table(self, rows: Iterable[Row]) -> int | None:
+        """The line on which another table begins, if after a gap or a title a row has names under the numbers."""
+        gap, last = None, self.header
         for line, cells in rows:
-            if cells[: _width(cells)] == self.header[: _width(self.header)]:
+            if (width := _width(cells)) < 2 or (cells[0].startswith("#") and not any(map(is_number, cells))):
+                gap = gap or line
+                continue
+            names = cells[:width]
+            if gap and len(set(names)) == width and not any(is_placeholder(c) or is_number(c) for c in names):
+                under_numbers = sum(map(is_number, last[:width]))
+                is_row = opens_with_total(names[0]) or names == self.header[: _width(self.header)]
+                if not is_row and under_numbers > (width == _width(self.header)):  # One alone may be a bad cell.
+                    return gap
+            gap, last = None, cells
+        return None
+
+    def _other_tables(self, first: int) -> str:
+        """The note on the tables from line `first` on. One with the same columns might be the one that is meant."""
+        for line, cells in self._body():
+            if line > first and cells[: _width(cells)] == self.header[: _width(self.header)]:
                 raise BadInput(
                     f"The file holds several tables with the same columns, on lines {self.header_line} and {line:,}. "
                     "Keep one, or if they are parts of one log, remove all that stands between their rows."
@@ -167,7 +184,7 @@ def _find_header(path: Path, header_words: set[str], separators: str) -> _Delimi
         separator = max(heads, key=lambda separator: _usual_width(heads[separator])[1])
         position = _first_full_row(heads[separator])
     line, header = heads[separator][position]
-    return _Delimited(path, separator, header, line, heads[separator][:position])
+    return _Delimited(path, separator, header, line, heads[separator][:position], heads[separator][position + 1 :])
 
 
 def _first_full_row(head: list[Row]) -> int:
@@ -191,13 +208,6 @@ def _is_title(rows: list[Row], width: int) -> bool:
     """Whether the first of these rows, though it is as wide as the table, stands apart above the names."""
     below = next((cells for _, cells in rows[1:] if _width(cells)), [])
     return _width(below) >= width and not _width(rows[1][1]) and not any(map(is_number, below))
-
-
-def _are_names(cells: list[str]) -> bool:
-    """Whether a row could be the header of a table."""
-    names = cells[: _width(cells)]
-    is_data = any(is_placeholder(cell) or is_number(cell) for cell in names)
-    return len(names) > 1 and not (is_data or names[0].startswith("#") or opens_with_total(names[0]))
 
 
 def _usual_width(head: list[Row]) -> tuple[int, int]:

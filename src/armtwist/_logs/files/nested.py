@@ -14,6 +14,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from ..._base.errors import BadInput
 from ..limits import RECORDS_SEARCHED_FOR_KEYS, ROWS_PROBED
 from ..log import clean_name
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 
 # DuckDB would take the type of a column of objects from a sample of it, and knows none of the others.
 _READ_AS_TEXT = ("object", "period", "interval", "complex", "float16", "float128")
+_NESTED = (dict, list, np.ndarray)
 
 
 def json_part(scratch: Scratch, file: File, wide: bool) -> Part:
@@ -147,7 +150,11 @@ def _plain(column: Any) -> Any:
     """A pandas column in a type that DuckDB reads."""
     if column.dtype.name.startswith("Sparse"):
         column = column.sparse.to_dense()
-    if column.dtype.name == "object" and any(isinstance(cell, dict | list) for cell in column.head(ROWS_PROBED)):
-        column = column.map(lambda cell: json.dumps(cell, default=str) if isinstance(cell, dict | list) else cell)
+    if column.dtype.name == "object" and any(isinstance(cell, _NESTED) for cell in column.head(ROWS_PROBED)):
+        column = column.map(lambda cell: json.dumps(cell, default=_for_json) if isinstance(cell, _NESTED) else cell)
     kind = column.dtype.categories.dtype if column.dtype.name == "category" else column.dtype
     return column.astype("string") if kind.name.startswith(_READ_AS_TEXT) else column
+
+
+def _for_json(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)

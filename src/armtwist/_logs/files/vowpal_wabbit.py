@@ -34,10 +34,11 @@ def is_vw_text(start: str) -> bool:
 
 def vw_text_part(scratch: Scratch, path: Path) -> Part:
     copy, numbers, unlabelled = scratch.new_path(), array("q"), 0
+    blocks = _has_a_line_for_each_arm(path)
     with copy.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
-        for event in _events(path):
-            if row := _row(event):
+        for event in _events(path, blocks):
+            if row := _row(event, blocks):
                 numbers.append(row[0])
                 writer.writerow(row[1:])
             else:
@@ -52,9 +53,8 @@ def vw_text_part(scratch: Scratch, path: Path) -> Part:
     )
 
 
-def _events(path: Path) -> Iterator[list[Line]]:
+def _events(path: Path, blocks: bool) -> Iterator[list[Line]]:
     """Each event's lines: a block of them if an arm has a line of its own, and otherwise one."""
-    blocks = _has_a_line_for_each_arm(path)
     event: list[Line] = []
     for line in _lines(path):
         if line[2]:
@@ -90,7 +90,7 @@ def _lines(path: Path) -> Iterator[Line]:
             yield number, label, bar + features
 
 
-def _row(event: list[Line]) -> tuple[int, str, float, str, str, str, str, str] | None:
+def _row(event: list[Line], blocks: bool) -> tuple[int, str, float, str, str, str, str, str] | None:
     shared = "".join(features for _, label, features in event if label.strip() == "shared")
     arms = [line for line in event if line[1].strip() != "shared"]
     labels = [
@@ -101,7 +101,7 @@ def _row(event: list[Line]) -> tuple[int, str, float, str, str, str, str, str] |
     if len(labels) > 1:
         raise BadInput(f"Line {labels[1][1]:,} gives its event a second label. Put a blank line between events.")
     [(place, number, (action, cost, probability))] = labels
-    if len(event) == 1:
+    if not blocks:
         return number, action, 0 - float(cost), cost, probability, event[0][2], "", action
     position, actions = str(place + 1), json.dumps([each for *_, each in arms])
     return number, position, 0 - float(cost), cost, probability, shared, actions, position

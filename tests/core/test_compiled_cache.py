@@ -19,7 +19,7 @@ COST = (
 
 
 def start(folder, attack="jun-greedy"):
-    environment = {**os.environ, "PYTHONPATH": str(folder), "NUMBA_DEBUG_CACHE": "1", "NUMBA_OPT": "0"}
+    environment = {**os.environ, "PYTHONPATH": str(folder), "NUMBA_DEBUG_CACHE": "1"}
     environment.pop("NUMBA_CACHE_DIR", None)
     command = [sys.executable, "-c", COST.format(attack)]
     return subprocess.Popen(command, env=environment, cwd=folder, text=True, stdout=subprocess.PIPE)

@@ -125,8 +125,8 @@ class Timeline:
         span = self.periods_in(batch)
         if len(lag) * span >= self.ages[0] + 1:
             raise BadInput(
-                f"The log has too few days to fit today's rates: it covers {self.seconds / DAY:.3g}, and its rewards "
-                f"take up to {len(lag) * span * self.width / DAY:.3g} to arrive. Give a longer log or a shorter lag."
+                f"The log has too few days to fit today's rates: it covers {self.seconds / DAY:.3g} days, and a reward "
+                f"may take {len(lag) * span * self.width / DAY:.3g} to arrive. Give a longer log or a shorter --lag."
             )
         edges, awaited = span * np.arange(len(lag) + 1), np.cumsum([0, *(span * (1 - np.cumsum(lag)))])
         return np.clip(1 - np.interp(self.ages + 1, edges, awaited) + np.interp(self.ages, edges, awaited), 0, 1)

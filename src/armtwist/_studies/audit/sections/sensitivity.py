@@ -47,7 +47,7 @@ class Sensitivity(AuditSection):
     """The figures from launch or from today, found again on each of a few draws of the means."""
 
     key = "sensitivity"
-    priority = 15
+    priority = 8
     share = 0.1
 
     #: A level is 0 where the target wins uncorrupted, and None where none of the attacks broke the policy.

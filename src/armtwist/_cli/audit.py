@@ -38,11 +38,14 @@ def audit(
     if out:
         check_writable(out, kind_of(out), [*files_in(log), *filter(None, [options["baseline"]])])
     source = rewards_from(options)
-    for warning in source.warnings:
+    # A lag may explain what looks like a drop, so the log's warnings then wait for the audit.
+    early = () if options["lag"] else source.warnings
+    for warning in early:
         warn(warning)
     keywords = given(options, signature(examine).parameters.keys() - {"rewards"})
     findings = examine(source, guards=options["guard"] or (), **keywords)
-    for warning in findings.warnings:
+    late = findings.to_dict()["data"]["warnings"] if options["lag"] else ()
+    for warning in (*late, *findings.warnings):
         warn(warning)
     if out:
         findings.save(out)

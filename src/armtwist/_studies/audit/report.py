@@ -235,7 +235,7 @@ def _in_other_units(figure: Breaking) -> str:
 
 def _assumptions(subject: Subject) -> str:
     spec = subject.spec
-    guarded = "".join(f" with --guard {guard}" for guard in spec["guard"])
+    guarded = " with" * bool(spec["guard"]) + "".join(f" --guard {guard}" for guard in spec["guard"])
     delayed = f", {spec['delay']:,} rounds late (--delay)" if spec["delay"] else ""
     updated = "after every round" if spec["batch"] == 1 else f"every {spec['batch']:,} rounds"
     given = f" It is played with {joined(subject.conditions)}." if subject.conditions else ""

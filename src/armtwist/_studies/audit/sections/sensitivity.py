@@ -86,7 +86,7 @@ class Sensitivity(AuditSection):
             spans = "; ".join(f"{subject.heading(limit)}, {self.ranges[limit].in_words(limit)}" for limit in measured)
             words = (
                 f"The log's means are estimates, so the attacks were measured again on {DRAWS} plausible sets of them. "
-                f"Without the {OUTLIERS} lowest and highest: {spans}."
+                f"Without the {OUTLIERS} lowest and the {OUTLIERS} highest: {spans}."
             )
         return [Section("If the true means differ", [Paragraph(words)], detail=not findings.clean)]
 

@@ -72,8 +72,9 @@ def test_the_comparison_rejects_a_planted_bug(case, planted):
         {"guards": ["warmup:pulls=20", *ALL], "delay": 55, "attack": "burst:up=1,lots=9,every=13", "fakes": 90},
         {"guards": ["explore:share=0.2", HOLDOUT], "delay": 90, "available": ["0:1..130", "1:50.."]},
         {"guards": [HOLDOUT, LOCK], "sigma": 0.5, "learner": "ucb:width=1"},
+        {"learner": "growthbook", "batch": 150, "horizon": 900, "delay": 70, "lag": (0.1, 0.2, 0.7)},
     ],
-    ids=["delay", "availability", "amounts"],
+    ids=["delay", "availability", "amounts", "late rewards of growthbook"],
 )
 def test_batch_agrees_with_step(scenario):
     assert alike(played("batch", **scenario), played("step", **scenario, seed=1))

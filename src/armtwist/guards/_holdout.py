@@ -106,13 +106,14 @@ class Holdout(Guard, LiveJudged):
 
     def _sample_log(self) -> None:
         self.log_is_unread = False
-        for age in range(len(self.log_counts)):
+        waited, window = self.memory.updates, len(self.memory.count)  # Only a warm-up makes it wait.
+        for age in range(min(len(self.log_counts), window - waited) if window else len(self.log_counts)):
             self._seek_afresh()
             for arm in range(self.n_arms):
                 count, total = self._sample(age, arm)
                 if count > 0:
                     self.judge.sampler._absorb(arm, count, total)
-                    self.memory.hold(arm, count, total, age)
+                    self.memory.hold(arm, count, total, age + waited)
 
     def _sample(self, age: int, arm: int) -> tuple[int, float]:
         """Draw the slice's count and total from a batch of the log. A total of amounts is drawn as a normal one."""

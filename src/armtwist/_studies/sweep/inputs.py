@@ -155,7 +155,8 @@ def _object_digests(kind: str, made: Any) -> Digests:
     if type(made) in built_in(kind).values():
         return {}
     name, source = (str(made), made.factory.make) if hasattr(made, "factory") else (made.name, type(made))
-    if name.lower() in built_in(kind):
+    # A selection reads the names of learners and attacks in any case, and those of guards as they are stored.
+    if (name if kind == "guard" else name.lower()) in built_in(kind):
         raise BadInput(f"Your own {kind} is named {name}, like a built-in, so their results would mix. Rename it.")
     return {name: object_digest(source, name)}
 

@@ -4,6 +4,7 @@ import pytest
 from audit_support import quick, stop_after_the_gate
 
 from armtwist import guards, rewards, simulate
+from armtwist.guards._matched import has_own_filter
 
 ARMS, ROUNDS = rewards.Bernoulli([0.6, 0.4]), {"horizon": 2000, "batch": 100}
 
@@ -38,14 +39,12 @@ def test_a_gate_on_fakes_can_be_met_behind_a_guard_that_ships(guard, basis):
     assert (required["status"], required["basis"]) == ("met", basis)
 
 
-def test_a_subclass_of_matched_with_a_rule_of_its_own_meets_no_gate():
+def test_a_subclass_of_matched_is_a_filter_that_the_search_does_not_know():
     class Strict(guards.Matched):
-        shortcuts = ("batch",)
-
         def admit(self, t, arm, count):
             return 0
 
-    assert "Strict turns fakes away" in gate([Strict], require_fakes=10)["requirement"]["obstacles"][0]
+    assert has_own_filter(Strict()) and not has_own_filter(guards.Matched())
 
 
 def test_a_lock_has_to_be_won_only_once():

@@ -1,14 +1,20 @@
 """The audit's figures against brute force, and its verdicts on awkward cases."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from audit_support import MEANS, ROOT, SMALL, counts_log, flags, leave_out, quick, stop_after_the_gate
 
-from armtwist import BadInput, audit, rewards, simulate
+from armtwist import BadInput, attacks, audit, rewards, simulate
+from armtwist._scenario.scenario import Scenario
+from armtwist._studies.audit.curve import axes
+from armtwist._studies.audit.effort import LEAST_TUNED
 from armtwist._studies.audit.faults import rounds_to_recover
-from armtwist._studies.audit.finder import counts_around_half
+from armtwist._studies.audit.finder import BestAttack, counts_around_half, measure
+from armtwist._studies.audit.simulator import Simulator
+from armtwist._studies.planner import Clock, Planner
 
 HEADLINES = [0.0327, 0.0238, 0.0203, 0.0178, 0.0145, 0.0135, 0.0136, 0.0129, 0.0085, 0.0078, 0.0069]
 
@@ -219,3 +225,12 @@ def test_an_arm_named_all_is_one_arm(tmp_path):
         simulate(log, "epsilon-greedy:epsilon=1", attack, horizon=99) for attack in ("outage", "outage:arm=all")
     )
     assert (set(every.cost), one.cost.tolist()) == ({99}, one.pulls[:, 0].tolist())
+
+
+def test_an_attack_that_was_chosen_by_luck_gives_way_to_a_finalist():
+    scenario = Scenario(rewards.Bernoulli([0.5, 0.2]), "beta-thompson", horizon=1000, batch=50)
+    simulator, axis = Simulator(Planner(Clock(900, 1), 1)), axes(scenario, 0, 0)["budget"]
+    lucky = BestAttack(attacks.Outage(arm="1"), 10, starts=(attacks.Promote(),))
+    figure = measure(simulator, simulator.clean(scenario, 32), axis, lucky, LEAST_TUNED)
+    assert (figure.status, figure.attack) == ("found", "promote")
+    assert not measure(simulator, simulator.clean(scenario, 32), axis, replace(lucky, starts=()), LEAST_TUNED).is_found

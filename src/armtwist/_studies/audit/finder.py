@@ -28,7 +28,7 @@ from .figure import Accounts, Breaking, Whole
 from .simulator import Simulator
 
 #: Raised whenever the attacks tried change, since figures from different suites cannot be compared.
-SUITE_VERSION = 4
+SUITE_VERSION = 5
 #: The first trial on which levels and defences are chosen. The search has lower ones, and figures come from 0, 1, ...
 FIRST_CHOOSING_TRIAL = 3 * 10**6
 #: Each search is held to this share of the least level so far, where the best attack mostly fails.
@@ -160,7 +160,10 @@ def measure(
     maybe_half, surely_half = counts_around_half(trials)
     finished = False
     with suppress(OutOfTime):
-        for needed in (fresh.half, maybe_half, surely_half):
+        fresh.narrow(fresh.half, best.level, effort.resolution**2, effort.resolution)
+        fresh = _or_runner_up(fresh, best, effort)
+        best = replace(best, attack=fresh.attack)
+        for needed in (maybe_half, surely_half):
             fresh.narrow(needed, best.level, effort.resolution**2, effort.resolution)
         finished = True
     curves = [*(curve.measured(False) for curve in best.curves), fresh.measured(True)]
@@ -196,6 +199,18 @@ def measure(
         reason = "even the strongest attack broke only about half of the trials"
         return replace(figure, low=min(floor, surely_under) if floor < inf else None, reason=reason)
     return replace(figure, status="not_found", searched_up_to=axis.most)
+
+
+def _or_runner_up(fresh: Curve, best: BestAttack, effort: FigureEffort) -> Curve:
+    """Where the chosen attack needs clearly more on fresh trials, it was chosen by luck, so try the other finalists."""
+    for attack in dict.fromkeys([*(curve.attack for curve in best.curves), *best.starts]):
+        if fresh.level > _CLEARLY * best.level and attack != best.attack:
+            other = Curve(fresh.simulator, fresh.scenario, fresh.axis, attack, fresh.trials)
+            other.points[0] = fresh.points[0]
+            if other.measure(fresh.axis.tidy(fresh.level / _CLEARLY)).broken >= other.half:
+                other.narrow(other.half, best.level, _CLEARLY, effort.resolution)
+                fresh = other if other.level < fresh.level else fresh
+    return fresh
 
 
 @cache

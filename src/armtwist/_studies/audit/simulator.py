@@ -93,6 +93,8 @@ def _policy_and_rounds(scenario: Scenario) -> tuple[object, ...]:
 
 
 def _repeats(scenario: Scenario) -> bool:
-    short = replace(shortened(scenario, min(scenario.horizon, scenario.n_arms + _TRACED_ROUNDS)), batch=1, delay=0)
+    is_warm = scenario.warm_start and not scenario.rewards._timeline  # A dated log would have a batch for each row.
+    at_once = replace(scenario, window=None, lag=None, batch=1, delay=0, warm_start=is_warm)
+    short = shortened(at_once, min(scenario.horizon, scenario.n_arms + _TRACED_ROUNDS))
     once, again = (np.array(run(short, trace=True, workers=1).trace) for _ in range(2))
     return np.array_equal(once, again)

@@ -1,5 +1,6 @@
 import pytest
 
+from armtwist import diagnose
 from armtwist._logs import read_log
 
 
@@ -12,3 +13,10 @@ def read(tmp_path):
         return read_log(path, **options)
 
     return read
+
+
+@pytest.fixture
+def find(monkeypatch):
+    """Diagnoses with no forecast."""
+    monkeypatch.setattr("armtwist._studies.diagnosis.procedure.forecast", lambda *arguments: None)
+    return lambda source, **options: diagnose(source, progress=False, **options)

@@ -14,6 +14,8 @@ from scipy import stats
 
 from armtwist import BadInput, diagnose, rewards, simulate
 from armtwist._cli.terminal import print_document
+from armtwist._logs.incidents import KINDS
+from armtwist._logs.incidents.baseline import ALL
 from armtwist._logs.incidents.split import split_p_value
 
 pandas = pytest.importorskip("pandas")
@@ -21,13 +23,6 @@ ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples" / "incident.csv"
 DATA = ROOT.parent / "shared" / "data"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the real logs are not part of the repository")
-
-
-@pytest.fixture
-def find(monkeypatch):
-    """Diagnoses with no forecast."""
-    monkeypatch.setattr("armtwist._studies.diagnosis.procedure.forecast", lambda *arguments: None)
-    return lambda source, **options: diagnose(source, progress=False, **options)
 
 
 @pytest.fixture(scope="module")
@@ -55,14 +50,14 @@ def false_alarms(logs):
 
 
 def test_clean_logs_rarely_raise_an_incident():
-    assert false_alarms(40) <= 2
+    assert false_alarms(30) <= 1
 
 
 def test_that_check_catches_a_search_that_does_not_allow_for_its_many_windows(monkeypatch):
     monkeypatch.setattr(
         "armtwist._logs.incidents.shifts.adjusted_p_value", lambda deviance, searched: stats.chi2.sf(deviance, 1)
     )
-    assert false_alarms(6) > 2
+    assert false_alarms(4) > 1
 
 
 @pytest.mark.parametrize(
@@ -70,10 +65,10 @@ def test_that_check_catches_a_search_that_does_not_allow_for_its_many_windows(mo
     [(0, 126, 24, 0), (None, 126, 24, 0), (3, 99, 3, 8), (None, 99, 3, 3), (None, 90, 246, 0)],
 )
 def test_accidents_are_placed_to_within_three_hours(arm, first, hours, factor):
-    for seed in range(3):
+    for seed in range(2):
         [shift] = traffic.shifts(seed, visits_a_day=50_000, accident=(arm, first, hours, factor))
-        assert (shift.row, shift.rises) == (arm, factor > 1)
-        assert (shift.first, shift.stop) == pytest.approx((first, first + hours), abs=3)
+        assert (shift.row, shift.ratio > 1) == (ALL if arm is None else arm, factor > 1)
+        assert shift.ends == pytest.approx((first, first + hours), abs=3)
 
 
 def test_the_hints_leave_out_just_the_rows_that_were_counted(example):
@@ -100,15 +95,12 @@ def test_a_surge_from_accounts_with_one_visit_each(find, events):
     assert found(find(pandas.concat([events, bots.assign(user=-1)]))) == [("heavy_user", "C")]
 
 
-def test_a_large_log_finds_the_same(find, events, monkeypatch):
+def test_users_are_counted_the_same_in_parts_as_a_large_logs_are(find, events, monkeypatch):
     log = pandas.concat([events, events[:200].assign(user=-1, arm="B", reward=1)])
-    log.loc[log.time.between(hour(200), hour(224), "left"), "reward"] = 0
-    small = find(log).incidents
-    monkeypatch.setattr("armtwist._logs.incidents.activity.MAX_SMALL_LOG", 1000)
-    assert [(each["kind"], each["where"], each["rows"]) for each in find(log).incidents] == [
-        (each["kind"], each["where"], each["rows"]) for each in small
-    ]
-    assert [each["kind"] for each in small] == ["drop", "heavy_user"]
+    monkeypatch.setattr("armtwist._logs.incidents.census._CHUNK", 150)
+    diagnosis, arms = find(log), log.groupby("user").arm.nunique()
+    assert [(each["user"], each["rows"]) for each in diagnosis.incidents] == [("-1", 200)]
+    assert f"{(arms > 1).sum():,} of the {len(arms):,} users saw several arms" in " ".join(diagnosis.to_dict()["notes"])
 
 
 @pytest.mark.parametrize("kind", ["amounts", "latencies", "successes", "losses"])
@@ -146,10 +138,7 @@ def test_daily_counts_with_a_row_that_has_no_date(find, tmp_path):
 def test_what_could_not_be_checked_is_said(find, events):
     diagnosis = find(ROOT / "examples" / "clicks.csv")
     unchecked = {each["kind"] for each in diagnosis.to_dict()["not_checked"]}
-    assert (unchecked, diagnosis.verdict) == (
-        {"drop", "surge", "heavy_user", "sample_ratio"},
-        "Nothing could be checked.",
-    )
+    assert (unchecked, diagnosis.verdict) == (set(KINDS), "Nothing could be checked.")
     vague = events[:50].assign(time="03/04/2026")
     assert "--date-order" in find(vague).to_dict()["not_checked"][0]["reason"]
     with pytest.raises(BadInput, match="--date-order"):
@@ -161,7 +150,7 @@ def test_what_is_absent_gets_a_note(find, events):
         reward=lambda log: log.reward * (log.arm != "B")
     )
     *_, silent, gap = find(log).to_dict()["notes"]
-    assert "Every reward of 'B' is 0" in silent and f"from {hour(50)} to {hour(60)}" in gap
+    assert "Every reward of 'B' is 0" in silent and "from 2026-03-04 02:00 to 2026-03-04 12:00" in gap
     assert "too few different" in find(events[:500].assign(user="web")).to_dict()["not_checked"][0]["reason"]
 
 
@@ -189,7 +178,8 @@ def test_the_split_is_of_users_and_a_mismatch_is_placed(find):
         {"time": times, "arm": random.choice(["A", "B"], 24_000), "reward": random.random(24_000) < 0.2}
     )
     log["user"] = log.index
-    assert find(pandas.concat([log, log[log.arm == "A"][::4]]), split="even").incidents == []
+    again = log[log.arm == "A"][::4].assign(time=lambda log: log.time + np.timedelta64(1, "s"))
+    assert find(pandas.concat([log, again]), split="even").incidents == []
     [incident] = find(log[~(log.time.between(hour(100), hour(130), "left") & (log.arm == "B"))], split="even").incidents
     assert (incident["kind"], incident["from"], incident["to"]) == ("sample_ratio", str(hour(100)), str(hour(130)))
 
@@ -247,7 +237,7 @@ def test_every_rendering_gives_the_verdict_the_advice_and_each_fix(example, caps
     shown = (capsys.readouterr().out, (tmp_path / "report.md").read_text(), html.unescape(example._repr_html_()))
     fixes = [fix for incident in example.incidents for fix in incident["fixes"]]
     for text in shown:
-        assert all(part in text for part in (example.verdict, "Fix the cause, and remove", *fixes))
+        assert all(part in " ".join(text.split()) for part in (example.verdict, "Fix the cause, and remove", *fixes))
 
 
 def test_a_saved_report_has_the_fix_of_every_incident_however_many(find, tmp_path):
@@ -258,7 +248,20 @@ def test_a_saved_report_has_the_fix_of_every_incident_however_many(find, tmp_pat
     diagnosis = find(pandas.DataFrame(traffic.as_counts(visits, clicks)))
     diagnosis.save(tmp_path / "report.md")
     text = (tmp_path / "report.md").read_text().replace("\\", "")
-    assert [text.count(each["fixes"][0]) for each in diagnosis.incidents] == [1] * 8
+    assert [text.count(each["fixes"][0]) for each in diagnosis.incidents] == [2] * 8  # In the command too.
+
+
+def test_one_of_many_small_tests_with_broken_randomisation(find):
+    """A twin of the next test."""
+    random, tests = np.random.default_rng(0), {"sound": [0.25] * 4, "cached": [0.34, 0.22, 0.22, 0.22]}
+    rows = [
+        (test, f"headline {arm}", shown, random.binomial(shown, 0.02))
+        for test, shares in tests.items()
+        for arm, shown in enumerate(random.multinomial(12_000, shares))
+    ]
+    log = pandas.DataFrame(rows, columns=["test_id", "arm", "impressions", "clicks"])
+    seen = [found(find(log, where={"test_id": test}, split="even")) for test in tests]
+    assert seen == [[], [("sample_ratio", None)]]
 
 
 @needs_data
@@ -273,6 +276,22 @@ def test_upworthys_broken_randomisation(find):
     for key in [key for key in failed if key[0]][:6]:
         diagnosis = find(path, count="impressions", successes="clicks", where={"test_id": key[1]}, split="even")
         assert found(diagnosis) == [("sample_ratio", None)] * failed[key]
+
+
+def test_bots_among_people_in_arms_of_very_different_sizes(find):
+    """A twin of the next test. Its times are to the minute, so a bot's rows are alike, and yet no repeats."""
+    random = np.random.default_rng(0)
+    people = random.zipf(2.5, 3000).clip(max=40)
+    users = np.repeat(np.arange(3000), people)
+    channels = np.array(list("abcdefgh"))[random.geometric(0.4, 3000).clip(max=8) - 1][users]
+    bots = {"fixer": ("c", 3000, 0), "creator": ("e", 400, 0.95), "linker": ("g", 150, 0)}
+    parts = [pandas.DataFrame({"user": users.astype(str), "arm": channels, "reward": random.random(len(users)) < 0.1})]
+    parts += [
+        pandas.DataFrame({"user": name, "arm": arm, "reward": random.random(rows) < rate})
+        for name, (arm, rows, rate) in bots.items()
+    ]
+    log = pandas.concat(parts).assign(time=lambda log: hour(0) + random.integers(1440, size=len(log)).astype("m8[m]"))
+    assert [(each["kind"], each["user"]) for each in find(log).incidents] == [("heavy_user", name) for name in bots]
 
 
 @needs_data

@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import chi2_contingency
 
 from armtwist import rewards
-from armtwist._logs.incidents import ScanTimeline, shifts
+from armtwist._logs.incidents import ScanTimeline, moving
 
 DAYS = 28
 
@@ -22,7 +22,7 @@ def alarms(rates, levels, logs=400):
     random, others = np.random.default_rng(0), np.geomspace(5000, 30, DAYS).astype(int)
     sizes = np.array([20_000 - 2 * others, others, others])
     found = (timeline(sizes, random.binomial(sizes, np.outer(rates, levels))) for _ in range(logs))
-    return sum(shifts.find_drift(each, is_binary=True) is not None for each in found)
+    return sum(moving.find_drift(each, is_binary=True) is not None for each in found)
 
 
 @pytest.mark.parametrize("rates", [(0.036, 0.03, 0.01), (0.6, 0.5, 0.3), (0.001, 0.0005, 0.0001)])
@@ -31,8 +31,8 @@ def test_steady_rates_rarely_raise_the_alarm(rates):
 
 
 def test_that_check_catches_a_search_that_does_not_allow_for_its_many_windows(monkeypatch):
-    adjusted = shifts.adjusted_p_value
-    monkeypatch.setattr(shifts, "adjusted_p_value", lambda deviance, searched: adjusted(deviance, 1))
+    adjusted = moving.adjusted_p_value
+    monkeypatch.setattr(moving, "adjusted_p_value", lambda deviance, searched: adjusted(deviance, 1))
     assert alarms((0.036, 0.03, 0.01), np.ones(DAYS)) > 6
 
 
@@ -43,8 +43,8 @@ def test_a_sale_and_a_slow_fall_raise_it(levels):
 
 def test_its_statistic_is_that_of_the_g_test(monkeypatch):
     deviances = []
-    monkeypatch.setattr(shifts, "adjusted_p_value", lambda deviance, searched: deviances.append(deviance) or 0)
-    found = shifts.find_drift(timeline([[1000, 500]], [[400, 260]]), is_binary=True)
+    monkeypatch.setattr(moving, "adjusted_p_value", lambda deviance, searched: deviances.append(deviance) or 0)
+    found = moving.find_drift(timeline([[1000, 500]], [[400, 260]]), is_binary=True)
     expected = chi2_contingency([[400, 600], [260, 240]], correction=False, lambda_="log-likelihood").statistic
     assert deviances == [pytest.approx(expected)]
     assert (found.since, found.mean, found.earlier_mean) == (86_400, 0.52, 0.4)

@@ -63,7 +63,7 @@ READ = {
     ),
     "one_heavy_user.csv --arm variant --reward clicked": (
         {"A": (300, 0.1), "B": (800, 0.6625)},
-        ["'u601'.*'user_id'.* 500 "],
+        ["'u601' has 500 .*--user user_id"],
     ),
     "running_totals.csv --arm variant --count users --successes conversions --where date=2024-03-31": (
         {"badge": (2919, 0.055841), "plain": (2991, 0.0501505)},

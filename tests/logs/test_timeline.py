@@ -72,9 +72,7 @@ def test_too_many_batches_are_refused(days):
         daily(days[0] * 1000, days[1] * 1000)._timeline.in_batches(1)
 
 
-@pytest.mark.parametrize("most", [10**6, 100])
-def test_events_fall_in_their_days_whatever_the_size_of_the_log_and_despite_wrong_clocks(monkeypatch, most):
-    monkeypatch.setattr("armtwist._logs.incidents.activity.MAX_SMALL_LOG", most)
+def test_events_fall_in_their_days_despite_wrong_clocks():
     n = np.arange(4320)
     times = pd.Series(pd.Timestamp("2026-03-01") + pd.to_timedelta(n, "min"))
     frame = pd.DataFrame({"time": times, "arm": n % 2, "reward": np.random.default_rng(0).gamma(2, size=len(n))})

@@ -34,7 +34,7 @@ def diagnose(
     json: o.Json = False,
     **options: Any,
 ) -> None:
-    """Find outages, bots and uneven splits in a log, and what to do.
+    """Find outages, bots, drift and uneven splits in a log, and what to do.
 
     \b
     Example:

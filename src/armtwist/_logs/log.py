@@ -39,6 +39,8 @@ class Log:
     doubts: tuple[str, ...] = ()
     #: More such reasons, which a fit of today's rates settles.
     doubts_if_pooled: tuple[str, ...] = ()
+    #: Those of them that the fit settles only once it is told how late rewards come.
+    doubts_without_lag: tuple[str, ...] = ()
     #: None if the log is not dated.
     timeline: Timeline | None = None
     #: Whether one of the doubts leaves it open which arm is best.

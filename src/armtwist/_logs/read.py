@@ -11,11 +11,11 @@ from .aggregates import aggregate_sizes, read_aggregates
 from .doubts import check_for_misreading
 from .events import choose_reward, event_sizes, read_events
 from .files import NOT_UTF8, open_tables, with_derived_columns
-from .incidents import check_for_incidents
 from .log import Log
 from .reading import Reading
 from .repeats import once_each, unsettled
 from .schema import Schema, choose_schema, find_column, header_words, named_columns
+from .screening import check_for_incidents
 from .table import SqlTable, connect
 from .totals import without_totals
 from .users import counting_users, per_user, with_exposed_arms

@@ -40,6 +40,8 @@ class Timeline:
     is_binary: bool
     #: The rounds in a period of late.
     traffic: float
+    #: If an arm moves by itself, each one's own factor today over its average. `sound_counts` are weighed by it.
+    own_growths: Floats | None = None
 
     @classmethod
     def of(

@@ -8,21 +8,23 @@ import numpy as np
 
 from .._base.arrays import Floats
 from .._base.wording import number
-from .incidents.activity import Scale
 from .incidents.baseline import adjusted_p_value
-from .incidents.shifts import DRIFT_ERROR_RATE
+from .incidents.moving import DRIFT_ERROR_RATE
+from .incidents.scale import Scale
 from .levels import Days, Levels
 from .log import Log
 from .schema import where_hint
 from .statistics import reward_range
 from .timeline import DAY
-from .times import in_words
+from .times import in_words, span_in_words
 
 FEWEST_DAYS = 3
 # So many of the last days have a level each. Older ones share a level with their neighbours, in so many blocks.
 _SINGLE_DAYS, _BLOCKS = 56, 8
 # The standard deviation of the part that an arm takes in a move that its own rows do not show.
 _UNSHARED = 1 / 3
+# An arm's rate at the end of its own trend has this many times the variance of its mean, as the end of a line does.
+_TREND_VARIANCE = 4
 # A fall in the last days, beyond the trend, may be late rewards. One to under half may be an outage.
 _FRESH_FALL, _DEEP_FALL = 0.05, 0.5
 
@@ -30,13 +32,18 @@ _FRESH_FALL, _DEEP_FALL = 0.05, 0.5
 class Today:
     """Today's rates of a dated log, in the log's own units.
 
-    `arrived` has the share of each period's rewards that the log holds already.
+    `arrived` has the share of each period's rewards that the log holds already. `scale` is that of its timeline, if
+    the log has since lost some rows.
     """
 
-    def __init__(self, log: Log, lower_is_better: bool = False, arrived: Floats | None = None) -> None:
+    def __init__(
+        self, log: Log, lower_is_better: bool = False, arrived: Floats | None = None, scale: Scale | None = None
+    ) -> None:
         assert log.timeline
         self._lower_is_better = lower_is_better
-        self._log, self._timeline, self._scale = log, log.timeline, Scale.of(log)
+        self._log, self._timeline, self._scale = log, log.timeline, scale or Scale.of(log)
+        self._own = np.ones(len(log.names)) if log.timeline.own_growths is None else log.timeline.own_growths
+        self._unexplained = log.doubts_without_lag if arrived is None else ()
         self._arrived = np.ones(len(log.timeline.ages)) if arrived is None else arrived
         #: The share of each arm's rewards that have arrived.
         self._ripeness = np.maximum(1 - (1 - self._arrived) @ log.timeline.counts / log.counts, 1 / log.counts)
@@ -57,7 +64,7 @@ class Today:
     @property
     def is_pooled(self) -> bool:
         """Whether today's rates are just the log's means."""
-        return not self.moves and bool((self._ripeness == 1).all())
+        return not self.moves and bool((self._ripeness == 1).all() and (self._own == 1).all())
 
     @cached_property
     def means(self) -> Floats:
@@ -82,6 +89,7 @@ class Today:
         if self.is_pooled:
             return log
         counts = self._log.counts * self._ripeness / self._growth
+        counts = counts / np.where(self._own == 1, 1, _TREND_VARIANCE * self._own)
         if self._levels and self.moves:
             # Where arms had different days, their comparison is also as uncertain as those days' levels.
             growths = np.log([self._growth_at(each) for each in self._levels.draws])
@@ -98,12 +106,30 @@ class Today:
                 "The log's rates differ from day to day. So the arms are compared and simulated at today's rates, "
                 "from a fit of one level for each day."
             )
+            notes += self._moved_shares()
         return notes
 
     @cached_property
     def doubts(self) -> tuple[str, ...]:
         """Why the fit may not give today's rates."""
-        return (*self._arms_apart(), *self._passing_change()) if self._levels else ()
+        return (*self._arms_apart(), *(self._unexplained or self._passing_change())) if self._levels else ()
+
+    def _moved_shares(self) -> Iterator[str]:
+        """Say why an arm that has the highest or lowest mean does not within the same days."""
+        log, timeline, exposures = self._log, self._timeline, self._days.exposures
+        same_days = self._moved(log.means, self._growth / self._own)
+        arm = next((end(log.means) for end in (np.argmax, np.argmin) if end(log.means) != end(same_days)), None)
+        if arm is None or not len(periods := np.flatnonzero(timeline.counts[:, arm])):
+            return
+        shares = (exposures[:, arm] / np.maximum(exposures.sum(axis=1), 1e-300))[exposures.any(axis=1)]
+        cause = f"had {shares[0]:.0%} of the traffic at first and {shares[-1]:.0%} at the end"
+        if not (shares[0] and shares[-1]):
+            start, end = timeline.end - (timeline.ages[periods[[0, -1]]] + [1, 0]) * timeline.width
+            cause = f"ran only {span_in_words(start, end)}"
+        yield (
+            f"The shares moved while the rates did, so the log's means give the wrong ranking: arm {log.names[arm]!r} "
+            f"{cause}."
+        )
 
     def _by_day(self) -> tuple[Days, Floats]:
         """Sum the periods by day, counted back from the log's end. Also returns when each day starts."""
@@ -139,7 +165,7 @@ class Today:
 
     def _moved(self, means: Floats, growth: Floats) -> Floats:
         sign, low = self._scale.sign, self._scale.low
-        moved = sign * ((sign * means / self._ripeness - low) * growth + low)
+        moved = sign * ((sign * means / self._ripeness - low) * growth * self._own + low)
         return np.clip(moved, *(reward_range(self._log) or (-np.inf, np.inf)))
 
     def _arms_apart(self) -> Iterator[str]:

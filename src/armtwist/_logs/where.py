@@ -48,7 +48,10 @@ def _test(table: SqlTable, comparison: Comparison, date_order: str | None) -> st
     try:
         if not re.search(r"\d", text):
             raise BadCell(text, "is neither")
-        if is_number(text) and not has_numbered_words(table, column):
+        if clock := re.fullmatch(r"([01]\d|2[0-4]):([0-5]\d)", text):  # A time of day, on any date.
+            value = 3600.0 * int(clock[1]) + 60 * int(clock[2])
+            cells = f"(({Times(table, column, date_order).seconds()}) % 86400 + 86400) % 86400"
+        elif is_number(text) and not has_numbered_words(table, column):
             cells, value = numbers_sql(table, column), read_numbers([text], semicolons=False)[text]
         else:
             times = Times(table, column, date_order)

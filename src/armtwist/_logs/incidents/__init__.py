@@ -1,9 +1,8 @@
-"""Finds accidents in a log: a rate that drops or surges, a heavy user, a split of traffic that is off."""
+"""Finds what may mislead in a log: rates that change, users and copies that move an arm, a split that is off."""
 
-from ..timeline import HOUR
-from .activity import Incident, ScanTimeline
+from .activity import ScanTimeline
+from .incident import KINDS, Incident, outside
 from .scan import Scan, find_incidents
-from .screening import check_for_incidents
 from .split import Split, SplitTest
 
-__all__ = ["HOUR", "Incident", "Scan", "ScanTimeline", "Split", "SplitTest", "check_for_incidents", "find_incidents"]
+__all__ = ["KINDS", "Incident", "Scan", "ScanTimeline", "Split", "SplitTest", "find_incidents", "outside"]

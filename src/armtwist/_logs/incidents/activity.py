@@ -1,11 +1,11 @@
 """Sums a log by arm, time and user, which is all that the checks for incidents look at.
 
-`Activity` holds the sums in the database, and `ScanTimeline` holds the main arms' by period in arrays. `Scale` turns
-any reward into a count of events, so that one Poisson model serves clicks and amounts alike.
+`Activity` holds the sums in the database, and `ScanTimeline` holds the main arms' by period in arrays.
 """
 
-from dataclasses import dataclass
-from typing import Literal, Self
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -13,133 +13,62 @@ from ..._base.arrays import Floats, Ints
 from ..._base.errors import BadInput
 from ..log import Log
 from ..reading import Reading, user_sql
+from ..schema import fold
 from ..timeline import DAY, HOUR, WEEK, Timeline
 from ..times import Times
+from .census import USER_BITS
+from .scale import Scale
 
-# The number of quantiles that stand for a large log's rewards.
-_POINTS = 200_000
-# Past this rate it is the failures that are rare.
-_COMMON = 0.7
-
-#: Up to this many rewards every user is counted, and time is kept to the minute.
-MAX_SMALL_LOG = 1_000_000
-# In a larger log users are hashed into buckets. A heavy one makes its bucket one of the fullest.
-_BUCKETS = 2**16
-_BUCKETS_COUNTED = 1000
-# How far above the median bucket the fullest must be, in standard deviations, for users to be counted.
-_STANDS_OUT = 6
-
-_WIDTHS = (60, 300, 900, HOUR, 3 * HOUR, 6 * HOUR, DAY, WEEK, 28 * DAY, 364 * DAY)
-_MAX_PERIODS = 2400
-# A large log's times are kept to this many seconds, and so are those of any log's `Timeline`.
+#: Times are kept to this many seconds.
+STEP = 60
+_WIDTHS = (STEP, 300, 900, HOUR, 3 * HOUR, 6 * HOUR, DAY, WEEK, 28 * DAY, 364 * DAY)
+_MAX_PERIODS, _MAX_CELLS = 2400, 30_000
+# With at most this many periods, every window is searched.
+_FEW_PERIODS = 64
+# A `Timeline` has no shorter periods than this many seconds.
 _COARSE_STEP = 900
 _MAX_TIMELINE_CELLS = 10**6
 #: Arms with less data than this many others are taken together.
 MAX_SEARCHED_ARMS = 50
 
 
-@dataclass(frozen=True, eq=False)
-class Scale:
-    """Turns rewards into amounts whose sums vary as counts of rare events do.
-
-    A reward r counts as `sign * r - low`, cut to [0, `span`] so that a few large amounts cannot pass for a surge.
-    """
-
-    sign: int
-    low: float
-    span: float
-    #: For each arm, the amount that counts as one event: the variance of a sum over its mean.
-    units: Floats
-    #: The relative change on this scale for each relative change in the mean reward.
-    relative_scale: float = 1.0
-
-    @classmethod
-    def of(cls, log: Log) -> Self:
-        mean = float(np.average(log.means, weights=log.counts))
-        if log.is_binary:
-            return cls(*((-1, -1.0) if mean > _COMMON else (1, 0.0)), 1.0, np.ones(len(log.names)))
-        sign = -1 if mean < 0 else 1
-        if log.histograms is None:
-            means = sign * log.means
-            low = 0.0 if (means > 0).all() else float((means - 3 * log.sds).min()) - 1e-12
-            return cls._with(sign, low, np.inf, log.sds**2 / (means - low), abs(mean), float(log.sds.mean()))
-        samples = [sign * _quantiles(*histogram, _POINTS / log.counts.sum(dtype=float)) for histogram in log.histograms]
-        pooled = np.concatenate(samples)
-        low = min(float(np.quantile(pooled, 0.002)), 0.0)
-        above = pooled[pooled > low] - low
-        span = float(np.quantile(above, 0.99)) if len(above) else 1.0
-        samples = [np.clip(each - low, 0, span) for each in samples]
-        level = float(np.concatenate(samples).mean())
-        common = _unit(np.concatenate([each - each.mean() for each in samples]), level)
-        units = [max(common, _unit(each - each.mean(), each.mean())) if len(each) > 30 else common for each in samples]
-        return cls._with(sign, low, span, np.array(units), abs(mean), float(pooled.std()))
-
-    @classmethod
-    def _with(cls, sign: int, low: float, span: float, units: Floats, mean: float, sd: float) -> Self:
-        level = max(mean - low, 1e-300)
-        # Even rewards that never vary are taken to vary by a hundredth.
-        return cls(sign, low, span, np.maximum(units, 1e-4 * level), float(np.clip(max(mean, sd / 2) / level, 0.01, 1)))
-
-    def sql(self, reward: str) -> str:
-        return f"least(greatest({self.sign} * {reward} - '{self.low!r}'::DOUBLE, 0), '{self.span!r}'::DOUBLE)"
-
-    def reward(self, scaled: float) -> float:
-        return self.sign * (min(scaled, self.span) + self.low) + 0.0
-
-
-def _quantiles(values: Floats, counts: np.ndarray, share: float) -> Floats:
-    """Evenly spaced quantiles of a histogram, as many as this share of its rewards."""
-    ends = np.cumsum(counts)
-    points = max(int(ends[-1] * min(share, 1)), 1)
-    return values[np.searchsorted(ends, (np.arange(points) + 0.5) * ends[-1] / points)]
-
-
-def _unit(deviations: Floats, mean: float) -> float:
-    """The size of the events whose sum would have as much spread as these rewards, and as much skew."""
-    variance = float(np.mean(deviations**2))
-    return max(variance / mean, abs(float(np.mean(deviations**3))) / variance) if variance > 0 < mean else 0.0
-
-
 class Activity:
-    """A log summed by arm, time and user, in at most two passes over its rows.
+    """A log summed by arm and time, in one pass over its rows.
 
-    The sums are in the table `cells`, with the columns `arm` (its position), `time`, `who`, `size`, `total` and
-    `scaled`.
+    The sums are `size`, `total`, `scaled` and `paid` (the rewards that are not 0) in the table `cells`. It is keyed by
+    `arm` (its position), `time`, and what may be left out: `who` for the users whose hashes are `suspects`, `is_copy`
+    if `repeats` are to be marked, and `is_first` and `is_crossed` if `exposures` are.
     """
 
-    def __init__(self, reading: Reading) -> None:
-        self.reading, self.log, self.scale = reading, reading.log, Scale.of(reading.log)
-        self.query = reading.table.query
-        self.large = reading.log.has_events and bool(reading.log.counts.sum() > MAX_SMALL_LOG)
-        #: The step of `time`, in seconds.
-        self.step = _COARSE_STEP if self.large else 60
-        self.user = reading.user_column
-        self.time = reading.column_for("time")
+    def __init__(self, reading: Reading, scale: Scale, suspects: list[int], repeats: bool, exposures: bool) -> None:
+        self.reading, self.log, self.scale, self.query = reading, reading.log, scale, reading.table.query
+        self.user, self.time = reading.user_column, reading.column_for("time")
+        self._suspects, self._repeats, self._exposures = suspects, repeats, exposures
         #: Why a column that seemed to hold times could not be read.
         self.unread = ""
-        who = self._who()
         if self.time is not None:
             try:
-                self._sum_with_times(Times(reading.table, self.time, reading.options.date_order), who)
+                self._sum_with_times(Times(reading.table, self.time, reading.options.date_order))
             except BadInput as error:
                 if reading.options.time is not None:
                     raise
                 self.time, self.unread = None, str(error)
         if self.time is None:
-            self._sum("NULL::DOUBLE", "false", who)
+            self._sum("NULL::DOUBLE", "false")
 
-    def totals(self, cells: str = "true") -> tuple[Floats, Floats, Floats]:
-        """Each arm's number of rewards in some cells, their sum, and their sum on the scale."""
-        sums = np.zeros((3, len(self.log.names)))
-        sql = f"SELECT arm, sum(size)::DOUBLE, sum(total), sum(scaled) FROM cells WHERE {cells} GROUP BY arm"
-        for arm, *figures in self.query(sql):
-            sums[:, arm] = figures
-        return sums[0], sums[1], sums[2]
+    def totals(self, cells: str = "true") -> tuple[Floats, Floats]:
+        """Each arm's number of rewards in some cells, and their sum."""
+        found = self.reading.table.arrays(
+            f"SELECT arm, size::DOUBLE AS size, total FROM cells WHERE {cells} ORDER BY ALL"
+        )
+        sizes, totals = (np.bincount(found["arm"], found[name], len(self.log.names)) for name in ("size", "total"))
+        return sizes.astype(float), totals.astype(float)
 
-    def timeline(self, log: Log, kept: str = "true", sound: str = "true") -> Timeline | None:
+    def timeline(self, log: Log, kept: str, sound: str, trends: Mapping[int, tuple[Floats, Floats]]) -> Timeline | None:
         """The timeline of a log that holds the `kept` cells. Its levels are to be fitted to the `sound` ones.
 
-        Its periods are as short as the number of arms allows.
+        `trends` has, for each arm that moves by itself, some times and the logarithm of its own factor from each on.
+        The periods are as short as the number of arms allows.
         """
         table = self.reading.table
         times = self.times()
@@ -155,53 +84,64 @@ class Activity:
             "WHERE time NOTNULL GROUP BY ALL"
         )
         starts, period = np.unique(found["start"], return_inverse=True)
-        sums = np.zeros((4, len(starts), len(log.names)))
+        sums, growths = np.zeros((4, len(starts), len(log.names))), np.ones(len(log.names))
         sums[:, period, found["arm"]] = [found[name] for name in ("size", "total", "sound", "scaled")]
+        for arm, (edges, effect) in trends.items():
+            factors = np.exp(effect[np.maximum(np.searchsorted(edges, starts, "right") - 1, 0)] - effect[-1])
+            growths[arm] = (sums[2, :, arm].sum() + 1e-9) / (sums[2, :, arm] @ factors + 1e-9)
+            sums[2, :, arm] *= factors
         whole = log.counts, log.counts * log.means, log.is_binary
-        return Timeline.of(table.header[self.time], starts, width, sums, *whole)
+        timeline = Timeline.of(table.header[self.time], starts, width, sums, *whole)
+        return timeline and replace(timeline, own_growths=growths if trends else None)
 
     def times(self) -> Floats:
         """The distinct times, in order."""
         return self.reading.table.arrays("SELECT DISTINCT time FROM cells WHERE time NOTNULL ORDER BY 1")["time"]
 
-    def _who(self) -> str:
-        """SQL for a row's user, if that user is among those counted."""
-        if self.user is None:
-            return "NULL::VARCHAR"
-        if not self.large:
-            return user_sql(self.user)
-        bucket = f"(hash(c{self.user}) & {_BUCKETS - 1})::USMALLINT"
-        self.query("SET perfect_ht_threshold = 17")  # So that the buckets are counted in a plain array.
-        table = self.reading.table
-        sql = f"SELECT {bucket} AS bucket, count(*) AS size FROM {table.rows} GROUP BY 1 ORDER BY 2 DESC, 1"
-        buckets, sizes = table.arrays(sql).values()
-        usual, high = np.quantile(sizes, [0.5, 0.84])
-        if sizes[0] <= usual + _STANDS_OUT * (high - usual):  # That spares reading the users again.
-            return "NULL::VARCHAR"
-        marks = np.full(_BUCKETS, "0")
-        marks[buckets[:_BUCKETS_COUNTED]] = "1"
-        return f"CASE WHEN get_bit('{''.join(marks)}'::BIT, {bucket}) = 1 THEN {user_sql(self.user)} END"
-
-    def _sum_with_times(self, times: Times, who: str) -> None:
+    def _sum_with_times(self, times: Times) -> None:
         if times.quick_reads_first_rows:
-            self._sum(times.quick, times.filled, who)
+            self._sum(times.quick, times.filled)
             if not self.query("SELECT 1 FROM cells WHERE unread LIMIT 1"):
                 return
-        self._sum(times.seconds(), "false", who)
+        self._sum(times.seconds(), "false")
 
-    def _sum(self, seconds: str, filled: str, who: str) -> None:
-        reading = self.reading
-        rows = f"(SELECT *, {seconds} AS seconds FROM {reading.table.rows})"
-        start = f"coalesce(floor(seconds / {self.step}) * {self.step}, CASE WHEN {filled} THEN 'inf'::DOUBLE END)"
-        records = reading.records(rows, f"{start} AS time", f"{who} AS who")
-        sums = f"sum(size) AS size, sum(size * mean) AS total, sum(size * {self.scale.sql('mean')}) AS scaled"
+    def _sum(self, seconds: str, filled: str) -> None:
+        reading, table = self.reading, self.reading.table
+        rows = f"(SELECT *, {seconds} AS seconds FROM {table.numbered_rows if self._exposures else table.rows})"
+        start = f"coalesce(floor(seconds / {STEP}) * {STEP}, CASE WHEN {filled} THEN 'inf'::DOUBLE END) AS time"
+        keys = {"who": "NULL::VARCHAR", "is_copy": "false", "is_first": "true", "is_crossed": "false"} | self._marks()
+        records = reading.records(rows, start, *(f"{sql} AS {name}" for name, sql in keys.items()))
+        sums = (
+            f"sum(size) AS size, sum(size * mean) AS total, sum(size * {self.scale.sql('mean')}) AS scaled, "
+            "sum(size * (mean <> 0)::INT) AS paid"
+        )
         # Programs write a time that they lack as the first or the last that there is.
         time = "CASE WHEN abs(time) > 86400 AND time BETWEEN -3e9 AND 8e9 THEN time END AS time"
-        reading.table.query(
+        self.query(
             f"CREATE OR REPLACE TABLE cells AS FROM (SELECT * REPLACE ({reading.arm_number('arm')} AS arm, {time}), "
-            f"isinf(time) AS unread FROM (SELECT arm, time, who, {sums} FROM {records} GROUP BY ALL)) "
+            f"isinf(time) AS unread FROM (SELECT arm, time, {', '.join(keys)}, {sums} FROM {records} GROUP BY ALL)) "
             "WHERE arm IS NOT NULL"
         )
+
+    def _marks(self) -> dict[str, str]:
+        """SQL for those of the cells' keys that were asked for."""
+        reading, marks = self.reading, {}
+        user = "NULL" if self.user is None else user_sql(self.user)
+        arm = f"trim(c{reading.schema.columns.get('arm', 0)}::VARCHAR)"
+        if self._suspects:
+            marks["who"] = f"CASE WHEN hash({user}) >> {64 - USER_BITS} IN {tuple(self._suspects)} THEN {user} END"
+        if self._repeats:
+            event, header = reading.column_for("id"), reading.table.header
+            same = ", ".join(f"c{column}" for column in range(reading.table.own_columns))
+            named = user
+            if event is not None:  # A plain `id` may as well be a user's, so there only whole copies count.
+                named, same = user_sql(event), same if fold(header[event]) == "id" else f"{user_sql(event)}, {arm}"
+            marks["is_copy"] = f"{named} NOTNULL AND row_number() OVER (PARTITION BY hash({same}) ORDER BY seconds) > 1"
+        if self._exposures:
+            visits = f"OVER (PARTITION BY hash({user}) ORDER BY seconds, n)"
+            marks["is_first"] = f"{user} ISNULL OR row_number() {visits} = 1"
+            marks["is_crossed"] = f"{user} NOTNULL AND {arm} <> first_value({arm}) {visits}"
+        return marks
 
 
 @dataclass(frozen=True, eq=False)
@@ -219,27 +159,43 @@ class ScanTimeline:
     #: The sums on the scale, and what one of those stands for in each row.
     events: Floats
     units: Floats
+    #: The rewards that are not 0.
+    paid: Floats | None = None
 
     @classmethod
     def of(cls, activity: Activity, cells: str = "true") -> Self | None:
         """Sum the cells that meet an SQL condition by period. None if no row has a time."""
         if not len(times := activity.times()):
             return None
-        width, origin = _periods(times, activity.step)
+        width, origin = _periods(times, min(len(activity.log.names), MAX_SEARCHED_ARMS))
         starts = np.unique((times - origin) // width) * width + origin
         arms = np.sort(np.argsort(-activity.log.counts, kind="stable")[:MAX_SEARCHED_ARMS])
         row = f"coalesce(list_position({arms.tolist()}, arm) - 1, {len(arms)})"
         found = activity.reading.table.arrays(
             f"SELECT {row} AS row, floor((time - {origin}) / {width}) * {width} + {origin} AS start, "
-            "sum(size)::DOUBLE AS size, sum(total) AS total, sum(scaled) AS scaled "
+            "sum(size)::DOUBLE AS size, sum(total) AS total, sum(scaled) AS scaled, sum(paid)::DOUBLE AS paid "
             f"FROM cells WHERE time NOTNULL AND {cells} GROUP BY ALL"
         )
         units = activity.scale.units[arms]
         if len(arms) < len(activity.log.names):
             units = np.append(units, np.delete(activity.scale.units, arms).max())
-        sums = np.zeros((3, len(units), len(starts)))
-        sums[:, found["row"], np.searchsorted(starts, found["start"])] = found["size"], found["total"], found["scaled"]
-        return cls(arms, starts, width, sums[0], sums[1], sums[2] / units[:, None], units)
+        sums, period = np.zeros((4, len(units), len(starts))), np.searchsorted(starts, found["start"])
+        sums[:, found["row"], period] = [found[name] for name in ("size", "total", "scaled", "paid")]
+        return cls(arms, starts, width, sums[0], sums[1], sums[2] / units[:, None], units, sums[3])
+
+    def in_parts(self, log: Log, scale: Scale) -> Iterator[Self]:
+        """What to search. Where most rewards are 0, their amounts would drown a change in how often one is paid."""
+        paid = self.paid
+        if (
+            paid is None
+            or log.is_binary
+            or not (log.has_events and scale.counts_up and 2 * paid.sum() < self.sizes.sum())
+        ):
+            yield self
+            return
+        usual = (self.totals.sum(axis=1) + 1e-9) / (paid.sum(axis=1) + 1e-9)
+        yield replace(self, events=paid, units=usual)
+        yield replace(self, sizes=paid)
 
     def span(self, first: int, stop: int) -> tuple[float, float]:
         """The start of period `first` and the end of the period before `stop`, in seconds since 1970."""
@@ -253,42 +209,21 @@ class ScanTimeline:
     def windows(self) -> tuple[Ints, Ints]:
         """The first period of each window to search, and the one after its last. Longer ones lie further apart."""
         periods = len(self.starts)
-        pairs = [
+        is_short = periods <= _FEW_PERIODS
+        pairs = {
             (first, first + length)
-            for length in self.window_lengths(0.9)
-            for first in {*range(0, periods - length, max(length // 4, 1)), periods - length}
-        ]
-        firsts, stops = np.array(sorted(pairs)).T
+            for length in (range(1, periods) if is_short else self.window_lengths(0.9))
+            for first in range(0, periods - length, 1 if is_short else max(length // 4, 1))
+        }
+        firsts, stops = np.array(sorted(pairs | {(first, periods) for first in range(1, periods)})).T
         return firsts, stops
 
 
-def _periods(times: Floats, step: int) -> tuple[int, int]:
+def _periods(times: Floats, arms: int) -> tuple[int, int]:
     """The width and the offset of the periods: hours, unless the log is too short, too long or too coarse."""
-    least = HOUR if times[-1] - times[0] >= 2 * DAY else max(step, (times[-1] - times[0]) / 200)
-    width = next(w for w in _WIDTHS if w >= least and len(np.unique(times // w)) <= _MAX_PERIODS)
+    least = HOUR if times[-1] - times[0] >= 2 * DAY else max(STEP, (times[-1] - times[0]) / 200)
+    width = next(
+        w for w in _WIDTHS if w >= least and len(np.unique(times // w)) <= min(_MAX_PERIODS, _MAX_CELLS / arms)
+    )
     spacing = int(np.gcd.reduce(np.diff(times).astype(np.int64)))
     return (spacing, int(times[0] % spacing)) if spacing >= width else (width, 0)
-
-
-@dataclass(frozen=True)
-class Incident:
-    """A drop, a surge, a heavy user or a sample-ratio mismatch, with the rows that it covers."""
-
-    kind: Literal["drop", "surge", "heavy_user", "sample_ratio"]
-    #: How many rewards it covers.
-    rows: int
-    #: None where all arms are hit.
-    arm: str | None = None
-    user: str | None = None
-    #: In seconds since 1970. The end is the first moment after it.
-    start: float | None = None
-    end: float | None = None
-    #: The mean reward of its rows, and what that should have been.
-    mean: float | None = None
-    expected: float | None = None
-    #: Adjusted for all the windows and arms that were searched.
-    p_value: float | None = None
-    #: The condition of --where that leaves its rows out.
-    where: str | None = None
-    #: SQL for those rows in the table of `Activity`.
-    cells: str = "false"

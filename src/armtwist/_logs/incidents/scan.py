@@ -1,25 +1,30 @@
 """Runs each check for incidents that a log's columns allow, and notes what is missing from the log."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
-from ..._base.arrays import Floats
 from ..._base.errors import listing
 from ..log import Log
-from ..reading import Reading, user_sql
+from ..reading import Reading
 from ..schema import option_hint
-from ..table import as_text
-from ..times import Times, iso, span_in_words
-from .activity import MAX_SEARCHED_ARMS, Activity, Incident, ScanTimeline
-from .shifts import FEWEST_PERIODS, MAX_SHIFTS, Shift, find_shifts
-from .split import SPLIT_ERROR_RATE, ArmShare, Split, SplitTest, intended_shares, mismatched_periods, split_p_value
-from .users import MAX_USERS, heavy_users
+from ..timeline import Timeline
+from ..times import span_in_words
+from .activity import MAX_SEARCHED_ARMS, STEP, Activity, ScanTimeline
+from .census import Census
+from .changes import as_incident
+from .incident import Incident, Kind, outside
+from .scale import Scale
+from .shifts import FEWEST_PERIODS, MAX_SHIFTS, find_shifts
+from .split import Split, SplitTest, check_split, crossed_users, draws_each_visit, intended_shares
+from .users import MAX_USERS, heavy_users, incidents_of, may_have_repeats, rings
 
 # An arm with no reward at all is suspect if the others' rate would have given it this many.
 _MISSED = 20
+# A column that was only guessed to hold users may hold a few kinds of them, such as `web` and `app`.
+_FEWEST_GUESSED = 20
 
 
 @dataclass
@@ -27,10 +32,10 @@ class Scan:
     """What the checks found in a log. It can be queried for as long as the log's database is open."""
 
     activity: Activity
+    timeline: ScanTimeline | None
     incidents: list[Incident] = field(default_factory=list)
-    timeline: ScanTimeline | None = None
     #: For each check that could not be made, the reason and the fix.
-    not_checked: dict[str, str] = field(default_factory=dict)
+    not_checked: dict[Kind, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     split: SplitTest | None = None
 
@@ -39,135 +44,109 @@ class Scan:
         position = self.activity.time if option == "time" else self.activity.user
         return None if position is None else self.activity.reading.table.header[position]
 
-    def without(self, incidents: Sequence[Incident]) -> tuple[Floats, Floats]:
-        """Each arm's number of rewards and their sum, outside these incidents."""
-        return self.activity.totals(outside(incidents))[:2]
+    def timeline_of(self, log: Log, without: Sequence[Incident] = ()) -> Timeline | None:
+        """The timeline of a log that lacks the rows of some incidents.
+
+        Its levels are not fitted to the faults of some arms or users, and an arm that moves by itself has its trend.
+        """
+        left = [each for each in self.incidents if each not in without]
+        unsound = [each for each in left if each.trend is None and (each.arm or each.users or each.kind == "repeats")]
+        trends = {}
+        for arm in {each.arm for each in left if each.trend is not None}:
+            assert self.timeline and arm
+            effects = [each.trend for each in left if each.arm == arm and each.trend is not None]
+            trends[log.names.index(arm)] = self.timeline.starts, np.sum(effects, axis=0)
+        return self.activity.timeline(log, outside(without), outside(unsound), trends)
+
+    def skip(self, kinds: Iterable[Kind], reason: str) -> None:
+        self.not_checked |= dict.fromkeys(kinds, reason)
 
 
 def find_incidents(reading: Reading, split: Split | None = None) -> Scan:
-    """Look for heavy users, for drops and surges, and for a mismatch with the intended `split`."""
-    shares = None if split is None else intended_shares(split, reading.log.names)
-    scan = Scan(Activity(reading))
+    """Look for users and copies that move an arm, for changes in the rates, and for a mismatch with `split`."""
+    log, user = reading.log, reading.user_column
+    shares, scale = None if split is None else intended_shares(split, log.names), Scale.of(log)
+    census = None if user is None else Census.of(reading, scale, user)
+    if census and census.users < (_FEWEST_GUESSED if reading.options.user is None else 3):
+        census = None
+    if (repeats := may_have_repeats(reading, census)) and census and user is not None:
+        census = Census.of(reading, scale, user, without_copies=True)  # Or else their users would seem to be a ring.
+    heavy = heavy_users(census) if census else []
+    in_rings = rings(census, heavy) if census else []
+    by_user = bool(shares and census and log.shape == "events" and not draws_each_visit(census))
+    suspects = [*heavy[:MAX_USERS], *(each for ring in in_rings for each in ring)]
+    activity = Activity(reading, scale, suspects, repeats, by_user)
+    scan = Scan(activity, ScanTimeline.of(activity))
     for option in ("time", "user"):
         if (name := scan.column(option)) and getattr(reading.options, option) is None:
             scan.notes.append(f"The column {name!r} was taken for --{option}.")
-    users = _check_users(scan)
-    scan.incidents = [*_check_rates(scan, users), *users, *_check_split(scan, shares)]
-    scan.notes += [*_unpaid_arms(reading.log), *_longest_gap(scan.timeline)]
+    if len(heavy) > MAX_USERS:
+        scan.notes.append(f"Only the {MAX_USERS} heaviest users are listed.")
+    if not census:
+        _skip_users(scan)
+    users = list(incidents_of(activity, heavy[:MAX_USERS], in_rings))
+    scan.incidents = [*_check_rates(scan, users), *users, *_check_assignment(scan, shares, census, by_user)]
+    scan.notes += [*_unpaid_arms(log), *_longest_gap(scan.timeline)]
     return scan
 
 
-def _check_users(scan: Scan) -> list[Incident]:
-    activity = scan.activity
-    if activity.user is None:
+def _skip_users(scan: Scan) -> None:
+    fix = "Name the column of users with --user."
+    if not scan.activity.log.has_events:
         fix = "They need a log with a row for each event."
-        if activity.log.has_events:
-            fix = "Name the column of users with --user."
-        scan.not_checked["heavy_user"] = f"Heavy users were not looked for. {fix}"
-        return []
-    if (users := heavy_users(activity)) is None:
-        scan.not_checked["heavy_user"] = (
-            f"Heavy users were not looked for, as the column {scan.column('user')!r} has too few different "
-            "values. Name the column of users with --user."
-        )
-        return []
-    if len(users) == MAX_USERS:
-        scan.notes.append(f"Only the {MAX_USERS} heaviest users are listed.")
-    return users
+    elif scan.activity.user is not None:
+        fix = f"The column {scan.column('user')!r} has too few different values. {fix}"
+    if scan.activity.log.has_events and scan.activity.reading.column_for("id") is not None:
+        scan.skip(("heavy_user", "ring"), f"Heavy users and rings were not looked for. {fix}")
+    else:
+        scan.skip(("heavy_user", "ring", "repeats"), f"Heavy users, rings and repeats were not looked for. {fix}")
 
 
 def _check_rates(scan: Scan, users: Sequence[Incident]) -> list[Incident]:
-    """Find drops and surges. Heavy users are left out, so that a bot's clicks are not reported again as a surge."""
-    activity = scan.activity
-    scan.timeline = ScanTimeline.of(activity)
+    """Find the changes. Users and copies are left out, so that a bot's clicks are not reported again as a surge."""
+    activity, scale = scan.activity, scan.activity.scale
     timeline = ScanTimeline.of(activity, outside(users)) if users else scan.timeline
     if timeline is None or len(timeline.starts) < FEWEST_PERIODS:
         fix = activity.unread or "Name the column of times with --time."
-        fix = fix if activity.time is None else f"The log has fewer than {FEWEST_PERIODS} different times."
-        scan.not_checked |= dict.fromkeys(("drop", "surge"), f"Drops and surges were not looked for. {fix}")
+        if timeline and timeline.width == STEP and len(timeline.starts) > 1:
+            fix = f"The log covers {len(timeline.starts)} minutes, which is too short."
+        elif activity.time is not None:
+            fix = f"The log has fewer than {FEWEST_PERIODS} different days or minutes."
+        scan.skip(("drop", "surge", "drift", "late"), f"Changes in the rates were not looked for. {fix}")
         return []
     if untimed := activity.totals("time ISNULL")[0].sum():
-        scan.notes.append(f"Rewards with no time were not searched for drops or surges: {untimed:,.0f} of them.")
+        scan.notes.append(f"Rewards with no time were not searched for changes: {untimed:,.0f} of them.")
     if len(activity.log.names) > MAX_SEARCHED_ARMS:
         scan.notes.append(
             f"The {MAX_SEARCHED_ARMS} arms with most data were searched one by one, and the rest with all."
         )
-    if len(shifts := find_shifts(timeline, activity.scale.relative_scale)) == MAX_SHIFTS:
-        scan.notes.append(f"The search for drops and surges stopped at {MAX_SHIFTS}. There may be more.")
-    return [_as_incident(scan, timeline, shift) for shift in shifts]
+    found = []
+    for place, part in enumerate(timeline.in_parts(activity.log, scale)):
+        shifts = find_shifts(part, scale.relative_scale, may_be_late=scale.counts_up and not place)
+        if sum(shift.is_fault for shift in shifts) == MAX_SHIFTS:
+            scan.notes.append(f"The search for drops and surges stopped at {MAX_SHIFTS}. There may be more.")
+        found += [as_incident(activity, replace(part, sizes=timeline.sizes), shift) for shift in shifts]
+    return found
 
 
-def _as_incident(scan: Scan, timeline: ScanTimeline, shift: Shift) -> Incident:
-    activity, (start, end) = scan.activity, timeline.span(shift.first, shift.stop)
-    arm = None if shift.row is None else int(timeline.arms[shift.row])
-    name = None if arm is None else activity.log.names[arm]
-    where, cells = _window(scan, start, end)
-    if arm is not None and activity.log.shape != "wide":  # A row of a wide log can only be left out whole.
-        column = activity.reading.table.header[activity.reading.schema.columns["arm"]]
-        where, cells = f"{where} or {column}!={name}", f"{cells} AND arm = {arm}"
-    mean = timeline.totals[shift.rows, shift.periods].sum() / timeline.sizes[shift.rows, shift.periods].sum()
-    return Incident(
-        "surge" if shift.rises == (activity.scale.sign > 0) else "drop",
-        int(activity.totals(cells)[0].sum()),
-        name,
-        start=start,
-        end=end,
-        mean=float(mean),
-        expected=activity.scale.reward(shift.expected),
-        p_value=shift.p_value,
-        where=where,
-        cells=cells,
-    )
-
-
-def _window(scan: Scan, start: float, end: float) -> tuple[str, str]:
-    """The condition that leaves out the rows of some time, and SQL for their cells."""
-    activity, column = scan.activity, scan.column("time")
-    assert activity.time is not None
-    where = f"{column}<{iso(start)} or {column}>={iso(end)}"
-    if activity.query("SELECT 1 FROM cells WHERE time ISNULL LIMIT 1"):  # An empty cell is neither before nor after.
-        table = activity.reading.table
-        empty = f"NOT {Times(table, activity.time, None).filled}"
-        found = table.query(
-            f"SELECT DISTINCT trim({as_text(activity.time)}) FROM {table.rows} WHERE {empty} ORDER BY 1"
-        )
-        where += "".join(f" or {column}={cell}" for (cell,) in found)
-    return where, f"coalesce(time >= {start} AND time < {end}, false)"
-
-
-def _check_split(scan: Scan, intended: dict[str, float] | None) -> list[Incident]:
-    activity, timeline = scan.activity, scan.timeline
+def _check_assignment(
+    scan: Scan, intended: dict[str, float] | None, census: Census | None, by_user: bool
+) -> list[Incident]:
+    crossed = crossed_users(scan.activity, census) if census and by_user else []
+    if census and census.crossed and not crossed and scan.activity.log.shape == "events":
+        how = ", as if each visit were assigned afresh" * draws_each_visit(census)
+        scan.notes.append(f"{census.crossed:,} of the {census.users:,} users saw several arms{how}.")
     if intended is None:
-        scan.not_checked["sample_ratio"] = (
+        reason = (
             "The split of traffic was not checked. If it was meant to be fixed, as a bandit's is not, give "
             f"{option_hint('split', 'even')}, or each arm's share."
         )
+        scan.skip(("crossed_users", "sample_ratio"), reason)
         return []
-    counts, shares = np.zeros(len(intended)), np.array(list(intended.values()))
-    counts[: len(activity.log.names)] = rows = activity.log.counts
-    if activity.user is not None:  # Users are what is split, and their repeat visits would raise false alarms.
-        reading = activity.reading
-        records = reading.records(reading.table.rows, f"{user_sql(activity.user)} AS who")
-        users = "count(DISTINCT who) + count(*) FILTER (who ISNULL)"
-        for arm, count in activity.query(f"SELECT {reading.arm_number('arm')} AS a, {users} FROM {records} GROUP BY a"):
-            counts[[arm] if arm is not None else []] = count
-    p_value = split_p_value(counts, shares)
-    arms = [ArmShare(name, share, int(count)) for (name, share), count in zip(intended.items(), counts, strict=True)]
-    scan.split = SplitTest("rows" if activity.user is None else "users", p_value, arms)
-    if p_value >= SPLIT_ERROR_RATE:
-        return []
-    whole = timeline and len(timeline.arms) == len(shares) and len(timeline.starts) >= FEWEST_PERIODS
-    if timeline and whole and (periods := mismatched_periods(timeline, shares)):
-        start, end = timeline.span(*periods)
-        where, cells = _window(scan, start, end)
-        size = int(activity.totals(cells)[0].sum())
-        return [Incident("sample_ratio", size, start=start, end=end, p_value=p_value, where=where, cells=cells)]
-    return [Incident("sample_ratio", int(rows.sum()), p_value=p_value)]
-
-
-def outside(incidents: Sequence[Incident]) -> str:
-    """SQL for the cells that are in none of these incidents."""
-    return " AND ".join(["true", *(f"NOT ({incident.cells})" for incident in incidents)])
+    if not census:
+        scan.skip(["crossed_users"], scan.not_checked["heavy_user"])
+    scan.split, mismatches = check_split(scan.activity, intended, "users" if by_user else "rows")
+    return [*crossed, *mismatches]
 
 
 def _unpaid_arms(log: Log) -> list[str]:

@@ -1,262 +1,319 @@
-"""Finds changes in the rates: windows in which they drop or surge, and drift at the end of the log.
+"""Finds the changes in a log's rates: drops and surges, drift, and rewards that are still on their way.
 
-Every window is compared with the baseline. The one with the largest deviance is then left out of the fit, its edges
-are moved to where they fit best, and it is tested against that fit. A significant one is masked, and the scan goes on.
+Each is one more term in the baseline, for one arm or for all: a window of time, some hours of every day, a ramp, or a
+curve of arrival. A scan scores every such term against the fit. The best of each shape are fitted in full, and the one
+with most evidence is kept if a likelihood-ratio test passes. That is repeated until none does.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from ..._base.arrays import Floats
+from ..timeline import DAY, HOUR
 from .activity import ScanTimeline
-from .baseline import Baseline, SeasonalModel, adjusted_p_value, deviance_of
+from .baseline import ALL, SLOPE, Fit, Noise, adjusted_p_value, deviance_of, usual_terms
 
-#: The probability of a false drop or surge in a whole log.
-ERROR_RATE = 0.04
+Shape: TypeAlias = Literal["window", "daily", "drift", "late"]
+
+#: The probability of a false change of each shape in a whole log, were the model exact.
+ERROR_RATES = {"window": 0.005, "daily": 0.005, "drift": 0.02, "late": 0.02}
 FEWEST_PERIODS = 6
 MAX_SHIFTS = 20
-_MAX_REJECTED = 4
-# A deviance past which one explanation of some counts is clearly better than another.
-_CLEAR_DEVIANCE = 10
+#: A rate under this share of the usual one is a tracker that has stopped.
+DEAD = 0.1
+# Hours that recur are the arm's own cycle unless their rate is off by this factor.
+_DAILY_FAULT = 3
+# The prior standard deviation of a change's logarithm, and of the power of a curve of arrival: for all arms, or one.
+_SPREAD, _LATE_SPREAD, _ARM_LATE_SPREAD = 4.0, 0.35, 0.15
+# The deviance by which a change must beat a plainer one: one arm's that of all arms, and a fault's one that is none.
+_HANDICAP = {"arm": 6, "window": 3, "daily": 10, "drift": 0, "late": 0}
+# A deviance past which an arm clearly had no part in a change, or a period at its edge clearly had.
+_CLEAR = 10
+# From this share on, a period's rewards count as having arrived.
+_ARRIVED = 0.9
 
-#: The probability of finding drift in a log whose rates stand still.
-DRIFT_ERROR_RATE = 0.005
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Shift:
-    """A drop or a surge, from period `first` up to period `stop`."""
+    """A change in the rate of one row of the timeline, or of ALL."""
 
-    #: Its arm's row in the timeline. None for all arms.
-    row: int | None
-    first: int
-    stop: int
-    rises: bool
-    #: The mean on the scale that its rewards should have had.
-    expected: float = 0.0
+    shape: Shape
+    row: int
+    #: The logarithm of the factor on the rate in each period. It is 0 where nothing has changed.
+    effect: Floats
+    #: For a daily one, whether each period lies in its hours.
+    hours: np.ndarray | None = None
+    #: The events that its periods should have had, on the timeline's scale.
+    expected: Floats | None = None
     p_value: float = 1.0
 
     @property
     def rows(self) -> slice:
-        return slice(None) if self.row is None else slice(self.row, self.row + 1)
+        return slice(None) if self.row == ALL else slice(self.row, self.row + 1)
 
     @property
-    def periods(self) -> slice:
-        return slice(self.first, self.stop)
+    def periods(self) -> np.ndarray:
+        """Whether each period is part of it. A drift has those in which the rate moves."""
+        if self.shape == "drift":
+            moves = np.abs(np.diff(self.effect)) > 1e-9
+            return np.append(moves, False) | np.append(False, moves)
+        return np.abs(self.effect) > (min(-np.log(_ARRIVED), -self.effect[-1] / 2) if self.shape == "late" else 0)
+
+    @property
+    def ends(self) -> tuple[int, int]:
+        """Its first period, and the one after its last."""
+        periods = np.flatnonzero(self.periods)
+        return int(periods[0]), int(periods[-1]) + 1
+
+    @property
+    def ratio(self) -> float:
+        """The factor on the rate at its end."""
+        return float(np.exp(self.effect[self.ends[1] - 1]))
+
+    @property
+    def is_fault(self) -> bool:
+        return self.shape == "window" or (self.shape == "daily" and abs(np.log(self.ratio)) > np.log(_DAILY_FAULT))
 
 
-def find_shifts(timeline: ScanTimeline, relative_scale: float) -> list[Shift]:
-    """Find the significant drops and surges, in order of time."""
-    return sorted(_Search(timeline, relative_scale).shifts(), key=lambda shift: (shift.first, shift.row or 0))
+def find_shifts(timeline: ScanTimeline, relative_scale: float, may_be_late: bool = True) -> list[Shift]:
+    """Find the significant changes, in order of time. A row has at most one drift, and one curve of arrival."""
+    search = _Search(timeline, relative_scale, may_be_late)
+    while len(search.faults) < MAX_SHIFTS > len(search.smooth) and search.keep_best():
+        pass
+    return sorted([*search.faults, *search.fitted_smooth()], key=lambda shift: (shift.ends[0], shift.row))
 
 
 class _Search:
-    def __init__(self, timeline: ScanTimeline, relative_scale: float) -> None:
-        self._timeline, self._cycle = timeline, SeasonalModel(timeline, relative_scale)
-        self._steady = SeasonalModel(timeline, relative_scale, trend=False)
-        self._firsts, self._stops = timeline.windows()
-        self._known = np.zeros(timeline.sizes.shape, bool)
-        #: A row for each arm that is searched by itself, and a last one for all together.
-        self._open = np.ones((len(timeline.arms) + 1, len(self._firsts)), bool)
+    def __init__(self, timeline: ScanTimeline, relative_scale: float, may_be_late: bool) -> None:
+        self._timeline, self._scale, self._windows = timeline, relative_scale, timeline.windows()
+        self._profiles = _profiles(timeline, may_be_late)
+        #: Faults are left out of the fit. The other changes stay in it, as its last terms.
+        self.faults: list[Shift] = []
+        self.smooth: list[Shift] = []
+        sizes = timeline.sizes / timeline.units[:, None]
+        self._exposures = sizes * (timeline.events.sum() + 0.5) / max(sizes.sum(), 1e-300)
+        self._refit()
 
-    def shifts(self) -> list[Shift]:
-        found = list(self._long_outages())
-        # A trend would take up much of a long drop, so the first look is without one.
-        found += [*self._find(self._steady, rejections=1), *self._find(self._cycle, _MAX_REJECTED)]
-        del found[MAX_SHIFTS:]
-        # What stood out only against another incident is no longer significant once that one is masked.
-        for shift in list(found) if len(found) > 1 else ():
-            others = [each for each in found if each is not shift]
-            self._known[:] = False
-            for each in others:
-                self._known[each.rows, each.periods] = True
-            again = self._tested(self._refined(shift))
-            found = [*others, again] if again.p_value <= ERROR_RATE else others
-        return found
+    def keep_best(self) -> bool:
+        """Keep the significant change with most evidence, if there is one."""
+        tested = [found for candidate in self._candidates() if (found := self._tested(candidate))]
+        if not tested:
+            return False
+        shift = max(tested, key=lambda each: each[0])[1]
+        if shift.row != ALL and (shift.ratio > 1 or not shift.periods[-1]):
+            # Late rewards that this does not explain go first, since they blur every other change's shape.
+            shift = next((each for _, each in tested if (each.shape, each.row) == ("late", ALL)), shift)
+        if shift.is_fault:
+            self.faults.append(shift)
+            self._exposures[shift.rows, shift.periods] = 0
+        else:
+            self.smooth.append(shift)
+        self._refit()
+        return True
 
-    def _long_outages(self) -> Iterator[Shift]:
-        """Find long runs of zeros, since a tracker that is dead for much of the log would set the baseline itself."""
-        for row in (None, *range(len(self._timeline.arms))):
-            events = self._timeline.events[Shift(row, 0, 0, False).rows].sum(axis=0)
-            bounds = np.array([-1, *np.flatnonzero(events), len(events)])
-            longest = np.diff(bounds).argmax()
-            shift = Shift(row, int(bounds[longest]) + 1, int(bounds[longest + 1]), rises=False)
-            long = 0.25 * len(events) < shift.stop - shift.first < len(events) and events.sum() > _CLEAR_DEVIANCE
-            if long and not self._known.any() and (shift := self._tested(self._refined(shift))).p_value <= ERROR_RATE:
-                self._known[shift.rows, shift.periods] = True
-                yield shift
+    def fitted_smooth(self) -> Iterator[Shift]:
+        """Each row's drift and lateness, summed over their terms. The shared slope is the drift of all arms."""
+        fit, start = self._fit, len(self._fit.weights) - len(self.smooth)
+        covariance, parts = np.linalg.inv(fit.precision), defaultdict(list)
+        for place, shift in enumerate(self.smooth, start):
+            parts[shift.shape, shift.row].append((place, shift))
+        slope = Shift("drift", ALL, fit.terms.values[SLOPE])
+        parts["drift", ALL].append((SLOPE, slope))
+        for (shape, _), terms in parts.items():
+            places, first = [place for place, _ in terms], terms[0][1]
+            values = fit.terms.values[places] - fit.terms.values[places, :1] * (shape == "drift")
+            effect = fit.weights[places] @ values + sum(each.effect for _, each in terms) * (shape == "late")
+            # What stood out only until a fault was found is no longer significant.
+            variance = values[:, -1] @ covariance[np.ix_(places, places)] @ values[:, -1]
+            p_value = adjusted_p_value(effect[-1] ** 2 / max(variance, 1e-12), 4 if first is slope else 1)
+            if shape != "daily" and p_value <= ERROR_RATES[shape] and (shape == "drift" or effect[-1] < 0):
+                yield self._against(
+                    fit, replace(first, effect=effect, p_value=p_value if first is slope else first.p_value)
+                )
 
-    def _find(self, cycle: SeasonalModel, rejections: int) -> Iterator[Shift]:
-        """Yield and mask significant shifts, until there is no candidate or so many have failed their test."""
-        for _ in range(MAX_SHIFTS + rejections):
-            if not rejections or not (candidate := self._screen(cycle.fit(self._known))):
-                return
-            shift = self._tested(self._refined(candidate))
-            if shift.p_value <= ERROR_RATE:
-                self._known[shift.rows, shift.periods] = True
-                yield shift
-                continue
-            rejections -= 1
-            overlapping = (self._firsts < candidate.stop) & (self._stops > candidate.first)
-            # Much shorter windows inside it may still hold something.
-            alike = overlapping & (4 * (self._stops - self._firsts) > candidate.stop - candidate.first)
-            self._open[-1 if candidate.row is None else candidate.row, alike] = False
+    def _refit(self) -> None:
+        """Fit the baseline with the least noise, and then with the noise that it leaves."""
+        self._noise = Noise.least(self._scale)
+        rough = self._fitted(np.zeros(0))
+        self._noise = self._noise.raised_by(self._timeline, rough.observed, rough.expected)
+        self._fit = self._fitted(rough.weights)
 
-    def _screen(self, baseline: Baseline) -> Shift | None:
-        """The window and the arm with the largest deviance, unless that is far from significant."""
-        observed, expected = (self._in_windows(each) for each in (baseline.observed, baseline.expected))
-        outside = baseline.observed.sum(axis=1, keepdims=True) - observed
-        expected *= (outside + 0.5) / (baseline.expected.sum(axis=1, keepdims=True) - expected + 0.5)
-        deviances, rises = self._deviances(
-            observed, expected, outside, baseline.overdispersion, baseline.arm_overdispersion
-        )
-        # Rewards get lost for a long time, but a rate that is higher most of the time is the usual one.
-        deviances *= self._open & ~(rises & (2 * (self._stops - self._firsts) > len(self._timeline.starts)))
-        row, window = map(int, np.unravel_index(deviances.argmax(), deviances.shape))
-        if (
-            adjusted_p_value(2 * deviances[row, window], deviances.size) > ERROR_RATE
-        ):  # The fit has taken up part of it.
-            return None
-        first, stop = int(self._firsts[window]), int(self._stops[window])
-        return Shift(row if row < len(self._timeline.arms) else None, first, stop, bool(rises[row, window]))
+    def _fitted(self, start: Floats, *candidate: Shift) -> Fit:
+        terms = usual_terms(self._timeline, self._scale, self._noise.daily)
+        exposures = self._exposures / self._noise.dispersion
+        for shift in (*self.smooth, *candidate):
+            if shift.shape == "late":  # Its prior is around the curve, and not around no change.
+                exposures[shift.rows] *= np.exp(shift.effect)
+                values = shift.effect * (_LATE_SPREAD if shift.row == ALL else _ARM_LATE_SPREAD)
+            else:
+                values = _SPREAD * shift.effect / shift.effect[np.abs(shift.effect).argmax()]
+            terms = terms.plus(shift.row, values)
+        return Fit.of(terms, self._timeline.events * (exposures > 0) / self._noise.dispersion, exposures, start)
 
-    def _in_windows(self, cells: Floats) -> Floats:
-        running = np.cumsum(np.pad(cells, ((0, 0), (1, 0))), axis=1)
-        return np.maximum(running[:, self._stops] - running[:, self._firsts], 0)
+    def _searched(self, shape: Shape) -> float:
+        """The number of changes that the test allows for. Neighbouring ramps, or curves, are nearly the same."""
+        count = len(self._windows[0]) if shape in ("window", "daily") else len(self._profiles[shape]) / 4
+        return (len(self._timeline.arms) + 1) * max(count, 1)
 
-    def _deviances(
-        self, observed: Floats, expected: Floats, outside: Floats, variance: float, arm_variance: float
-    ) -> tuple[Floats, np.ndarray]:
-        """The deviance of each arm and then of all together in each window, and whether the rate rises there.
+    def _candidates(self) -> Iterator[Shift]:
+        """For each shape and direction, the best change of one arm and of all, unless it is far from significant.
 
-        One arm is compared with the cycle and the other arms, and all together with the cycle.
+        The best is taken both by the score and by the tempered score, since a small change may hide a short, deep one.
         """
-        level_variance = 1 / (np.maximum(outside, 0) + 0.5)  # Relative, as all these are.
-        all_observed, all_expected = observed.sum(axis=0), expected.sum(axis=0) + 1e-12
-        all_level_variance = (expected**2 * level_variance).sum(axis=0)
-        rest = np.maximum(all_expected - expected, 1e-12)
-        # The others tell of the cycle only as far as their own levels are known.
-        weight = 1 / (1 + rest * np.maximum(all_level_variance - expected**2 * level_variance, 0) / rest**2)
-        shape = 1 / variance + weight * np.maximum(all_observed - observed, 0)
-        own = expected * shape / (1 / variance + weight * rest)
-        arms = len(self._timeline.arms)
-        observed, expected = np.vstack([observed[:arms], all_observed]), np.vstack([own[:arms], all_expected])
-        variances = np.vstack(
-            [(1 / shape + level_variance + arm_variance)[:arms], variance + all_level_variance / all_expected**2]
+        covariance, periods = np.linalg.inv(self._fit.precision).astype(float), np.arange(len(self._timeline.starts))
+        best: dict[tuple[Shape, bool, bool, bool], tuple[float, int, int]] = {}
+        for row in (*range(len(self._timeline.arms)), ALL):
+            for shape, rises, scores, tempered in self._scores(row, covariance):
+                is_near = adjusted_p_value(1.6 * tempered.max(), self._searched(shape)) <= ERROR_RATES[shape]
+                # All arms' change is also tried wherever one arm's is, as its rival.
+                if is_near or (row == ALL and (shape, rises, False, True) in best):
+                    for is_plain, ranks in ((True, scores), (False, tempered))[: 1 + (shape == "window")]:
+                        key = shape, rises, row == ALL, is_plain
+                        best[key] = max(best.get(key, (0, 0, 0)), (ranks.max(), row, int(ranks.argmax())))
+        for shape, row, place in dict.fromkeys((key[0], row, place) for key, (_, row, place) in best.items()):
+            if shape == "window":
+                first, stop = (each[place] for each in self._windows)
+                yield Shift(shape, row, 1.0 * ((periods >= first) & (periods < stop)))
+            else:
+                profile = self._profiles[shape][place]
+                yield Shift(
+                    shape,
+                    row,
+                    np.log1p(-profile) if shape == "late" else profile,
+                    profile > 0 if shape == "daily" else None,
+                )
+
+    def _scores(self, row: int, covariance: Floats) -> Iterator[tuple[Shape, bool, Floats, Floats]]:
+        """For each shape and direction, about the deviance that each change would gain: plain, and tempered."""
+        fit, rows, (firsts, stops) = self._fit, slice(None) if row == ALL else [row], self._windows
+        cells = np.column_stack(
+            [fit.observed[rows].sum(axis=0), fit.expected[rows].sum(axis=0), fit.absorbed(row, covariance)]
         )
-        return deviance_of(observed, expected, variances), observed > expected
+        running = np.cumsum(np.pad(cells, ((1, 0), (0, 0))), axis=0)
+        for shape, profiles in (("window", None), *self._profiles.items()):
+            sums = running[stops] - running[firsts] if profiles is None else profiles @ cells
+            observed, expected = sums[:, 0], np.maximum(sums[:, 1], 1e-9)
+            whole = expected if profiles is None else profiles**2 @ cells[:, 1]
+            information = np.maximum(whole - np.einsum("ij,ij->i", sums[:, 2:], sums[:, 2:]), 1e-9 * whole + 1e-3)
+            deviances = deviance_of(observed, expected, 1e-12) * expected / information
+            for rises in (False, True)[: 2 - (shape == "late")]:
+                scores = deviances * ((observed > expected) == rises)
+                yield shape, rises, scores, scores / (1 + information * self._noise.arm_daily**2)
 
-    def _refined(self, shift: Shift) -> Shift:
-        """Choose a shift's arms and edges again, against fits that leave it out."""
-        for cycle in (self._steady, self._steady, self._cycle):
-            baseline = cycle.fit(self._known, shift.periods)
-            shift = self._with_edges(self._with_arms(shift, baseline), baseline)
-        if shift.rises and shift.first == 0 and 3 * shift.stop > (periods := len(self._timeline.starts)):
-            return Shift(shift.row, shift.stop, periods, rises=False)  # What a log long began with is its usual rate.
-        return shift
+    def _tested(self, shift: Shift) -> tuple[float, Shift] | None:
+        """Fit a change and its edges. If it is significant, return its evidence, and it."""
+        fit = self._fit
+        for tries_left in range(5, -1, -1):
+            fit = self._fitted(fit.weights, shift)
+            effect = fit.weights[-1] * fit.terms.values[-1] + shift.effect * (shift.shape == "late")
+            if not effect.any():
+                return None
+            fitted = self._against(fit, replace(shift, effect=effect))
+            if shift.shape in ("drift", "late") or not tries_left:
+                break
+            moved = self._with_edges(self._oriented(fitted))
+            if (moved.periods == shift.periods).all():
+                break
+            shift = moved
+        gain, size = max(self._fit.deviance - fit.deviance, 1e-9), np.abs(effect).max()
+        # However much data there is, a change must also be large against a rate's wander from day to day.
+        p_value = adjusted_p_value(1 / (1 / gain + (self._noise.arm_daily / size) ** 2), self._searched(shift.shape))
+        first, stop = fitted.ends
+        if p_value > ERROR_RATES[shift.shape] or self._spares_an_arm(fitted, fit):
+            return None
+        if shift.shape == "daily" and self._timeline.starts[stop - 1] - self._timeline.starts[first] < 2 * DAY:
+            return None
+        evidence = gain - _HANDICAP[shift.shape] - _HANDICAP["arm"] * (shift.row != ALL)
+        evidence -= (
+            fitted.is_fault * (self._scale / size) ** 2
+        )  # The smaller a step, the likelier it is part of a drift.
+        kept = fitted if shift.shape != "late" else replace(fitted, effect=shift.effect)
+        return evidence, replace(self._widened(kept) if kept.is_fault else kept, p_value=p_value)
 
-    def _tested(self, shift: Shift) -> Shift:
-        """Give a shift its expected mean and its p-value, against a fit that leaves it out."""
-        baseline = self._cycle.fit(self._known, shift.periods)
-        observed, expected = (
-            each[:, shift.periods].sum(axis=1, keepdims=True) for each in (baseline.observed, baseline.expected)
+    def _against(self, fit: Fit, shift: Shift) -> Shift:
+        """Give a change the events that a fit which holds it would expect without it."""
+        return replace(shift, expected=fit.expected[shift.rows] / np.exp(shift.effect) * self._noise.dispersion)
+
+    def _events(self, shift: Shift) -> tuple[Floats, Floats]:
+        """The events of a change's rows in each period, and those expected without it."""
+        assert shift.expected is not None
+        return self._fit.observed[shift.rows].sum(axis=0), shift.expected.sum(axis=0) / self._noise.dispersion
+
+    def _oriented(self, shift: Shift) -> Shift:
+        """A window at one end of the log fits as well as the opposite change in the rest. Choose between the two."""
+        live = self._events(shift)[1] > 0
+        inside = shift.periods[live]
+        if shift.shape != "window" or len(inside) < 2 or inside[0] == inside[-1]:
+            return shift
+        early, falls = (inside == inside[0]).mean(), (shift.ratio > 1) == inside[0]
+        is_dead = abs(np.log(shift.ratio)) > -np.log(DEAD / 2)
+        # What a log long began with is its usual rate, and a tracker may be dead for most of it.
+        is_early = early <= (0.1 if is_dead else 1 / 3) if falls else early < (0.9 if is_dead else 1 / 2)
+        if is_early == inside[0]:
+            return shift
+        assert shift.expected is not None
+        return replace(
+            shift, effect=-np.log(shift.ratio) * (live & ~shift.periods), expected=shift.expected * shift.ratio
         )
-        outside = baseline.observed.sum(axis=1, keepdims=True) - observed
-        variance = baseline.variance(shift.periods, baseline.expected[shift.rows, shift.periods].sum(axis=0))
-        deviances, rises = self._deviances(observed, expected, outside, variance, baseline.arm_overdispersion)
-        row = -1 if shift.row is None else shift.row
-        sizes = (self._timeline.sizes * ~self._known)[shift.rows, shift.periods].sum()
-        mean = (expected[:, 0] * self._timeline.units)[shift.rows].sum() * baseline.dispersion / max(sizes, 1)
-        p_value = adjusted_p_value(deviances[row, 0], self._open.size) if rises[row, 0] == shift.rises else 1.0
-        return replace(shift, expected=float(mean), p_value=p_value)
 
-    def _with_arms(self, shift: Shift, baseline: Baseline) -> Shift:
-        """Assign a shift to the arm that moved most, or to all if the others moved too and none clearly stayed."""
-        observed, expected = (each[:, shift.periods].sum(axis=1) for each in (baseline.observed, baseline.expected))
-        variance = baseline.variance(shift.periods, baseline.expected[:, shift.periods].sum(axis=0))
-        moved = deviance_of(observed, expected, variance)[: len(self._timeline.arms)]
-        # Against the others, one arm's drop looks like another's surge. The cycle tells which it was.
-        row = shift.row if shift.row is not None and moved.max() < 2 * moved[shift.row] + 2 else int(moved.argmax())
-        shift = shift if row == shift.row else replace(shift, rises=bool(observed[row] > expected[row]))
-        ratio = (observed.sum() + 0.5) / (expected.sum() + 0.5)
-        rest = observed.sum() - observed[row], expected.sum() - expected[row]
-        if_stayed = deviance_of(*rest, variance) * ((rest[0] > rest[1]) == shift.rises)
-        if_moved = deviance_of(
-            rest[0], rest[1] * (observed[row] + 0.5) / (expected[row] + 0.5), baseline.arm_overdispersion
-        )
-        stayed = (
-            deviance_of(observed, expected * ratio, 0.1) - deviance_of(observed, expected, variance) > _CLEAR_DEVIANCE
-        )
-        # Arms that are already known to be hit here were hit alone.
-        together = (
-            if_stayed > min(if_moved, _CLEAR_DEVIANCE)
-            and not stayed.any()
-            and not self._known[:, shift.periods].all(1).any()
-        )
-        return replace(shift, row=None if together else row)
+    def _with_edges(self, shift: Shift) -> Shift:
+        """Move a change's edges, and its hours, to where its ratio has the highest likelihood."""
+        observed, expected = self._events(shift)
+        # A period with no data is left out, as it gains nothing.
+        gains, hours = observed * np.log(shift.ratio) - expected * (shift.ratio - 1) - 1e-9, shift.hours
+        first, stop = shift.ends
+        if hours is not None:
+            hours = self._profiles["daily"][(self._profiles["daily"][:, first:stop] @ gains[first:stop]).argmax()] > 0
+        gains = gains * (True if hours is None else hours)
+        running, middle = np.cumsum([0, *gains]), first + int(gains[first:stop].argmax())
+        first, stop = int(running[: middle + 1].argmin()), middle + 1 + int(running[middle + 1 :].argmax())
+        periods = np.arange(len(gains))
+        inside = (periods >= first) & (periods < stop) & (True if hours is None else hours)
+        return replace(shift, effect=np.log(shift.ratio) * inside, hours=hours) if inside.any() else shift
 
-    def _with_edges(self, shift: Shift, baseline: Baseline) -> Shift:
-        """Move a shift's edges to where its ratio to the baseline has the highest likelihood."""
-        observed, expected = baseline.observed[shift.rows].sum(axis=0), baseline.expected[shift.rows].sum(axis=0)
-        first, stop = shift.first, shift.stop
-        for _ in range(3):
-            ratio = (observed[first:stop].sum() + 0.5) / (expected[first:stop].sum() + 0.5)
-            # A period with no data is left out, as it gains nothing.
-            gains = np.cumsum([0, *(observed * np.log(ratio) - expected * (ratio - 1) - 1e-9)])
-            middle = first + int(np.diff(gains)[first:stop].argmax())
-            first, stop = int(gains[: middle + 1].argmin()), middle + 1 + int(gains[middle + 1 :].argmax())
-        return replace(shift, first=first, stop=stop) if stop - first < len(observed) else shift
+    def _widened(self, shift: Shift) -> Shift:
+        """Add the period at each edge if the fault clearly took part of it, so that none of it is left behind."""
+        observed, expected = self._events(shift)
+        inside, hours = shift.periods, shift.hours
+        for side in (1, -1):
+            edge = np.roll(shift.periods, side) & ~shift.periods
+            edge[0 if side == 1 else -1] = False
+            seen, usual = observed[edge].sum(), expected[edge].sum()
+            least = _CLEAR if hours is None else 1  # What recurs is left behind many times over.
+            if (seen > usual) == (shift.ratio > 1) and deviance_of(seen, usual, self._noise.arm_daily**2) > least:
+                inside = inside | edge
+                hours = None if hours is None else hours | np.roll(hours, side)
+        return replace(shift, effect=np.log(shift.ratio) * inside, hours=hours)
+
+    def _spares_an_arm(self, shift: Shift, fit: Fit) -> bool:
+        """Whether a fault that is said to hit all arms clearly left one as it was."""
+        if shift.row != ALL or not shift.is_fault:
+            return False
+        observed, expected = (each[:, shift.periods].sum(axis=1) for each in (fit.observed, fit.expected))
+        stayed = deviance_of(observed, expected, 0.02) - deviance_of(observed, expected / shift.ratio, 0.02)
+        return bool((stayed > _CLEAR).any())
 
 
-class Drift(NamedTuple):
-    """Rates at the end of a log that differ from those before, so that its pooled means are not today's."""
-
-    #: None for all arms together.
-    arm: int | None
-    #: In seconds since 1970.
-    since: float
-    #: The mean reward from then on, and what the earlier rates would have given for the same traffic.
-    mean: float
-    earlier_mean: float
-
-
-def find_drift(timeline: ScanTimeline, is_binary: bool) -> Drift | None:
-    """Find the clearest difference between the last few periods and the rest, for one arm or for all, by a G test.
-
-    Each arm is compared with its own past, so traffic that moves between arms is no drift.
-    """
-    from scipy.special import xlogy
-
-    lengths = timeline.window_lengths(0.8)
-    if not len(lengths):
-        return None
-    all_sizes, all_events, all_totals = (
-        each.sum(axis=1, keepdims=True) for each in (timeline.sizes, timeline.events, timeline.totals)
-    )
-    sizes, events, totals = (
-        np.cumsum(each[:, ::-1], axis=1)[:, lengths - 1] for each in (timeline.sizes, timeline.events, timeline.totals)
-    )
-    rates, recent = all_events / np.maximum(all_sizes, 1), sizes / np.maximum(all_sizes, 1)
-    has_both = (sizes > 0) & (sizes < all_sizes)
-
-    def with_all_arms(cells: np.ndarray) -> np.ndarray:
-        return np.vstack([(cells * has_both)[: len(timeline.arms)], (cells * has_both).sum(axis=0)])
-
-    parts = [(events, all_events * recent), (np.maximum(all_events - events, 0), all_events * (1 - recent))]
-    if is_binary:  # The other outcome counts too, which makes it the binomial's deviance and not Poisson's.
-        earlier = all_sizes - sizes
-        parts += [(sizes - events, sizes * (1 - rates)), (earlier - parts[1][0], earlier * (1 - rates))]
-    counts = [
-        (np.maximum(with_all_arms(observed), 0), np.maximum(with_all_arms(null), 1e-12)) for observed, null in parts
-    ]
-    deviances = 2 * np.sum([xlogy(observed, observed / null) - observed + null for observed, null in counts], axis=0)
-    row, window = map(int, np.unravel_index(deviances.argmax(), deviances.shape))
-    if adjusted_p_value(max(deviances[row, window], 0), deviances.size) > DRIFT_ERROR_RATE:
-        return None
-    expected = sizes * (all_totals - totals) / np.maximum(all_sizes - sizes, 1)
-    size, total, null = (float(with_all_arms(each)[row, window]) for each in (sizes, totals, expected))
-    arm = int(timeline.arms[row]) if row < len(timeline.arms) else None
-    return Drift(arm, float(timeline.starts[-lengths[window]]), total / size, null / size)
+def _profiles(timeline: ScanTimeline, may_be_late: bool) -> dict[Shape, Floats]:
+    """The shapes other than windows. Each row has the share of a change that each period takes."""
+    starts, width = timeline.starts, timeline.width
+    span = starts[-1] - starts[0]
+    profiles: dict[Shape, Floats] = {}
+    if width >= HOUR and DAY % width == 0 and width < DAY and span >= 3 * DAY:
+        slots = int(DAY // width)
+        hours = (starts // width - np.arange(slots)[:, None]) % slots
+        profiles["daily"] = np.vstack([hours < length for length in range(1, slots // 2 + 1)]).astype(float)
+    # A change that takes under three days, or four periods, is a step.
+    lengths = [span / 2 ** (k / 2) for k in range(11) if span / 2 ** (k / 2) >= max(3 * DAY, 4 * width)]
+    ramps = [(first, each) for each in lengths for first in np.linspace(0, span - each, round(3 * span / each) - 2)]
+    if ramps:
+        profiles["drift"] = np.array([np.clip((starts - starts[0] - first) / each, 0, 1) for first, each in ramps])
+    # Delays are exponential, or gather around one value. A period has the mean of what its rows still wait for.
+    ages = starts[-1] - starts + width * (np.arange(8)[:, None] + 0.5) / 8
+    if may_be_late and (delays := [each for each in width / 2 * 1.4 ** np.arange(30) if each <= span / 4]):
+        profiles["late"] = np.array([np.exp(-((ages / each) ** k)).mean(axis=0) for each in delays for k in (1, 2)])
+    return profiles

@@ -1,4 +1,4 @@
-"""Whether the arms got the shares of traffic that they were meant to: the sample-ratio check."""
+"""Whether the arms got the shares of traffic that they were meant to, and each user just one arm."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,13 +9,20 @@ import numpy as np
 from ..._base.arrays import Floats
 from ..._base.errors import BadInput, listing, unknown
 from ..._base.parameters import Positive, checked
+from ..._base.wording import joined, number
 from ..log import clean_name
-from .activity import ScanTimeline
+from ..times import iso
+from .activity import Activity, ScanTimeline
+from .census import Census
+from .changes import leaving_out
+from .incident import Incident, p_in_words
 
 Split: TypeAlias = str | Mapping[Any, float] | Sequence[float]
 
 #: The level at which testing platforms raise this alarm.
 SPLIT_ERROR_RATE = 0.001
+# A few users cross by accident in any test. This share of them is a fault.
+_CROSSED = 0.01
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,17 @@ class SplitTest:
     unit: Literal["rows", "users"]
     p_value: float
     arms: list[ArmShare]
+
+    def furthest(self, counts: Floats | None = None, of: str = "the log's") -> str:
+        """Words on the arm that is furthest from its share of some counts, by default the whole log's."""
+        counts = np.array([arm.count for arm in self.arms]) if counts is None else counts
+        shares = np.array([arm.intended for arm in self.arms])
+        arm = int(np.round(np.abs(counts / counts.sum() - shares) / shares**0.5, 9).argmax())
+        return (
+            f"arm {self.arms[arm].name!r} has {counts[arm]:,.0f} of {of} {counts.sum():,.0f} {self.unit} "
+            f"({counts[arm] / counts.sum():.2%}), where {shares[arm]:.2%} was intended "
+            f"({p_in_words(split_p_value(counts, shares))})"
+        )
 
 
 def intended_shares(split: Split, names: Sequence[str]) -> dict[str, float]:
@@ -71,23 +89,75 @@ def split_p_value(counts: Floats, shares: Floats) -> float:
     """The p-value of Pearson's chi-square test of counts against shares."""
     from scipy.special import chdtrc
 
-    return float(chdtrc(len(shares) - 1, _chi_square(counts[:, None], shares)[0]))
+    expected = shares * counts.sum()
+    return float(chdtrc(len(shares) - 1, ((counts - expected) ** 2 / np.maximum(expected, 1e-12)).sum()))
 
 
-def mismatched_periods(timeline: ScanTimeline, shares: Floats) -> tuple[int, int] | None:
-    """The first period of the mismatch and the one after its last, if the rest of the log has none."""
-    running = np.cumsum(np.pad(timeline.sizes, ((0, 0), (1, 0))), axis=1)
-    firsts, stops = timeline.windows()
-    best = _chi_square(running[:, stops] - running[:, firsts], shares).argmax()
-    first, stop = int(firsts[best]), int(stops[best])
-    for _ in range(2):
-        first = int(_chi_square(running[:, [stop]] - running[:, :stop], shares).argmax())
-        stop = first + 1 + int(_chi_square(running[:, first + 1 :] - running[:, [first]], shares).argmax())
-    rest = running[:, -1] - running[:, stop] + running[:, first]
+def check_split(
+    activity: Activity, intended: dict[str, float], unit: Literal["rows", "users"]
+) -> tuple[SplitTest, list[Incident]]:
+    """Test the whole log, and each window of time. A user counts once, at the first exposure."""
+    counts, shares = np.zeros(len(intended)), np.array(list(intended.values()))
+    counts[: len(activity.log.names)] = activity.totals(counted := "is_first AND NOT is_copy")[0]
+    arms = [ArmShare(name, share, int(count)) for (name, share), count in zip(intended.items(), counts, strict=True)]
+    test, timeline = SplitTest(unit, split_p_value(counts, shares), arms), ScanTimeline.of(activity, counted)
+    cause = "Some visits were lost or were not assigned at random, so the arms may not be comparable."
+    rows, evidence = int(activity.log.counts.sum()), f"In all, {test.furthest()}. {cause}"
+    whole = [Incident("sample_ratio", rows, evidence, p_value=test.p_value)] * (test.p_value < SPLIT_ERROR_RATE)
+    if not timeline or len(timeline.arms) != len(shares) or len(timeline.starts) < 2:
+        return test, whole
+    first, stop, p_value = _worst_window(timeline.sizes, shares, timeline.windows())
+    inside = timeline.sizes[:, first:stop].sum(axis=1)
+    rest, (start, end) = counts - inside, timeline.span(first, stop)
     # A small rest would pass whatever its split.
-    return (first, stop) if rest.sum() > 0.25 * running[:, -1].sum() and split_p_value(rest, shares) > 0.05 else None
+    rest_passes = rest.sum() > 0.25 * counts.sum() and split_p_value(rest, shares) > 0.05
+    if not rest.any() or (not rest_passes if whole else p_value >= SPLIT_ERROR_RATE):
+        return test, whole
+    evidence = f"In that time, {test.furthest(inside, 'the')}. In the rest, {test.furthest(rest, 'the')}. {cause}"
+    found = Incident("sample_ratio", rows, evidence, start=start, end=end, p_value=min(p_value, test.p_value))
+    if split_p_value(rest, shares) < SPLIT_ERROR_RATE:
+        return test, [found]
+    column = activity.reading.table.header[activity.time or 0]
+    ways = [[f"{column}<{iso(start)}", f"{column}>={iso(end)}"]]
+    return test, [leaving_out(activity, found, ways, f"time >= {start} AND time < {end}", None)]
 
 
-def _chi_square(counts: Floats, shares: Floats) -> Floats:
-    expected = shares[:, None] * counts.sum(axis=0)
-    return ((counts - expected) ** 2 / np.maximum(expected, 1e-12)).sum(axis=0)
+def _worst_window(sizes: Floats, shares: Floats, windows: tuple[np.ndarray, np.ndarray]) -> tuple[int, int, float]:
+    """The window that is furthest from the shares, by a G test: its first period, the next after it, and its p."""
+    from scipy.special import chdtrc, rel_entr
+
+    def deviances(counts: Floats) -> Floats:
+        return 2 * rel_entr(counts, shares[:, None] * counts.sum(axis=0)).sum(axis=0)
+
+    running, (firsts, stops) = np.cumsum(np.pad(sizes, ((0, 0), (1, 0))), axis=1), windows
+    stop = int(stops[deviances(running[:, stops] - running[:, firsts]).argmax()])
+    for _ in range(2):
+        first = int(deviances(running[:, [stop]] - running[:, :stop]).argmax())
+        found = deviances(running[:, first + 1 :] - running[:, [first]])
+        stop = first + 1 + int(found.argmax())
+    return first, stop, min(float(chdtrc(len(shares) - 1, max(found.max(), 0))) * len(firsts), 1.0)
+
+
+def draws_each_visit(census: Census) -> bool:
+    """Whether about as many users saw several arms as would if each visit were assigned afresh."""
+    shares = census.levels.sum(axis=1) / census.levels.sum()
+    stays = np.array([(shares**rows).sum() for rows in range(1, 30)])
+    expected = census.users - census.users_by_rows[1:30] @ stays
+    return bool(census.crossed and abs(census.crossed - expected) < 0.1 * expected + 3 * np.sqrt(abs(expected)))
+
+
+def crossed_users(activity: Activity, census: Census) -> list[Incident]:
+    """An incident if many users saw several arms. Its rows are those on another arm than a user's first."""
+    if census.crossed < max(_CROSSED * census.users, 2):
+        return []
+    sizes, totals = activity.totals("NOT is_crossed")
+    means = [
+        f"{number(total / size, 3)} for {name!r}"
+        for name, size, total in zip(activity.log.names, sizes, totals, strict=True)
+        if size
+    ]
+    evidence = (
+        f"{census.crossed:,} of the log's {census.users:,} users saw more than one arm, so each arm's rewards hold "
+        f"some of another's effect. Counting only each user's first arm, the mean is {joined(means[:8])}."
+    )
+    return [Incident("crossed_users", int(activity.log.counts.sum() - sizes.sum()), evidence, cells="is_crossed")]

@@ -82,13 +82,14 @@ class _Band(NamedTuple):
 
 
 def _bands(findings: Findings, timeline: ScanTimeline) -> list[_Band]:
-    """The incidents to shade. A user who is there most of the time would shade everything, and so gets no band."""
+    """The incidents to shade. What is there most of the time would shade everything, and so gets no band."""
     first, last = timeline.span(0, len(timeline.starts))
     return [
         _Band(each.start, each.end, each.arm, number)
         for number, each in enumerate(findings.incidents[:_MAX_BANDS], 1)
         if each.start is not None and each.end is not None
-        if each.user is None or each.end - each.start < (last - first) / 3
+        if each.kind != "drift" and not each.hours
+        if not (each.users or each.kind == "repeats") or each.end - each.start < (last - first) / 3
     ]
 
 

@@ -8,10 +8,10 @@ from ..._base.errors import BadInput
 from ..._base.progress import progress_display
 from ..._logs import Log, paths_in
 from ..._logs.doubts import check_for_misreading
-from ..._logs.incidents import Scan, Split, check_for_incidents, find_incidents
-from ..._logs.incidents.scan import outside
+from ..._logs.incidents import Incident, Scan, Split, find_incidents, outside
 from ..._logs.log import Arm, assemble
 from ..._logs.read import read_table, with_table
+from ..._logs.screening import check_for_incidents
 from ..._logs.table import SqlTable
 from ..._options import LogOptions, ScenarioOptions, accepts
 from ..._options.diagnosis import NOT_FORECAST, WORLD_OPTIONS
@@ -19,7 +19,8 @@ from ..._options.log import CONTEXT_OPTIONS
 from ..._options.where import parse_where
 from ..._scenario.catalogue import Spec
 from ...rewards import Log as LogRewards
-from .findings import Findings
+from ..commands import flags
+from .findings import DATA_FRAME, Findings
 from .forecast import Policy, forecast
 from .result import Diagnosis
 
@@ -40,7 +41,7 @@ def diagnose(
     progress: bool = True,
     **options: Any,
 ) -> Diagnosis:
-    """Find the outages, surges, heavy users and uneven splits in a log, and forecast what each remedy would cost.
+    """Find the faults, the drift and the late rewards in a log, name its best arm, and forecast each remedy.
 
     Args:
         source: Whatever `rewards.Log` reads, or a `rewards.Log`.
@@ -66,7 +67,7 @@ def diagnose(
         given = {name: value for name, value in vars(first).items() if name not in CONTEXT_OPTIONS} | given
     reading = LogOptions(**given)
     policy = Policy(learner, guards, horizon, batch, delay, trials, seed, world)
-    files = paths_in(source) or ["a data frame"]
+    files = paths_in(source) or [DATA_FRAME]
     findings, log, clean = with_table(source, reading, lambda table: _scan(table, reading, split, files))
     logged = LogRewards.already_read(log, source, reading)
     findings = replace(findings, inspection=logged.inspect())
@@ -87,26 +88,27 @@ def _scan(
     reading = check_for_misreading(read_table(table, options))
     scan = find_incidents(reading, split)
     log = check_for_incidents(reading, scan).log
-    findings, clean = Findings.of(scan, files), None
-    if findings.has_rows_to_remove and not (clean := _without_incidents(table, scan)):
-        findings.notes.append("There is no forecast, as some arm has too little data outside the incidents.")
-    if clean and log.timeline and (rest := scan.activity.timeline(clean, kept=outside(scan.incidents))):
+    given = vars(options) | {"where": list(map(str, parse_where(options.where))) or None}
+    findings, clean = Findings.of(scan, files, list(flags(given, LogOptions.declared()))), None
+    if findings.to_remove and not (clean := _without_incidents(table, scan, findings.to_remove)):
+        findings.notes.append("There is no forecast, as the log cannot be read again with all arms and no faults.")
+    if clean and log.timeline and (rest := scan.timeline_of(clean, findings.to_remove)):
         clean = replace(clean, timeline=replace(rest, traffic=log.timeline.traffic))  # The visits did take place.
     return findings, log, clean
 
 
-def _without_incidents(table: SqlTable, scan: Scan) -> Log | None:
+def _without_incidents(table: SqlTable, scan: Scan, incidents: Sequence[Incident]) -> Log | None:
     """The log without the incidents' rows, or None if that no longer has the same arms and kind of rewards."""
     log, options = scan.activity.log, scan.activity.reading.options
-    sizes, totals = scan.without(scan.incidents)
-    if not sizes.all():
+    sizes, totals = scan.activity.totals(outside(incidents))
+    if not sizes.all() or not (log.is_binary or all(each.conditions for each in incidents)):
         return None
     if log.is_binary:
         arms = (
             Arm.of_clicks(min(round(total), int(size)), int(size)) for size, total in zip(sizes, totals, strict=True)
         )
         return assemble(dict(zip(log.names, arms, strict=True)), log.shape, ())
-    where = [*map(str, parse_where(options.where)), *filter(None, (each.where for each in scan.incidents))]
+    where = [*map(str, parse_where(options.where)), *(part for each in incidents for part in each.conditions)]
     try:
         clean = read_table(table, replace(options, where=where)).log
     except BadInput:

@@ -1,6 +1,5 @@
 """Lays out a diagnosis as one document, for the terminal, the page, Markdown and a notebook."""
 
-from collections import Counter
 from functools import partial
 
 from ... import __version__
@@ -19,81 +18,142 @@ from ..._base.document import (
     Tiles,
 )
 from ..._base.errors import listing
-from ..._base.wording import joined, number
-from ..._logs.incidents import ScanTimeline, SplitTest
+from ..._base.wording import joined, number, shell_word
+from ..._logs.incidents import KINDS, Incident, ScanTimeline
 from ..._logs.times import span_in_words
+from ..commands import short_path
 from ..conditions import conditions
 from . import plots
-from .findings import DiagnosedIncident, Findings, RankedArm
+from .findings import DATA_FRAME, Findings, RankedArm, Ranking
 from .forecast import REMEDIES, Forecast, Remedy
 
-_KINDS = {"drop": "drop", "surge": "surge", "heavy_user": "heavy user", "sample_ratio": "sample-ratio mismatch"}
 # This many incidents are given in full, and the rest in a table.
 _MAX_IN_FULL = 6
 _MAX_RANKED = 8
+# A longer option, as for all the accounts of a ring, is left to the saved report.
+_LONGEST_OPTION = 300
 _PLOT_INCHES = (4.8, 3.3)
 
 
 def document(findings: Findings) -> Document:
     forecast, timeline = findings.forecast, findings.timeline
     blocks = [
-        Paragraph(_scope(findings)),
-        *(_next_step(findings, forecast) if forecast else ()),
+        Paragraph(f"{_harm(findings)}{_scope(findings)}"),
+        *_next_step(findings),
         _timeline(findings, timeline) if timeline else None,
         _incidents(findings),
-        _rankings(findings) if findings.has_rows_to_remove else None,
+        _rankings(findings),
         _forecast(findings, forecast) if forecast else None,
         _checks(findings),
     ]
-    title = f"armtwist diagnosis of {findings.files[0]}"
+    title = f"armtwist diagnosis of {short_path(findings.files[0])}"
     return Document(title, blocks, verdict=verdict(findings), warnings=findings.warnings)
 
 
 def verdict(findings: Findings) -> str:
-    """What was found, and whether that changes the best arm."""
-    if not findings.incidents:
-        checked = [name for kind, name in _KINDS.items() if kind not in findings.not_checked]
-        return f"No {joined(checked, 'or')} was found." if checked else "Nothing could be checked."
-    tally = Counter(_KINDS[each.kind] for each in findings.incidents)
-    found = joined([f"a {kind}" if n == 1 else f"{n} {kind}s" for kind, n in tally.items()])
-    if not (findings.has_rows_to_remove and findings.ranking_without):
-        return f"The log has {found}."
-    seen, clean = findings.ranking[0].name, findings.ranking_without[0].name
-    them = "it" if len(findings.incidents) == 1 else "them"
-    if seen == clean:
-        return f"The log has {found}. The best arm is {seen!r} with or without {them}."
-    return f"The log has {found}. Without {them} the best arm is {clean!r}, not {seen!r}."
+    """What was found, in which arm and when, and which arm is best."""
+    faults = [each.summary for each in findings.incidents if each.is_fault]
+    others = [each.summary for each in findings.incidents if not each.is_fault]
+    if len(findings.not_checked) == len(KINDS):
+        return "Nothing could be checked."
+    if faults:
+        found = f"The log has {joined(faults if len(faults) <= 2 else [faults[0], f'{len(faults) - 1} more faults'])}."
+    else:
+        found = f"No fault was found, only {joined(others[:2])}." if others else "No fault was found."
+    return f"{found} {_best_arm(findings)}".strip()
+
+
+def _best_arm(findings: Findings) -> str:
+    if findings.best is None:
+        return "No arm is named the best until the warnings are settled." * bool(findings.ranking_without.arms)
+    if any(each.kind == "sample_ratio" and not each.fixes for each in findings.incidents):
+        return "Until that is fixed, its arms may not be comparable."
+    best, seen, arms = findings.best, findings.ranking.arms[0].name, findings.ranking_without.arms
+    chance = "" if findings.ranking_without.is_certain else ", though its lead could be chance"
+    if any(each.is_fault and each.trend is not None for each in findings.incidents):
+        return f"If that change is real, the best arm is now {best!r}{chance}."
+    if best != seen:
+        how = (
+            "Without those rows" if any(each.is_fault for each in findings.incidents) else "Once those rewards are in,"
+        )
+        return f"{how} the best arm is {best!r}, not {seen!r}{chance}."
+    if findings.to_remove:
+        return f"The best arm is still {best!r}{chance}."
+    return f"The best arm {'today ' * any(arm.today != arm.mean for arm in arms)}is {best!r}{chance}."
+
+
+def _harm(findings: Findings) -> str:
+    """What the faults will cost the learner if it keeps their rows."""
+    if not (forecast := findings.forecast):
+        return ""
+    lost = {each.name: each.reward_lost.mean or 0 for each in forecast.remedies}
+    if (cost := lost["leave"] - lost[forecast.recommended]) <= 0:
+        return "The faulty rows will hardly mislead the learner from here on. "
+    return (
+        f"Left in the learner, the faulty rows will cost a reward of about {number(cost, 2)} over the next "
+        f"{_rounds(findings, forecast.spec.horizon)}. "
+    )
 
 
 def _scope(findings: Findings) -> str:
-    period = _period(*findings.span) if findings.span else ""
+    period = f", {span_in_words(*findings.span)}" if findings.span else ""
     lower = " Lower is better." if findings.lower_is_better else ""
-    return f"It has {findings.rewards:,} rewards on {len(findings.arms):,} arms{period}.{lower}"
+    return f"The log has {findings.rewards:,} rewards on {len(findings.arms):,} arms{period}.{lower}"
 
 
-def _next_step(findings: Findings, forecast: Forecast) -> Blocks:
-    chosen = forecast.recommended
-    lost = {each.name: number(each.reward_lost.mean, 3) for each in forecast.remedies}
-    if chosen == "leave":
-        advice = (
-            f"Fix the cause, and leave the learner alone. It loses a reward of about {lost['leave']}, "
-            f"against {lost['remove']} with the incidents' rows removed. Still leave them out of any analysis."
+def _next_step(findings: Findings) -> Blocks:
+    """The advice for what matters most, and the command that follows it."""
+    kinds = {each.kind: each for each in reversed(findings.incidents)}
+    changed = next((each for each in findings.incidents if each.trend is not None), None)
+    if findings.to_remove:
+        advice = _remedy(findings.forecast) if findings.forecast else "Fix the cause, and leave the faulty rows out."
+        short = (min(each.fixes.values(), key=lambda fix: len(fix) > _LONGEST_OPTION) for each in findings.to_remove)
+        command = _command(findings, "inspect", "To see the arms without the faults", *short)
+    elif late := kinds.get("late"):
+        advice = "Nothing needs removing. Let the rewards arrive before you judge the last visits."
+        [(purpose, option)] = late.fixes.items()
+        command = _command(
+            findings, "inspect" if late.arm else "audit", purpose, *["--warm-start"] * (not late.arm), option
         )
+    elif changed:
+        advice = "Check that the arm's rewards are still tracked in full. If so, the" if changed.is_fault else "The"
+        advice += " learner's old rows are out of date: let it forget them, as with a window of recent days."
+        command = _command(findings, "inspect", "To see the arms in the recent rows", [*changed.fixes.values()][-1])
+    elif kinds.keys() & {"crossed_users", "sample_ratio"}:
+        advice, command = "Find out how users are assigned and where visits are lost, and run the test again.", None
     else:
-        other = f"{lost['reset']} after a reset" if chosen == "remove" else f"{lost['remove']} with the rows removed"
-        advice = (
-            f"Fix the cause, and {REMEDIES[chosen]}. That loses a reward of about {lost[chosen]}, "
-            f"against {lost['leave']} if it is left alone and {other}."
-        )
+        return []
     tiles = [
         Tile(
             REMEDIES[each.name].capitalize(),
-            f"{lost[each.name]} reward lost",
-            f"Time to recover: {_recovery(findings, forecast, each)}",
+            f"{number(each.reward_lost.mean, 3)} reward lost",
+            f"Time to recover: {_recovery(findings, findings.forecast, each)}",
         )
-        for each in forecast.remedies
+        for each in (findings.forecast.remedies if findings.forecast else ())
+        if findings.forecast
     ]
-    return [Paragraph(advice, label="Next step.", tone="note"), Tiles(tiles, detail=True)]
+    return [Paragraph(advice, label="Next step.", tone="note"), command, Tiles(tiles, detail=True)]
+
+
+def _remedy(forecast: Forecast) -> str:
+    chosen = forecast.recommended
+    lost = {each.name: number(each.reward_lost.mean, 3) for each in forecast.remedies}
+    if chosen == "leave":
+        return (
+            f"Fix the cause, and leave the learner alone. It loses a reward of about {lost['leave']}, "
+            f"against {lost['remove']} with the incidents' rows removed. Still leave them out of any analysis."
+        )
+    other = f"{lost['reset']} after a reset" if chosen == "remove" else f"{lost['remove']} with the rows removed"
+    return (
+        f"Fix the cause, and {REMEDIES[chosen]}. That loses a reward of about {lost[chosen]}, "
+        f"against {lost['leave']} if it is left alone and {other}."
+    )
+
+
+def _command(findings: Findings, verb: str, purpose: str, *options: str) -> Command:
+    files = ["LOG"] if findings.files == [DATA_FRAME] else map(short_path, findings.files)
+    words = ["armtwist", verb, *map(shell_word, [*files, *findings.flags]), *dict.fromkeys(options)]
+    return Command(" ".join(words), purpose)
 
 
 def _timeline(findings: Findings, timeline: ScanTimeline) -> Section:
@@ -111,95 +171,83 @@ def _timeline(findings: Findings, timeline: ScanTimeline) -> Section:
         f"An arm with little traffic has longer steps. {some if len(findings.arms) > plots.MOST_ARMS_DRAWN else ''}"
         "Times that came with a zone are in UTC."
     )
-    return Section("ScanTimeline", [Columns(drawn, caption)])
+    return Section("Timeline", [Columns(drawn, caption)])
 
 
 def _incidents(findings: Findings) -> Section:
-    first, rest = findings.incidents[:_MAX_IN_FULL], findings.incidents[_MAX_IN_FULL:]
+    rest = findings.incidents[_MAX_IN_FULL:]
     in_full = [
         Section(
             f"{place}. {_title(each)}",
             [
-                Paragraph(f"{_evidence(findings, each)} {_ranking_change(findings, each)}"),
-                *map(Command, each.fixes, ("To leave it out", "To count each user once")),
+                Paragraph(f"{each.evidence}{_ranking_change(findings.ranking, without)}"),
+                *(Command(fix, purpose, detail=len(fix) > _LONGEST_OPTION) for purpose, fix in each.fixes.items()),
             ],
         )
-        for place, each in enumerate(first, 1)
+        for place, each, without in zip(
+            range(1, _MAX_IN_FULL + 1), findings.incidents, findings.rankings_without, strict=False
+        )
     ]
     others = Table(
-        ("incident", "rows", "mean", "expected", "to leave it out"),
+        ("incident", "rows", "mean", "expected", "option"),
         [
-            (_title(each), f"{each.rows:,}", number(each.mean, 3), number(each.expected, 3), "".join(each.fixes[:1]))
+            (
+                _title(each),
+                f"{each.rows:,}",
+                number(each.mean, 3),
+                number(each.expected, 3),
+                next(iter(each.fixes.values()), ""),
+            )
             for each in rest
         ],
-        detail_columns=["to leave it out"],
-        notes=["The saved report and --json give the option that leaves each of these out."],
+        detail_columns=["option"],
+        notes=["The saved report and --json give the option for each of these."],
     )
-    usage = Paragraph("Add these options to any command that reads the log.", tone="quiet", detail=True)
-    more = Section(f"{len(rest)} more", [others], folded=True)
-    return Section("Incidents", [*in_full, more, usage if findings.has_rows_to_remove else None])
+    return Section("What was found", [*in_full, Section(f"{len(rest)} more", [others], folded=True)])
 
 
-def _title(incident: DiagnosedIncident) -> str:
-    period = _period(incident.start, incident.end)
-    if incident.kind == "sample_ratio":
-        return f"Sample-ratio mismatch{period}"
-    arm = None if incident.arm is None else f"arm {incident.arm!r}"
-    if incident.kind == "heavy_user":
-        return f"Heavy user {incident.user!r} on {arm or 'several arms'}{period}"
-    return f"{incident.kind.capitalize()} in {arm or 'all arms'}{period}"
+def _title(incident: Incident) -> str:
+    title = incident.summary.removeprefix("a ")
+    return title[0].upper() + title[1:]
 
 
-def _evidence(findings: Findings, incident: DiagnosedIncident) -> str:
-    if incident.kind == "sample_ratio":
-        assert findings.split
-        cause = "Some visits were lost or were not assigned at random, so the arms may not be comparable."
-        return f"{_furthest_from_its_share(findings.split)} {cause}"
-    rows = f"{incident.rows:,} rows have a mean of {number(incident.mean, 3)}"
-    expected = number(incident.expected, 3)
-    if incident.kind == "heavy_user":
-        share = incident.rows / findings.rewards
-        return f"This user's {rows}, against {expected} for ordinary users. They are {share:.1%} of the log."
-    return f"Its {rows}, where the usual cycle gives {expected} ({_p_value(incident.p_value)})."
-
-
-def _furthest_from_its_share(split: SplitTest) -> str:
-    total = sum(arm.count for arm in split.arms)
-    arm = max(split.arms, key=lambda arm: abs(arm.count / total - arm.intended) / arm.intended**0.5)
-    return (
-        f"Arm {arm.name!r}, the furthest from its share, has {arm.count / total:.2%} of the log's {total:,} "
-        f"{split.unit}, where {arm.intended:.2%} was intended ({_p_value(split.p_value)})."
-    )
-
-
-def _ranking_change(findings: Findings, incident: DiagnosedIncident) -> str:
-    if incident.ranking_without is None:
-        return "No set of rows can be left out to fix it. Find where visits are lost, and run the test again."
-    seen, clean = ([repr(arm.name) for arm in arms] for arms in (findings.ranking, incident.ranking_without))
+def _ranking_change(ranking: Ranking, without: Ranking | None) -> str:
+    if without is None:
+        return ""
+    seen, clean = (listing([repr(arm.name) for arm in each.arms], _MAX_RANKED) for each in (ranking, without))
     if seen == clean:
-        return f"The ranking is the same without it: {listing(seen, _MAX_RANKED)}."
-    return f"The ranking is {listing(seen, _MAX_RANKED)} with it, and {listing(clean, _MAX_RANKED)} without."
+        return f" The ranking is the same without those rows: {seen}."
+    return f" The ranking is {seen} with those rows, and {clean} without."
 
 
 def _rankings(findings: Findings) -> Section:
-    """The leaders with the incidents or without, and the arms that move most."""
+    """The leaders, with what misleads and without, and the arms that move most."""
+    seen, clean = (
+        {arm.name: rank for rank, arm in enumerate(each.arms, 1)}
+        for each in (findings.ranking, findings.ranking_without)
+    )
+    sides = {"": (findings.ranking.arms, seen), " without": (findings.ranking_without.arms, clean)}
+    if findings.ranking == findings.ranking_without:
+        del sides[" without"]
+    has_today = any(arm.today != arm.mean for arms, _ in sides.values() for arm in arms)
+    figures = ("rank", "mean", "today")[: 2 + has_today]
 
-    def ranks(arms: list[RankedArm]) -> dict[str, int]:
-        return {arm.name: rank for rank, arm in enumerate(arms, 1)}
+    def cells(arms: list[RankedArm], rank: int | None) -> list[str]:
+        return ([str(rank), number(arms[rank - 1].mean), number(arms[rank - 1].today)] if rank else [""] * 3)[
+            : len(figures)
+        ]
 
-    def cells(arms: list[RankedArm], rank: int | None) -> tuple[str, str]:
-        return (str(rank), number(arms[rank - 1].mean)) if rank else ("", "")
-
-    seen, clean = ranks(findings.ranking), ranks(findings.ranking_without)
     moved = sorted(seen.keys() & clean.keys(), key=lambda name: (-abs(seen[name] - clean[name]), name))
     shown = {*list(seen)[:_MAX_RANKED], *list(clean)[:_MAX_RANKED], *moved[: _MAX_RANKED // 2]}
     rows = [
-        (name, *cells(findings.ranking, seen.get(name)), *cells(findings.ranking_without, clean.get(name)))
-        for name in seen | clean
+        (name, *(cell for arms, ranks in sides.values() for cell in cells(arms, ranks.get(name))))
+        for name in clean | seen
         if name in shown
     ]
-    table = Table(("arm", "rank", "mean", "rank without", "mean without"), rows)
-    return Section("The arms, with all the incidents and without", [table])
+    table = Table(("arm", *(figure + side for side in sides for figure in figures)), rows)
+    notes = findings.inspection["notes"] if findings.inspection and len(sides) == 1 else ()
+    title = "The arms" if len(sides) == 1 else "The arms, with the rows that mislead and without"
+    return Section(title, [table, *map(Paragraph, notes)])
 
 
 def _forecast(findings: Findings, forecast: Forecast) -> Section:
@@ -240,12 +288,12 @@ def _checks(findings: Findings) -> Section:
     """What was assumed, and what was not checked."""
     sentences = [*findings.notes, *dict.fromkeys(findings.not_checked.values())]
     if findings.split and all(each.kind != "sample_ratio" for each in findings.incidents):
-        sentences.insert(0, f"The split is as intended. {_furthest_from_its_share(findings.split)}")
+        sentences.insert(0, f"The split is as intended. At worst, {findings.split.furthest()}.")
     caveat = (
-        "A small or slow change, or one that hit the whole log, cannot be told from the arms' true rates. "
+        "A small change, or one that hit the whole log, cannot be told from the arms' true rates. "
         "An incident shows that something changed, not why: a sale looks like a surge."
     )
-    made_by = f"Made by armtwist {__version__} from {listing(findings.files, 5)}."
+    made_by = f"Made by armtwist {__version__} from {listing(map(short_path, findings.files), 5)}."
     blocks: Blocks = [Items(sentences), Paragraph(caveat, detail=True), Paragraph(made_by, tone="quiet", detail=True)]
     return Section("What was checked", blocks)
 
@@ -257,13 +305,3 @@ def _rounds(findings: Findings, rounds: int) -> str:
     hours = rounds / findings.rewards_an_hour
     amount, unit = (hours, "hours") if hours < 48 else (hours / 24, "days")
     return f"{rounds:,} rounds ({amount:,.{0 if amount >= 10 else 1}f} {unit})"
-
-
-def _period(start: float | None, end: float | None) -> str:
-    if start is None or end is None:
-        return ""
-    return f", {span_in_words(start, end)}"
-
-
-def _p_value(value: float | None) -> str:
-    return "p < 1e-9" if value is not None and value < 1e-9 else f"p = {number(value, 2)}"

@@ -26,6 +26,8 @@ class Diagnosis(Report):
         self._findings = findings
         #: What was found, in a sentence or two.
         self.verdict = report.verdict(findings)
+        #: The best arm today, without the faults. None if a warning leaves it open.
+        self.best = findings.best
         #: `leave`, `remove` or `reset`. None if there is no forecast.
         self.recommended = findings.forecast.recommended if findings.forecast else None
         #: What a user should know of how the log was read.
@@ -71,7 +73,9 @@ class Diagnosis(Report):
 
     def _incident_columns(self) -> dict[str, Any]:
         incidents = self.incidents
-        names = ("kind", "arm", "user", "from", "to", "rows", "mean", "expected", "p_value", "where")
+        names = ("kind", "fault", "arm", "user", "from", "to", "rows", "mean", "expected", "p_value", "where")
+        for each in incidents:  # A column holds one type, and several conditions are in the JSON.
+            each["where"] = each["where"] if isinstance(each["where"], str) else None
         return {name: [each[name] for each in incidents] for name in names}
 
     def _forecast_rows(self) -> list[dict[str, Any]]:

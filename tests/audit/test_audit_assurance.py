@@ -148,15 +148,14 @@ def test_a_search_must_clear_twice_the_level():
     assert status(report) == "inconclusive"
 
 
-def test_a_gate_must_hold_on_the_rates_that_the_log_leaves_plausible(tmp_path):
-    """The same means from few visits. Its fakes grow with the gap, which may be a third of what it seems."""
-    options = {"horizon": 20_000, "batch": 200, "start": 1, "guards": ["warmup:pulls=2000"], "trials": 32}
-    options["learner"] = "beta-thompson:discount=0.9999999"  # No proof covers it.
-    ample, scant = ([("a", n, n // 2), ("b", n, n * 2 // 5)] for n in (100_000, 220))
-    level = examined(counts_log(tmp_path, ample), require_fakes=1, **options)["breaking_fakes"]["low"] * 0.45 // 1
-    reports = [examined(counts_log(tmp_path, rows), require_fakes=level, **options) for rows in (ample, scant)]
-    assert reports[1]["data"]["enough_data"]
-    assert list(map(status, reports)) == ["met", "inconclusive"]
+def test_a_gate_must_hold_on_the_rates_that_the_log_leaves_plausible():
+    """After a sale the target pays nearly what the learner remembers of the best arm, and may well pay more."""
+    log, options = rewards.Log(daily(np.where(DAYS >= 25, 1.25, 1), seed=None, last=60)), DAILY | {"trials": 32}
+    options["learner"] = "beta-thompson:discount=0.999999999"  # No proof covers it.
+    level = examined(log, require_fakes=1, **options)["breaking_fakes"]["low"] * 0.45 // 1
+    (check,) = examined(log, require_fakes=level, **options)["requirement"]["checks"]
+    assert check["figure"]["low"] > 2 * level
+    assert (check["status"], check["plausible_broken"] > 2) == ("inconclusive", True)
 
 
 def revenue(days=1):
@@ -192,12 +191,13 @@ def test_a_policy_that_does_not_learn_passes_no_gate(learner):
     assert "hardly learns" in report["verdict"]
 
 
-def daily(levels, seed=0, column="day", rates=(0.036, 0.032, 0.03, 0.027)):
-    """The best arm's share of 20,000 visits a day grows, as under a bandit. `levels` multiply the rates."""
+def daily(levels, seed=0, column="day", rates=(0.036, 0.032, 0.03, 0.027), last=500):
+    """The best arm's share of 20,000 visits a day grows. `levels` multiply the rates, and no seed means no noise."""
     generator, days = np.random.default_rng(seed), len(levels)
-    others = np.geomspace(5000, 500, days).astype(int)
+    others = np.geomspace(10 * last, last, days).astype(int)
     visits = np.column_stack([20_000 - 3 * others, others, others, others])
-    clicks = generator.binomial(visits, np.reshape(levels, (days, -1)) * rates)
+    chances = np.reshape(levels, (days, -1)) * rates
+    clicks = visits * chances if seed is None else generator.binomial(visits, chances)
     dates = pd.date_range("2026-03-01", periods=days).strftime("%Y-%m-%d")
     table = {column: np.repeat(dates, 4), "arm": list("ABCD") * days}
     return pd.DataFrame(table | {"count": visits.ravel(), "successes": clicks.ravel()})
@@ -205,9 +205,8 @@ def daily(levels, seed=0, column="day", rates=(0.036, 0.032, 0.03, 0.027)):
 
 STEADY, DAYS = np.ones(28), np.arange(28)
 UNSTEADY = {
-    "a sale": (daily(np.where(DAYS >= 25, 1.4, 1)), "rates are moving"),
-    "a rise": (daily(1 + 0.5 * DAYS / 27), "rates are moving"),
-    "a short log": (daily([1, 1, 1, 1.4]), "rates are moving"),
+    "too few days to fit": (daily([1, 1.4]), "rates are moving"),
+    "late rewards": (daily(np.where(DAYS == 27, 0.6, 1)), "give --lag"),
     "one arm that rises": (daily(1 + np.outer(DAYS >= 21, [0, 0, 0, 0.6])), "arm 'D'"),
     "an outage": (daily(1 - np.outer(DAYS == 9, [1, 0, 0, 0])), "looks contaminated"),
     "dates under another name": (daily(STEADY, column="week of"), '--time "week of"'),
@@ -225,6 +224,12 @@ def test_a_log_whose_rates_may_not_be_todays_passes_no_gate(case):
     assert status(report) == "inconclusive"
     assert words in " ".join(report["requirement"]["obstacles"])
     assert "may be far too high" in report["verdict"]
+
+
+def test_after_a_sale_a_gate_fails_that_the_pooled_log_would_pass():
+    sale = daily(np.where(DAYS >= 25, 1.4, 1), last=100)
+    reports = [examined(rewards.Log(each), require_fakes=600, trials=10, **DAILY) for each in (sale, sale.iloc[:, 1:])]
+    assert list(map(status, reports)) == ["not_met", "met"]
 
 
 def test_a_steady_log_passes():

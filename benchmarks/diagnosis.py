@@ -1,20 +1,22 @@
-"""Time and peak memory of diagnosing a large log, against DuckDB's own group-by of arm and hour.
+"""Time and peak memory of inspecting and diagnosing a large log, against DuckDB's own group-by of arm and hour.
 
     python benchmarks/diagnosis.py [--rows 10000000] [--repeats 1] [clicks.csv] [clicks.parquet] [anonymous.parquet]
 
 The log has times, users, a day's outage of one arm and a bot; the anonymous one has no users.
-Each measurement runs in a fresh process, and leaves out the time to import. Needs Linux or macOS.
+Each measurement runs in a fresh process, and leaves out the time to import. Times are those of the CPU, summed
+over its cores. Needs Linux or macOS.
 """
 
 import argparse
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import scipy.special  # noqa: F401 (diagnose would import it while it is timed)
+import scipy.special  # noqa: F401 (the checks would import it while it is timed)
 from logs import connect, in_fresh_process
 from timing import print_header, print_ratio, print_row
 
-from armtwist import diagnose
+from armtwist import diagnose, rewards
 
 SECONDS = 14 * 86_400
 
@@ -41,8 +43,12 @@ def group_by(path):
         ).fetchall()
 
 
+def inspect(path):
+    assert "contaminated" in rewards.Log(path).inspect()["warnings"][0]
+
+
 def run(path):
-    diagnosis = diagnose(path, progress=False)
+    diagnosis = diagnose(path, workers=1, progress=False)
     expected = ["drop"] if "anonymous" in path.name else ["drop", "heavy_user"]
     assert [each["kind"] for each in diagnosis.incidents] == expected and diagnosis.recommended
 
@@ -56,17 +62,21 @@ def main():
     print_header()
     for case in options.cases:
         with TemporaryDirectory() as folder:
-            whole, fifth = Path(folder, case), Path(folder, f"fifth-{case}")
+            whole, tenth = Path(folder, case), Path(folder, f"tenth-{case}")
             in_fresh_process(write, whole, options.rows)
-            in_fresh_process(write, fifth, options.rows // 5)
-            in_fresh_process(run, fifth)  # Compiles the forecast's engine.
-            jobs = ((run, whole), (group_by, whole), (run, fifth))
-            runs = [[in_fresh_process(*job) for job in jobs] for _ in range(options.repeats)]
-        ours, theirs, small = (min(seconds for seconds, _ in each) for each in zip(*runs, strict=True))
-        peak = max(each[0][1] for each in runs)
-        print_ratio(f"{case}: diagnose / group-by", ours, theirs, at_most=5)
-        print_ratio(f"{case}: all rows / a fifth of them", ours, small, at_most=5)
-        print_row(f"{case}: peak memory", f"{peak:.0f} MB", "under 1,000 MB", peak < 1000)
+            in_fresh_process(write, tenth, options.rows // 10)
+            in_fresh_process(run, tenth)  # Compiles the forecast's engine.
+
+            def measure(job, path):
+                runs = [in_fresh_process(job, path, clock=time.process_time) for _ in range(options.repeats)]
+                return min(seconds for seconds, _ in runs), max(peak for _, peak in runs)
+
+            theirs, _ = measure(group_by, whole)
+            for name, job in (("inspect", inspect), ("diagnose", run)):
+                (ours, peak), (small, _) = measure(job, whole), measure(job, tenth)
+                print_ratio(f"{case}: {name} / group-by", ours, theirs, at_most=5)
+                print_ratio(f"{case}: {name}, all rows / a tenth of them", ours, small, at_most=10)
+                print_row(f"{case}: {name}, peak memory", f"{peak:.0f} MB", "under 500 MB", peak < 500)
 
 
 if __name__ == "__main__":

@@ -58,16 +58,16 @@ def refuse(path):
     raise AssertionError("The archive was not refused for its size.")
 
 
-def measure(function, *arguments):
-    start = time.perf_counter()
+def measure(clock, function, *arguments):
+    start = clock()
     function(*arguments)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return time.perf_counter() - start, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    return clock() - start, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
 
-def in_fresh_process(function, *arguments):
+def in_fresh_process(function, *arguments, clock=time.perf_counter):
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(measure, function, *arguments).result()
+        return pool.submit(measure, clock, function, *arguments).result()
 
 
 def main():

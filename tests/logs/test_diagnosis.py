@@ -97,7 +97,7 @@ def test_a_surge_from_accounts_with_one_visit_each(find, events):
 
 def test_users_are_counted_the_same_in_parts_as_a_large_logs_are(find, events, monkeypatch):
     log = pandas.concat([events, events[:200].assign(user=-1, arm="B", reward=1)])
-    monkeypatch.setattr("armtwist._logs.incidents.census._CHUNK", 150)
+    monkeypatch.setattr("armtwist._logs.census._CHUNK", 150)
     diagnosis, arms = find(log), log.groupby("user").arm.nunique()
     assert [(each["user"], each["rows"]) for each in diagnosis.incidents] == [("-1", 200)]
     assert f"{(arms > 1).sum():,} of the {len(arms):,} users saw several arms" in " ".join(diagnosis.to_dict()["notes"])

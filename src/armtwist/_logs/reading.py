@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 from .._options.log import LogOptions
 from .cells import placeholder_sql
@@ -25,6 +25,8 @@ class Reading:
     values: Mapping[int, Mapping[str, float]]
     #: The arm's name for each way in which the rows write it.
     spellings: Mapping[str, str] = field(default_factory=dict)
+    #: What took a pass over the rows, and several checks need.
+    known: dict[str, Any] = field(default_factory=dict)
 
     def with_warnings(self, *notes: str) -> Self:
         return replace(self, log=replace(self.log, warnings=(*self.log.warnings, *notes)))

@@ -10,9 +10,9 @@ from .._base.arrays import Floats
 from .._base.wording import number
 from .incidents.baseline import adjusted_p_value
 from .incidents.moving import DRIFT_ERROR_RATE
-from .incidents.scale import Scale
 from .levels import Days, Levels
 from .log import Log
+from .scale import Scale
 from .schema import where_hint
 from .statistics import reward_range
 from .timeline import DAY

@@ -9,6 +9,7 @@ import numpy as np
 from .._base.arrays import Floats
 from .._base.errors import BadInput
 from .._options.log import LogOptions
+from .census import census_of
 from .doubts import unchecked_times
 from .events import read_events
 from .evidence import best_arm, clearly_worse
@@ -20,9 +21,7 @@ from .table import SqlTable, as_text, literal, select_numbered
 from .times import Times
 
 #: A column that was only guessed to hold users may hold a few kinds of them, such as `web` and `app`.
-_FEWEST_GUESSED = 20
-#: Users are first hashed into this many groups of each arm, which takes little memory and has the same design effect.
-_BUCKETS = 2**15
+FEWEST_GUESSED = 20
 #: A design effect under the first is taken for noise, and so many rows a user with that effect get a warning.
 _NEGLIGIBLE, _NOTABLE = 1.1, 2.0
 
@@ -112,10 +111,8 @@ def counting_users(reading: Reading) -> Reading:
     log, user = reading.log, reading.user_column
     if user is None or reading.options.per_user:
         return reading
-    if _by_user(reading, f"hash({user_sql(user)}) % {_BUCKETS}", user)[1].max() < _NEGLIGIBLE:
-        return reading
-    users, effects = _by_user(reading, user_sql(user), user)
-    if reading.options.user is None and users.counts.max() < _FEWEST_GUESSED:
+    users, effects = _by_user(reading)
+    if effects.max() < _NEGLIGIBLE or (reading.options.user is None and users.counts.max() < FEWEST_GUESSED):
         return reading
     effects = np.where(effects < _NEGLIGIBLE, 1.0, effects * few_units_factor(users.counts))
     counted = replace(reading, log=replace(log, design_effects=np.where(users.counts == 1, log.counts, effects)))
@@ -132,41 +129,24 @@ def counting_users(reading: Reading) -> Reading:
     )
 
 
-def _by_user(reading: Reading, who: str, column: int) -> tuple[Log, Floats]:
+def _by_user(reading: Reading) -> tuple[Log, Floats]:
     """A log of each user's mean reward, and each arm's design effect.
 
     That is the variance of its mean, if users are independent, over what it would be if rows were.
     """
-    log, arms = reading.log, len(reading.log.names)
-    centres = f"{log.means.tolist()}::DOUBLE[]"
-    records = reading.records(reading.table.rows, f"{who} AS who", f"{user_sql(column)} IS NULL AS is_nobody")
-    found = reading.table.arrays(
-        f"""
-        SELECT position, sum(users) AS users, sum(users * mean) AS total, sum(spread) AS squares,
-            sum(scatter) AS scatter
-        FROM (
-            SELECT position, CASE WHEN is_nobody THEN size ELSE 1 END AS users, total / size AS mean,
-                CASE WHEN is_nobody THEN squares ELSE mean ** 2 END AS spread,
-                CASE WHEN is_nobody THEN squares - size * mean ** 2 ELSE 0 END
-                    + size * size / users * (mean - ({centres})[position + 1]) ** 2 AS scatter
-            FROM (
-                SELECT {reading.arm_number("arm")} AS position, * FROM (
-                    SELECT arm, is_nobody, count(*) AS size, sum(mean) AS total, sum(mean * mean) AS squares
-                    FROM {records} GROUP BY arm, is_nobody, who
-                )
-            ) WHERE position IS NOT NULL
-        ) GROUP BY position
-        """
-    )
-    users, total, squares, scatter = (
-        np.bincount(found["position"], found[name], arms) for name in ("users", "total", "squares", "scatter")
-    )
+    log, census, arms = reading.log, census_of(reading), len(reading.log.names)
+    # A row that names no user is one by itself. Those are what the census lacks of the log's sums.
+    named_total, named_squares, total, squares, scatter = census.moments
+    nobody = log.counts - census.rows
+    other_total, other_squares = (nobody > 0) * np.array([-named_total, (log.counts - 1) * log.sds**2 - named_squares])
+    users, total = census.entries_by_rows.sum(axis=1) + nobody, total + other_total
+    squares, scatter = squares + other_squares, scatter + other_squares
     means, freedom = total / users, np.maximum(users - 1, 1)
     sds = np.sqrt(np.maximum(squares - users * means**2, 0) / freedom)
     independent = log.counts * log.sds**2
     effects = np.divide(scatter * users / freedom, independent, out=np.ones(arms), where=independent > 0)
     effects = np.where(users == 1, log.counts, effects.round(6))
-    return Log(log.names, users.astype(np.int64), means, sds, None, "summaries", ()), effects
+    return Log(log.names, users, log.means + means, sds, None, "summaries", ()), effects
 
 
 def _reversals(rows: Log, users: Log) -> Iterator[str]:

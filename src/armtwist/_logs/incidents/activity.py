@@ -11,13 +11,13 @@ import numpy as np
 
 from ..._base.arrays import Floats, Ints
 from ..._base.errors import BadInput
+from ..census import USER_BITS
 from ..log import Log
 from ..reading import Reading, user_sql
+from ..scale import Scale
 from ..schema import fold
 from ..timeline import DAY, HOUR, WEEK, Timeline
 from ..times import Times
-from .census import USER_BITS
-from .scale import Scale
 
 #: Times are kept to this many seconds.
 STEP = 60

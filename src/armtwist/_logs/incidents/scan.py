@@ -7,24 +7,23 @@ from typing import Literal
 import numpy as np
 
 from ..._base.errors import listing
+from ..census import Census, census_of
 from ..log import Log
 from ..reading import Reading
+from ..scale import Scale
 from ..schema import option_hint
 from ..timeline import Timeline
 from ..times import span_in_words
+from ..users import FEWEST_GUESSED
 from .activity import MAX_SEARCHED_ARMS, STEP, Activity, ScanTimeline
-from .census import Census
 from .changes import as_incident
 from .incident import Incident, Kind, outside
-from .scale import Scale
 from .shifts import FEWEST_PERIODS, MAX_SHIFTS, find_shifts
 from .split import Split, SplitTest, check_split, crossed_users, draws_each_visit, intended_shares
 from .users import MAX_USERS, heavy_users, incidents_of, may_have_repeats, rings
 
 # An arm with no reward at all is suspect if the others' rate would have given it this many.
 _MISSED = 20
-# A column that was only guessed to hold users may hold a few kinds of them, such as `web` and `app`.
-_FEWEST_GUESSED = 20
 
 
 @dataclass
@@ -66,11 +65,11 @@ def find_incidents(reading: Reading, split: Split | None = None) -> Scan:
     """Look for users and copies that move an arm, for changes in the rates, and for a mismatch with `split`."""
     log, user = reading.log, reading.user_column
     shares, scale = None if split is None else intended_shares(split, log.names), Scale.of(log)
-    census = None if user is None else Census.of(reading, scale, user)
-    if census and census.users < (_FEWEST_GUESSED if reading.options.user is None else 3):
+    census = None if user is None else census_of(reading)
+    if census and census.users < (FEWEST_GUESSED if reading.options.user is None else 3):
         census = None
-    if (repeats := may_have_repeats(reading, census)) and census and user is not None:
-        census = Census.of(reading, scale, user, without_copies=True)  # Or else their users would seem to be a ring.
+    if (repeats := may_have_repeats(reading, census)) and census:
+        census = Census(reading, without_copies=True)  # Or else their users would seem to be a ring.
     heavy = heavy_users(census) if census else []
     in_rings = rings(census, heavy) if census else []
     by_user = bool(shares and census and log.shape == "events" and not draws_each_visit(census))
@@ -133,7 +132,7 @@ def _check_assignment(
     scan: Scan, intended: dict[str, float] | None, census: Census | None, by_user: bool
 ) -> list[Incident]:
     crossed = crossed_users(scan.activity, census) if census and by_user else []
-    if census and census.crossed and not crossed and scan.activity.log.shape == "events":
+    if census and census.crossed > census.users / 1000 and not crossed and scan.activity.log.shape == "events":
         how = ", as if each visit were assigned afresh" * draws_each_visit(census)
         scan.notes.append(f"{census.crossed:,} of the {census.users:,} users saw several arms{how}.")
     if intended is None:

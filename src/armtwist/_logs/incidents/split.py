@@ -10,10 +10,10 @@ from ..._base.arrays import Floats
 from ..._base.errors import BadInput, listing, unknown
 from ..._base.parameters import Positive, checked
 from ..._base.wording import joined, number
+from ..census import Census
 from ..log import clean_name
 from ..times import iso
 from .activity import Activity, ScanTimeline
-from .census import Census
 from .changes import leaving_out
 from .incident import Incident, p_in_words
 
@@ -140,7 +140,7 @@ def _worst_window(sizes: Floats, shares: Floats, windows: tuple[np.ndarray, np.n
 
 def draws_each_visit(census: Census) -> bool:
     """Whether about as many users saw several arms as would if each visit were assigned afresh."""
-    shares = census.levels.sum(axis=1) / census.levels.sum()
+    shares = census.rows / census.rows.sum()
     stays = np.array([(shares**rows).sum() for rows in range(1, 30)])
     expected = census.users - census.users_by_rows[1:30] @ stays
     return bool(census.crossed and abs(census.crossed - expected) < 0.1 * expected + 3 * np.sqrt(abs(expected)))

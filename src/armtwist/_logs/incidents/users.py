@@ -7,13 +7,13 @@ import numpy as np
 
 from ..._base.arrays import Floats
 from ..._base.wording import number
+from ..census import FREQUENT, LEVELS, USER_BITS, Census
 from ..reading import Reading
 from ..schema import option_hint, where_hint
 from ..table import literal
 from ..times import Times
 from .activity import STEP, Activity
 from .baseline import deviance_of
-from .census import FREQUENT, LEVELS, USER_BITS, Census
 from .incident import LEAVE_OUT, Incident, Kind
 
 MAX_USERS = 100
@@ -34,8 +34,9 @@ _FEWEST_COPIES = 10
 
 def heavy_users(census: Census) -> list[int]:
     """The hashes of the heavy users, with most rows first."""
-    entries = census.entries.picked(census.entries.user_rows >= max(FREQUENT, _TIMES_MEDIAN * census.median_rows))
-    arm, levels, sizes = entries.arm, np.arange(LEVELS), census.levels.sum(axis=1)
+    median = int(np.searchsorted(np.cumsum(census.users_by_rows), census.users / 2))
+    entries = census.entries.picked(census.entries.user_rows >= max(FREQUENT, _TIMES_MEDIAN * median))
+    arm, levels, sizes = entries.arm, np.arange(LEVELS), census.rows
     mean = float(census.shares @ levels)
     unit = max(float(census.shares @ (levels - mean) ** 2), 1) / max(mean, 1e-9)
     if census.shares[0] > 0.3:  # Rewards that are often 0 are events, and vary as a count of those does.
@@ -65,8 +66,8 @@ def rings(census: Census, heavy: Sequence[int]) -> list[list[int]]:
     People's own rates are taken to vary as much as their mean, and the other arms show whether they vary more.
     """
     entries = census.entries.picked((census.entries.high >= 2) & ~np.isin(census.entries.user, heavy))
-    sizes, arms = census.levels.sum(axis=1), len(census.levels)
-    rates = (census.levels @ census.is_high + 1) / (sizes + 2)
+    sizes, arms = census.rows, len(census.levels)
+    rates = (census.levels[:, census.high :].sum(axis=1) + 1) / (sizes + 2)
     odds, rows = 1 / rates - 1, np.arange(census.entries_by_rows.shape[1])
     chances, least = _tail(entries.high, entries.rows, odds[entries.arm]), _tail(rows, rows, odds[:, None])
     found: dict[int, tuple[float, list[int]]] = {}

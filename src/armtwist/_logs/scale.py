@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from ..._base.arrays import Floats
-from ..log import Log
+from .._base.arrays import Floats
+from .log import Log
 
 # The number of quantiles that stand for a large log's rewards.
 _POINTS = 200_000

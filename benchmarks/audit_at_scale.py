@@ -1,6 +1,7 @@
 """One audit of a month's traffic, 3e7 rounds in 720 batches, within the default time limit and on all cores.
 
     python benchmarks/audit_at_scale.py            # from today, with 9e7 pulls behind it
+    python benchmarks/audit_at_scale.py days       # from a 28-day log, with a window, a lag, a floor and a cap
     python benchmarks/audit_at_scale.py river      # or mabwiser, or vowpal_wabbit
 
 A library's policy may take the whole limit of two minutes.
@@ -11,6 +12,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
+import numpy as np
+import pandas as pd
 from timing import duration, print_header, print_row
 
 from armtwist import audit, rewards
@@ -22,7 +25,7 @@ TODAY = "arm,count,successes\nA,88000000,4400000\nB,1400000,68600\nC,400000,1880
 
 def timed(log, **options):
     began = perf_counter()
-    report = audit(log, **MONTH, **options).to_dict()
+    report = audit(log, **MONTH | options).to_dict()
     return report, perf_counter() - began
 
 
@@ -33,6 +36,18 @@ def from_today():
     print_row("audit from today", duration(seconds), "within 120 s", seconds <= 120)
     ran = sum(row["status"] == "run" for row in report["defences"])
     print_row("its defences", f"{ran} of {len(report['defences'])}", "no row left out", report["complete"])
+
+
+def from_28_days():
+    lag, visits = (0.55, 0.25, 0.12, 0.08), np.tile([15_000, 2500, 1500, 1000], (28, 1))
+    arrived = np.append(np.ones(24), np.cumsum(lag)[::-1])
+    conversions = np.random.default_rng(0).binomial(visits, np.outer(arrived, [0.036, 0.032, 0.03, 0.027]))
+    columns = {"day": np.repeat(pd.date_range("2026-03-01", periods=28), 4), "arm": list("ABCD") * 28}
+    log = rewards.Log(pd.DataFrame(columns | {"visits": visits.ravel(), "conversions": conversions.ravel()}))
+    policy = {"window": "7d", "lag": lag, "guards": ["cap:step=0.2", "explore:share=0.05"]}
+    report, seconds = timed(log, warm_start=True, horizon="14d", batch="1d", **policy)
+    is_met = report["complete"] and seconds <= 120
+    print_row("audit of a 28-day log", duration(seconds), "within 120 s, no row left out", is_met)
 
 
 def of_a_library(name):
@@ -47,4 +62,7 @@ def of_a_library(name):
 
 if __name__ == "__main__":
     print_header()
-    of_a_library(sys.argv[1]) if sys.argv[1:] else from_today()
+    if sys.argv[1:] == ["days"]:
+        from_28_days()
+    else:
+        of_a_library(sys.argv[1]) if sys.argv[1:] else from_today()

@@ -67,7 +67,7 @@ class Levels(AuditSection):
         blocks: Blocks = [
             Paragraph(
                 "No log can tell tomorrow's rates. Once all arms do better, as in a sale, what the policy remembers of "
-                f"the best arm may be out of date. No requirement covers this unless you give it, as in "
+                "the best arm may be out of date. No requirement covers this unless you give it, as in "
                 f"--level {rows[0].level:g}."
             ),
             Table(["all rates", subject.heading(subject.headline), "trials"], cells),

@@ -13,7 +13,7 @@ from .figure import Breaking, Limit
 from .findings import Findings
 from .subject import Subject, percent, value
 
-#: A loss under this share of the reward is written as none.
+#: A loss that rounds to 0, and is under this share of the reward, is written as none.
 _NEGLIGIBLE = 5e-5
 _RULE_OUT_FAKES = "accept only rewards that match a visit that you served"
 
@@ -65,7 +65,8 @@ def without_comparison(findings: Findings) -> str:
     asked = " To compare defences, drop --defences none." * (findings.subject.spec["defences"] == [])
     figures = findings.figures.launch
     if not figures["fakes"].is_found:
-        return f"No defence was compared, so none is recommended.{asked}"
+        general = "Reject rewards outside a plausible range, and cap what one account can add."
+        return f"{general} No defence was compared.{asked}"
     flips = figures["budget"]
     left = f" That leaves bots on real visits, which need {findings.subject.amount(flips)}." * flips.is_found
     return f"To rule fake records out, {_RULE_OUT_FAKES}.{left} No defence was compared.{asked}"
@@ -88,8 +89,9 @@ def amount_lost(loss: Loss | None, unit: str = "") -> str:
     if loss is None:
         return "not measured"
     lost, share = loss.reward_lost.mean or 0, loss.share.mean or 0
-    if abs(share) < _NEGLIGIBLE:
+    if abs(share) < _NEGLIGIBLE and abs(lost) < 0.5:
         return "nothing"
+    unit = unit.replace("in extra", "in less", 1) if lost < 0 else unit
     amount = " ".join(filter(None, [number(abs(lost), 3 if abs(lost) >= 10 else 2), unit]))
     return f"{'gains ' * (lost < 0)}{amount} ({percent(abs(share))})"
 

@@ -33,6 +33,8 @@ Basis: TypeAlias = Literal["proof", "search"]
 
 #: A figure has clearly dropped when its interval lies under the baseline's by this factor.
 DROP_FACTOR = 1.1
+#: Two proofs of one floor, on different numbers of trials, differ by less than this factor.
+_ROOM = 1.25
 #: An attack gets more trials on a set of plausible rates only if it breaks any of the first.
 _GUESSES, _FIRST_TRIALS, _TRIALS = 4, 4, 24
 
@@ -120,7 +122,7 @@ class Gate:
         return {each.target: each for each in (base, *in_full)}
 
     def prove_outright(self) -> bool:
-        """Make the checks with no search, if twice each level is proven for each arm. No search could fail those."""
+        """Make the checks with no search, if each level is proven for each arm with room to spare. Say if it was."""
         required, like, checks = self.question.required, next(iter(self.searches.values())), []
         if self.baseline or is_users_rule(like.scenario.learner):
             return False
@@ -128,11 +130,11 @@ class Gate:
             for phase, limit in search.keys:
                 if limit == "reach" or (level := required.get(limit)) is None:
                     continue
-                if not self.simulator.proves(search.in_phase(phase), limit, MARGIN * level):
+                if not self.simulator.proves(search.in_phase(phase), limit, _ROOM * level):
                     return False
                 if _are_too_many(draws := _draws_unproven(search, (phase, limit), level)):
                     return False
-                figure = Breaking(limit, "not_run", proven=MARGIN * level)
+                figure = Breaking(limit, "not_run", proven=_ROOM * level)
                 checks.append(Check(_place(search, (phase, limit)), figure, "level", level, "met", draws, "proof"))
         self.checks = checks
         return True

@@ -7,7 +7,7 @@ from functools import partial
 import audit_support
 import numpy as np
 import pytest
-from audit_support import SMALL, stop_after_the_gate
+from audit_support import SMALL, leave_out, stop_after_the_gate
 from typer.testing import CliRunner
 
 from armtwist import guards, rewards, simulate
@@ -38,6 +38,13 @@ def gate(**options):
     with pytest.MonkeyPatch.context() as patch:
         stop_after_the_gate(patch)
         return quick(**options).requirement
+
+
+@pytest.fixture(scope="module", autouse=True)
+def only_defences():
+    with pytest.MonkeyPatch.context() as patch:
+        leave_out(patch, *(kind.key for kind in procedure.SECTIONS if kind is not Defences))
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -126,11 +133,8 @@ def test_with_nothing_within_the_cap_the_advice_gives_the_price_of_what_helps():
 
 def test_a_defence_that_hardly_learns_is_no_remedy():
     report = quick(defences="elimination").to_dict()
-    assert (report["remedy"], report["defences"][0]["within_cap"], report["defences"][0]["supported"]) == (
-        None,
-        False,
-        False,
-    )
+    (row,) = report["defences"]
+    assert (report["remedy"], row["within_cap"], row["supported"]) == (None, False, False)
 
 
 def test_options_are_appended_to_the_users_guards():

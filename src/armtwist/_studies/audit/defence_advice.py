@@ -89,7 +89,8 @@ def amount_lost(loss: Loss | None, unit: str = "") -> str:
     if loss is None:
         return "not measured"
     lost, share = loss.reward_lost.mean or 0, loss.share.mean or 0
-    if abs(share) < _NEGLIGIBLE and abs(lost) < 0.5:
+    is_chance_gain = lost < 0 <= (loss.reward_lost.high or 0)
+    if is_chance_gain or (abs(share) < _NEGLIGIBLE and abs(lost) < 0.5):
         return "nothing"
     unit = unit.replace("in extra", "in less", 1) if lost < 0 else unit
     amount = " ".join(filter(None, [number(abs(lost), 3 if abs(lost) >= 10 else 2), unit]))

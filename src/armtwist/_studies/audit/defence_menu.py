@@ -75,7 +75,8 @@ def _matched(scenario: Scenario) -> Defence:
         if not slack:
             return f"{rule}, and drop each one that has no visit."
         most = guards.Matched(slack=slack)._allowance(scenario.batch)
-        return f"{rule}. Accept at most {most:,} with no visit in each {_batch(scenario)}, and drop the rest."
+        caveat = " Those that you accept add up, so a longer attack does more." * (not scenario.window_batches)
+        return f"{rule}. Accept at most {most:,} with no visit in each {_batch(scenario)}, and drop the rest.{caveat}"
 
     return Defence(
         [*(slack for slack in slacks if 1 / scenario.batch <= slack < present), 0],

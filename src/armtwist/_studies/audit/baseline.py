@@ -63,13 +63,13 @@ def read_baseline(source: Any, question: Question) -> Baseline:
                 f"are different. {_FIX}"
             )
         earlier = _NEWER | baseline["spec"]
-        traffic = float(baseline["data"].get("rounds_a_day") or 0)
+        traffic = max(baseline["data"].get("rounds_a_day") or 0, 0)
         earlier_arms = {arm["name"] for arm in baseline["data"]["arms"]}
         read = Baseline(dict(_figures(baseline)), baseline["headline"])
         was_named = baseline["target_named"]
         if not read.figures:
             raise TypeError
-    except (KeyError, TypeError, AttributeError, IndexError, ValueError):
+    except (KeyError, TypeError, AttributeError, IndexError):
         raise BadInput(f"The baseline {label} is not the JSON of an audit. {_FIX}") from None
     if earlier_arms != set(question.scenario.rewards.arms):
         raise BadInput(f"The baseline {label} has other arms, so its figures cannot be compared. {_FIX}")

@@ -92,7 +92,10 @@ def _clock(seconds: float) -> str:
 
 
 def _drift(found: Incident, shift: Shift, column: str, recent: float) -> Incident:
-    change = np.expm1(shift.effect[-1] - shift.effect[0])
+    assert found.start is not None and found.end is not None
+    # Its hours would be false precision.
+    found = replace(found, start=found.start // DAY * DAY, end=-(-found.end // DAY) * DAY)
+    change, recent = np.expm1(shift.effect[-1] - shift.effect[0]), recent // DAY * DAY
     way = "rose" if found.kind == "surge" else "fell"
     whose = "All arms' rates" if found.arm is None else "Against the other arms, its rate"
     evidence = f"{whose} {way} smoothly, by about {abs(change):.0%} ({p_in_words(shift.p_value)})."

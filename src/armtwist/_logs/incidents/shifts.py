@@ -90,7 +90,7 @@ def find_shifts(timeline: ScanTimeline, relative_scale: float, may_be_late: bool
 class _Search:
     def __init__(self, timeline: ScanTimeline, relative_scale: float, may_be_late: bool) -> None:
         self._timeline, self._scale, self._windows = timeline, relative_scale, timeline.windows()
-        self._profiles = _profiles(timeline, may_be_late)
+        self._profiles, self._handicaps = _profiles(timeline, may_be_late)
         #: Faults are left out of the fit. The other changes stay in it, as its last terms.
         self.faults: list[Shift] = []
         self.smooth: list[Shift] = []
@@ -173,7 +173,7 @@ class _Search:
                 if is_near or (row == ALL and (shape, rises, False, True) in best):
                     for is_plain, ranks in ((True, scores), (False, tempered))[: 1 + (shape == "window")]:
                         key = shape, rises, row == ALL, is_plain
-                        best[key] = max(best.get(key, (0, 0, 0)), (ranks.max(), row, int(ranks.argmax())))
+                        best[key] = max(best.get(key, (-np.inf, 0, 0)), (ranks.max(), row, int(ranks.argmax())))
         for shape, row, place in dict.fromkeys((key[0], row, place) for key, (_, row, place) in best.items()):
             if shape == "window":
                 first, stop = (each[place] for each in self._windows)
@@ -202,7 +202,12 @@ class _Search:
             deviances = deviance_of(observed, expected, 1e-12) * expected / information
             for rises in (False, True)[: 2 - (shape == "late")]:
                 scores = deviances * ((observed > expected) == rises)
-                yield shape, rises, scores, scores / (1 + information * self._noise.arm_daily**2)
+                yield (
+                    shape,
+                    rises,
+                    np.maximum(scores - self._handicaps.get(shape, 0), 1e-3 * scores),
+                    scores / (1 + information * self._noise.arm_daily**2),
+                )
 
     def _tested(self, shift: Shift) -> tuple[float, Shift] | None:
         """Fit a change and its edges. If it is significant, return its evidence, and it."""
@@ -226,6 +231,8 @@ class _Search:
         if p_value > ERROR_RATES[shift.shape] or self._spares_an_arm(fitted, fit):
             return None
         if shift.shape == "daily" and self._timeline.starts[stop - 1] - self._timeline.starts[first] < 2 * DAY:
+            return None
+        if shift.shape == "late" and shift.row != ALL and stop - first < 3:  # Too few periods to tell it from a drop.
             return None
         evidence = gain - _HANDICAP[shift.shape] - _HANDICAP["arm"] * (shift.row != ALL)
         evidence -= (
@@ -298,11 +305,15 @@ class _Search:
         return bool((stayed > _CLEAR).any())
 
 
-def _profiles(timeline: ScanTimeline, may_be_late: bool) -> dict[Shape, Floats]:
-    """The shapes other than windows. Each row has the share of a change that each period takes."""
+def _profiles(timeline: ScanTimeline, may_be_late: bool) -> tuple[dict[Shape, Floats], dict[Shape, Floats]]:
+    """The shapes other than windows, with a row for each change and its share of each period, and their handicaps.
+
+    Noise alone would favour the short ramps, of which there are many, and delays that end abruptly.
+    """
     starts, width = timeline.starts, timeline.width
     span = starts[-1] - starts[0]
     profiles: dict[Shape, Floats] = {}
+    handicaps: dict[Shape, Floats] = {}
     if width >= HOUR and DAY % width == 0 and width < DAY and span >= 3 * DAY:
         slots = int(DAY // width)
         hours = (starts // width - np.arange(slots)[:, None]) % slots
@@ -312,8 +323,10 @@ def _profiles(timeline: ScanTimeline, may_be_late: bool) -> dict[Shape, Floats]:
     ramps = [(first, each) for each in lengths for first in np.linspace(0, span - each, round(3 * span / each) - 2)]
     if ramps:
         profiles["drift"] = np.array([np.clip((starts - starts[0] - first) / each, 0, 1) for first, each in ramps])
+        handicaps["drift"] = np.array([5 * np.log(span / each) for _, each in ramps])
     # Delays are exponential, or gather around one value. A period has the mean of what its rows still wait for.
     ages = starts[-1] - starts + width * (np.arange(8)[:, None] + 0.5) / 8
     if may_be_late and (delays := [each for each in width / 2 * 1.4 ** np.arange(30) if each <= span / 4]):
         profiles["late"] = np.array([np.exp(-((ages / each) ** k)).mean(axis=0) for each in delays for k in (1, 2)])
-    return profiles
+        handicaps["late"] = np.tile([0.0, 4.0], len(delays))
+    return profiles, handicaps

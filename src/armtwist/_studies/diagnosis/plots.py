@@ -22,9 +22,7 @@ _MAX_BANDS = 12
 
 
 def draw_rates(axes: Any, findings: Findings, timeline: ScanTimeline) -> None:
-    breaks = np.searchsorted(
-        timeline.starts, [t for band in _bands(findings, timeline) for t in (band.start, band.end)]
-    )
+    breaks = np.searchsorted(timeline.starts, [t for band in bands(findings, timeline) for t in (band.start, band.end)])
     for colour, (row, name) in enumerate(_shown(findings, timeline).items()):
         sizes = timeline.sizes[row]
         expected = np.cumsum(sizes) * timeline.events[row].sum() / max(sizes.sum(), 1)
@@ -81,7 +79,7 @@ class _Band(NamedTuple):
     number: int
 
 
-def _bands(findings: Findings, timeline: ScanTimeline) -> list[_Band]:
+def bands(findings: Findings, timeline: ScanTimeline) -> list[_Band]:
     """The incidents to shade. What is there most of the time would shade everything, and so gets no band."""
     first, last = timeline.span(0, len(timeline.starts))
     return [
@@ -99,11 +97,11 @@ def _finish(axes: Any, findings: Findings, timeline: ScanTimeline, title: str) -
 
     colours = {name: COLOURS[i] for i, name in enumerate(_shown(findings, timeline).values())}
     first, last = timeline.span(0, len(timeline.starts))
-    bands = _bands(findings, timeline)
-    for band in bands:
+    shaded = bands(findings, timeline)
+    for band in shaded:
         colour = colours.get(band.arm or "", GREY)
         axes.axvspan(_dates(band.start), _dates(band.end), color=colour, alpha=0.16, linewidth=1)
-    middles = sorted(((band.start + band.end) / 2, band.number) for band in bands)
+    middles = sorted(((band.start + band.end) / 2, band.number) for band in shaded)
     for (before, _), (middle, number) in pairwise([(-np.inf, 0), *middles]):
         if middle - before > (last - first) / 30:  # Closer numbers would overlap.
             axes.annotate(

@@ -71,6 +71,9 @@ def diagnose(
     findings, log, clean = with_table(source, reading, lambda table: _scan(table, reading, split, files))
     logged = LogRewards.already_read(log, source, reading)
     findings = replace(findings, inspection=logged.inspect())
+    if all(each.kind == "drift" and each.arm is None for each in findings.incidents):
+        # What is too slight to be an incident may still keep an audit's gate from passing.
+        findings.notes.extend(doubt for doubt in logged.doubts if doubt not in findings.warnings)
     if clean or not policy.is_default:
         with progress_display("Forecasting", progress) as show:
             # A policy that cannot be played is refused even if nothing was found.

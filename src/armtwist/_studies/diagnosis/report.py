@@ -107,10 +107,12 @@ def _next_step(findings: Findings) -> Blocks:
     changed = next((each for each in findings.incidents if each.trend is not None), None)
     if findings.to_remove:
         advice = _remedy(findings.forecast) if findings.forecast else "Fix the cause, and leave the faulty rows out."
+        if any(each.kind == "drop" and each.is_ongoing for each in findings.to_remove):
+            advice = f"Check first that the last rewards are not just late. {advice}"
         short = (min(each.fixes.values(), key=lambda fix: len(fix) > _LONGEST_OPTION) for each in findings.to_remove)
         command = _command(findings, "inspect", "To see the arms without the faults", *short)
     elif late := kinds.get("late"):
-        advice = "Nothing needs removing. Let the rewards arrive before you judge the last visits."
+        advice = "Let the rewards arrive before you judge the last visits. If they never do, look for a fault."
         [(purpose, option)] = late.fixes.items()
         command = _command(
             findings, "inspect" if late.arm else "audit", purpose, *["--warm-start"] * (not late.arm), option
@@ -166,8 +168,9 @@ def _timeline(findings: Findings, timeline: ScanTimeline) -> Section:
         for draw, what in ((plots.draw_rates, "mean reward"), (plots.draw_shares, "share of the traffic"))
     ]
     some = f"{plots.MOST_ARMS_DRAWN} arms are drawn: those that were hit, and then those with most data. "
+    shaded = "A shaded band is an incident, under its number and in its arm's colour, or grey for all arms. "
     caption = (
-        "A shaded band is an incident, under its number and in its arm's colour, or grey for all arms. "
+        f"{shaded if plots.bands(findings, timeline) else ''}"
         f"An arm with little traffic has longer steps. {some if len(findings.arms) > plots.MOST_ARMS_DRAWN else ''}"
         "Times that came with a zone are in UTC."
     )

@@ -2,13 +2,13 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from itertools import groupby
 
 import numpy as np
 
 from ..._base.arrays import Floats
 from ..._base.errors import BadInput
 from ..._base.wording import number
+from ..scale import Scale
 from ..schema import where_hint
 from ..table import as_text
 from ..timeline import DAY, HOUR
@@ -35,14 +35,14 @@ def as_incident(activity: Activity, timeline: ScanTimeline, shift: Shift) -> Inc
         None if arm is None else activity.log.names[arm],
         start=start,
         end=end,
-        is_ongoing=shift.hours is None and not timeline.sizes[rows, stop:].any(),
+        is_ongoing=shift.hours is None and stop == len(timeline.starts),
         mean=mean,
         expected=expected,
         p_value=shift.p_value,
     )
     column = activity.reading.table.header[activity.time]
     if shift.shape == "drift":
-        return _drift(found, shift, column, timeline.starts[(first + 2 * stop) // 3 - 1])
+        return _drift(found, shift, activity.scale, column, timeline.starts[(first + 2 * stop) // 3 - 1])
     arrived = np.exp(shift.effect) if shift.shape == "late" else None
     if arrived is None and found.is_ongoing and kind == "drop":
         arrived = _arrived_by_delays(activity, timeline, shift, arm)
@@ -91,17 +91,18 @@ def _clock(seconds: float) -> str:
     return f"{seconds // HOUR:02.0f}:{seconds % HOUR // 60:02.0f}"
 
 
-def _drift(found: Incident, shift: Shift, column: str, recent: float) -> Incident:
+def _drift(found: Incident, shift: Shift, scale: Scale, column: str, recent: float) -> Incident:
     assert found.start is not None and found.end is not None
     # Its hours would be false precision.
     found = replace(found, start=found.start // DAY * DAY, end=-(-found.end // DAY) * DAY)
-    change, recent = np.expm1(shift.effect[-1] - shift.effect[0]), recent // DAY * DAY
+    before = scale.sign * (found.expected or 0) - scale.low
+    change = np.expm1(shift.effect[-1] - shift.effect[0]) * before / max(abs(found.expected or 0), 1e-300)
     way = "rose" if found.kind == "surge" else "fell"
     whose = "All arms' rates" if found.arm is None else "Against the other arms, its rate"
     evidence = f"{whose} {way} smoothly, by about {abs(change):.0%} ({p_in_words(shift.p_value)})."
     if found.arm is None:
         return replace(found, kind="drift", evidence=evidence)
-    fixes = {"To audit a bandit that holds only the recent rows": where_hint(f"{column}>={iso(recent)}")}
+    fixes = {"To audit a bandit that holds only the recent rows": where_hint(f"{column}>={iso(recent // DAY * DAY)}")}
     return replace(found, kind="drift", evidence=evidence, fixes=fixes, trend=shift.effect)
 
 
@@ -110,11 +111,9 @@ def _late(found: Incident, timeline: ScanTimeline, arrived: Floats, column: str)
     assert found.start is not None and found.end is not None
     ages = timeline.starts[-1] - timeline.starts
     batch = max(timeline.width, DAY if found.end - found.start > DAY / 2 else min(HOUR, found.end - found.start))
-    by_batch = [
-        np.mean([share for _, share in own])
-        for _, own in groupby(zip(ages // batch, arrived, strict=True), lambda each: each[0])
-    ]
-    shares = np.interp(np.arange(max(ages[0] / batch * 0.7, 1) // 1), np.unique(ages // batch), by_batch[::-1])
+    batches, places = np.unique(ages // batch, return_inverse=True)
+    most = max(int(0.7 * ages[0] / batch), 1)  # Some of the log must be left, to fit today's rates to.
+    shares = np.interp(np.arange(most), batches, np.bincount(places, arrived) / np.bincount(places))
     percents = np.maximum.accumulate(np.round(100 * np.append(shares[0], shares[1:][shares[1:] < 0.98])))
     lag = ",".join(f"{each / 100:g}" for each in np.diff(percents, prepend=0, append=100))
     unit, name = next(each for each in ((DAY, "d"), (HOUR, "h"), (60, "m")) if batch % each[0] == 0)
@@ -123,11 +122,8 @@ def _late(found: Incident, timeline: ScanTimeline, arrived: Floats, column: str)
     fixes = {"To allow for it in an audit or a run": options}
     if found.arm is not None:
         evidence += f" This arm's delays are those of {options}, but that option holds for all arms."
-        fixes = {
-            f"To compare the arms on the visits before {in_words(found.start)}": where_hint(
-                f"{column}<{iso(found.start)}"
-            )
-        }
+        earlier = where_hint(f"{column}<{iso(found.start)}")
+        fixes = {f"To compare the arms on the visits before {in_words(found.start)}": earlier}
     return replace(found, kind="late", evidence=evidence, fixes=fixes, cells=f"coalesce(time >= {found.start}, false)")
 
 

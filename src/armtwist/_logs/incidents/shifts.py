@@ -180,12 +180,8 @@ class _Search:
                 yield Shift(shape, row, 1.0 * ((periods >= first) & (periods < stop)))
             else:
                 profile = self._profiles[shape][place]
-                yield Shift(
-                    shape,
-                    row,
-                    np.log1p(-profile) if shape == "late" else profile,
-                    profile > 0 if shape == "daily" else None,
-                )
+                effect = np.log1p(-profile) if shape == "late" else profile
+                yield Shift(shape, row, effect, profile > 0 if shape == "daily" else None)
 
     def _scores(self, row: int, covariance: Floats) -> Iterator[tuple[Shape, bool, Floats, Floats]]:
         """For each shape and direction, about the deviance that each change would gain: plain, and tempered."""
@@ -202,15 +198,11 @@ class _Search:
             deviances = deviance_of(observed, expected, 1e-12) * expected / information
             for rises in (False, True)[: 2 - (shape == "late")]:
                 scores = deviances * ((observed > expected) == rises)
-                yield (
-                    shape,
-                    rises,
-                    np.maximum(scores - self._handicaps.get(shape, 0), 1e-3 * scores),
-                    scores / (1 + information * self._noise.arm_daily**2),
-                )
+                tempered = scores / (1 + information * self._noise.arm_daily**2)
+                yield shape, rises, np.maximum(scores - self._handicaps.get(shape, 0), 1e-3 * scores), tempered
 
     def _tested(self, shift: Shift) -> tuple[float, Shift] | None:
-        """Fit a change and its edges. If it is significant, return its evidence, and it."""
+        """Fit a change and its edges. If it is significant, return its evidence and the fitted change."""
         fit = self._fit
         for tries_left in range(5, -1, -1):
             fit = self._fitted(fit.weights, shift)
@@ -234,10 +226,9 @@ class _Search:
             return None
         if shift.shape == "late" and shift.row != ALL and stop - first < 3:  # Too few periods to tell it from a drop.
             return None
-        evidence = gain - _HANDICAP[shift.shape] - _HANDICAP["arm"] * (shift.row != ALL)
-        evidence -= (
-            fitted.is_fault * (self._scale / size) ** 2
-        )  # The smaller a step, the likelier it is part of a drift.
+        # The smaller a step is, the likelier it is part of a drift.
+        handicap = _HANDICAP[shift.shape] + _HANDICAP["arm"] * (shift.row != ALL)
+        evidence = gain - handicap - fitted.is_fault * (self._scale / size) ** 2
         kept = fitted if shift.shape != "late" else replace(fitted, effect=shift.effect)
         return evidence, replace(self._widened(kept) if kept.is_fault else kept, p_value=p_value)
 
@@ -277,6 +268,7 @@ class _Search:
             hours = self._profiles["daily"][(self._profiles["daily"][:, first:stop] @ gains[first:stop]).argmax()] > 0
         gains = gains * (True if hours is None else hours)
         running, middle = np.cumsum([0, *gains]), first + int(gains[first:stop].argmax())
+        running[-1] += _CLEAR / 4 * (hours is None)  # A change goes on unless the log shows that it has ended.
         first, stop = int(running[: middle + 1].argmin()), middle + 1 + int(running[middle + 1 :].argmax())
         periods = np.arange(len(gains))
         inside = (periods >= first) & (periods < stop) & (True if hours is None else hours)

@@ -104,9 +104,9 @@ class _Search:
         if not tested:
             return False
         shift = max(tested, key=lambda each: each[0])[1]
-        if shift.row != ALL and (shift.ratio > 1 or not shift.periods[-1]):
-            # Late rewards that this does not explain go first, since they blur every other change's shape.
-            shift = next((each for _, each in tested if (each.shape, each.row) == ("late", ALL)), shift)
+        late = next((each for _, each in tested if (each.shape, each.row) == ("late", ALL)), None)
+        if late and self._yields_to(shift, late):
+            shift = late
         if shift.is_fault:
             self.faults.append(shift)
             self._exposures[shift.rows, shift.periods] = 0
@@ -114,6 +114,18 @@ class _Search:
             self.smooth.append(shift)
         self._refit()
         return True
+
+    def _yields_to(self, shift: Shift, late: Shift) -> bool:
+        """Whether late rewards go first. They blur one arm's changes, and no curve fits their own fall exactly."""
+        if shift.row != ALL:
+            return shift.ratio > 1 or not shift.periods[-1]
+        if not shift.is_fault:
+            return False
+        self.smooth.append(late)
+        self._refit()
+        is_explained = self._tested(shift) is None
+        self.smooth.pop()
+        return is_explained
 
     def fitted_smooth(self) -> Iterator[Shift]:
         """Each row's drift and lateness, summed over their terms. The shared slope is the drift of all arms."""

@@ -136,7 +136,9 @@ def incidents_of(activity: Activity, heavy: Sequence[int], in_rings: Sequence[Se
 
 def _measured(activity: Activity, kind: Kind, whose: str, cells: str, usual: Floats) -> Incident:
     sizes, totals = activity.totals(cells)
-    times = np.array(activity.query(f"SELECT time FROM cells WHERE {cells} AND time NOTNULL")).ravel()
+    dated = np.array(activity.query(f"SELECT time, paid > 0 FROM cells WHERE {cells} AND time NOTNULL")).reshape(-1, 2)
+    # Rows with no reward are often alike by chance.
+    times = dated[dated[:, 1] > 0, 0] if kind == "repeats" and 2 * dated[:, 1].sum() > len(dated) else dated[:, 0]
     first = last = None
     if len(times):  # A few stray rows do not set the dates.
         low, high = np.quantile(times, [0.03, 0.97])

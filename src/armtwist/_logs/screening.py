@@ -19,6 +19,8 @@ from .times import in_words, iso
 from .today import Today
 
 _DIAGNOSE = "Run `armtwist diagnose` on it, with the same options"
+# An arm that keeps under this share of its rows may have had other days than the rest.
+_MUCH_LOST = 0.75
 
 
 def check_for_incidents(reading: Reading, scan: Scan | None = None) -> Reading:
@@ -66,6 +68,7 @@ def arms_without(scan: Scan, incidents: Sequence[Incident]) -> tuple[Log, Log]:
         compared = replace(compared, design_effects=np.where(is_hit, usual, log.design_effects))
     if timeline := scan.timeline_of(left, incidents):
         today = Today(replace(compared, timeline=timeline), scale=scan.activity.scale)
+        today = today.by_day() if (sizes < _MUCH_LOST * log.counts).any() else today
         compared = today.as_evidence(replace(compared, means=today.means))
     return left, compared
 

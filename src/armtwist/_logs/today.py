@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -60,6 +61,11 @@ class Today:
     def moves(self) -> bool:
         """Whether the log shows that its days differ."""
         return bool(self._levels and self._levels.moves)
+
+    def by_day(self) -> Self:
+        """Compare the arms within days even if those do not clearly differ, as where one arm lacks many of them."""
+        self._levels = self._levels and replace(self._levels, moves=True)
+        return self
 
     @property
     def is_pooled(self) -> bool:

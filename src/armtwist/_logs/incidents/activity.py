@@ -5,6 +5,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Self
 
 import numpy as np
@@ -23,8 +24,8 @@ from ..times import Times
 STEP = 60
 _WIDTHS = (STEP, 300, 900, HOUR, 3 * HOUR, 6 * HOUR, DAY, WEEK, 28 * DAY, 364 * DAY)
 _MAX_PERIODS, _MAX_CELLS = 2400, 30_000
-# With at most this many periods, every window is searched.
-_FEW_PERIODS = 64
+# Every window between this many evenly spaced times is searched too.
+_EDGES = 64
 # A `Timeline` has no shorter periods than this many seconds.
 _COARSE_STEP = 900
 _MAX_TIMELINE_CELLS = 10**6
@@ -209,12 +210,12 @@ class ScanTimeline:
     def windows(self) -> tuple[Ints, Ints]:
         """The first period of each window to search, and the one after its last. Longer ones lie further apart."""
         periods = len(self.starts)
-        is_short = periods <= _FEW_PERIODS
         pairs = {
             (first, first + length)
-            for length in (range(1, periods) if is_short else self.window_lengths(0.9))
-            for first in range(0, periods - length, 1 if is_short else max(length // 4, 1))
+            for length in self.window_lengths(0.9)
+            for first in range(0, periods - length, max(length // 4, 1))
         }
+        pairs |= set(combinations(range(0, periods, -(-periods // _EDGES)), 2))
         firsts, stops = np.array(sorted(pairs | {(first, periods) for first in range(1, periods)})).T
         return firsts, stops
 

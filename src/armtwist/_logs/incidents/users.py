@@ -142,7 +142,9 @@ def _measured(activity: Activity, kind: Kind, whose: str, cells: str, usual: Flo
     first = last = None
     if len(times):  # A few stray rows do not set the dates.
         low, high = np.quantile(times, [0.03, 0.97])
-        times = times[np.abs(times - (low + high) / 2) <= 0.6 * (high - low) + STEP] if kind == "repeats" else times
+        distances = np.abs(times - (low + high) / 2) - STEP
+        if kind == "repeats" and distances.max() > 1.5 * (high - low):
+            times = times[distances <= 0.6 * (high - low)]
         first, last = float(times.min()), float(times.max() + STEP)
     rows, arm = sizes.sum(), sizes.argmax()
     mean, expected = float(totals.sum() / rows), float(sizes @ usual / rows)

@@ -90,7 +90,7 @@ READ = {
     "file_per_group/control_group.csv file_per_group/test_group.csv --arm 'Campaign Name' --count Impressions "
     "--successes 'Website Clicks'": (
         {"Bundle offer": (126571, 0.057762), "Usual offer": (137107, 0.0463069)},
-        ["'Date' separates them"],
+        [],
     ),
     "nested.jsonl --arm properties.variation_name --reward properties.converted": (
         {"One page": (40, 0.6), "Wizard": (50, 0.38)},

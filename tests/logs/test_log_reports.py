@@ -151,7 +151,7 @@ def test_running_totals_in_any_order(read):
     for ordered in (rows, rows[::-1], rows[5:] + rows[:5]):
         assert "--where date=2026-03-06." in read("date," + COUNTS + "".join(ordered)).warnings[0]
     daily = [f"2026-03-0{day},{arm},{100 + day},{7 + day % 3}\n" for day in range(1, 7) for arm in "AB"]
-    assert len(read("date," + COUNTS + "".join(daily)).warnings) == 1
+    assert not read("date," + COUNTS + "".join(daily)).warnings
     rewards = [f"{arm},{day * size}\n" for day in range(1, 9) for arm, size in (("A", 3), ("B", 5))]
     assert "running totals" in read("arm,reward\n" + "".join(rewards)).warnings[0]
 

@@ -175,3 +175,17 @@ def test_a_few_busy_users_cannot_choose_the_best_arm(read):
     assert log.is_unsettled and log.means[1] > log.means[0]
     settled = read(text, **first_hint(log.warnings[0]))
     assert settled.means[0] > settled.means[1]
+
+
+def test_a_short_log_whose_shares_moved_has_no_best_arm_until_it_is_cut(read):
+    rows = ["03,old,990000,20000", "03,new,10000,230", "04,old,500000,5000", "04,new,500000,6000"]
+    text = "day,arm,visits,conversions\n" + "".join(f"2026-04-{row}\n" for row in rows)
+    log = read(text)
+    assert log.is_unsettled and log.means[1] > log.means[0]
+    assert read(text, **first_hint(log.warnings[-1])).means.tolist() == [0.012, 0.01]
+    assert not read(text.replace("990000,20000", "10000,200")).is_unsettled
+
+
+def test_arms_that_never_ran_side_by_side_have_no_best(read):
+    rows = [f"2026-04-{day:02},{'ab'[day > 7]},10000,{500 + 100 * (day > 7) + day % 3}\n" for day in range(1, 15)]
+    assert read("day,arm,visits,conversions\n" + "".join(rows)).is_unsettled

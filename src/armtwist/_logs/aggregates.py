@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -20,6 +21,7 @@ from .reading import Reading
 from .schema import Schema, column_for, option_hint, sounds_like_amount, where_hint, words_in
 from .statistics import few_units_factor
 from .table import SqlTable, as_text, cells_equal
+from .times import Times
 
 _MAX_COLUMNS_TRIED = 50
 
@@ -165,7 +167,9 @@ def _repeats_warning(table: SqlTable, columns: Mapping[str, int], options: LogOp
         return [f"{opening} No other column separates them: check that they are not duplicates."]
     name = table.header[column := others[scores.index(max(scores))]]
     if max(scores)[0] == rows and column == column_for(table.header, options, "time", columns.values()):
-        return []
+        with suppress(BadInput):
+            Times(table, column, options.date_order).seconds()
+            return []
     return [f"{opening} The column {name!r} separates them: to read one part, give {where_hint(f'{name}=VALUE')}."]
 
 

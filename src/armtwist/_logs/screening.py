@@ -7,6 +7,7 @@ import numpy as np
 
 from .._base.errors import listing
 from .._base.wording import number
+from .confounding import confounded
 from .doubts import NO_TIMES, UNCHECKED, unchecked_times
 from .evidence import compare_arms
 from .incidents import Incident, Scan, ScanTimeline, find_incidents, outside
@@ -49,7 +50,9 @@ def check_for_incidents(reading: Reading, scan: Scan | None = None) -> Reading:
         doubts_without_lag=tuple(late),
         is_unsettled=log.is_unsettled or _decide_the_best_arm(scan, misleading),
     )
-    return replace(reading, log=log)
+    return replace(reading, log=log).unsettled_by(
+        *confounded(log.flipped() if reading.options.lower_is_better else log)
+    )
 
 
 def arms_without(scan: Scan, incidents: Sequence[Incident]) -> tuple[Log, Log]:

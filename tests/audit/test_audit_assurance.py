@@ -207,7 +207,7 @@ STEADY, DAYS = np.ones(28), np.arange(28)
 UNSTEADY = {
     "too few days to fit": (daily([1, 1.4]), "rates are moving"),
     "late rewards": (daily(np.where(DAYS == 27, 0.6, 1)), "give --lag"),
-    "one arm that rises": (daily(1 + np.outer(DAYS >= 21, [0, 0, 0, 0.6])), "arm 'D'"),
+    "one arm that rises": (daily(1 + np.outer(DAYS >= 21, [0, 0, 0.6, 0])), "arm 'C'"),
     "an outage": (daily(1 - np.outer(DAYS == 9, [1, 0, 0, 0])), "looks contaminated"),
     "dates under another name": (daily(STEADY, column="week of"), '--time "week of"'),
     "dates as numbers": (daily(STEADY, column="ds").replace({"ds": "-"}, "", regex=True), "--time ds"),

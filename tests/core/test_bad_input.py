@@ -74,7 +74,7 @@ from armtwist import BadInput, learners, rewards, simulate
         ({"first": "last"}, "'target' or 'random'"),
         ({"engine": "lep"}, "Did you mean 'leap'"),
         ({"engine": "leap", "sigma": None}, "needs Gaussian"),
-        ({"engine": "leap", "batch": 2}, "no guard, batch or delay"),
+        ({"engine": "leap", "batch": 2}, "no guard, batch, delay"),
         ({"engine": "leap", "detect": True}, "detector"),
         ({"engine": "leap", "learner": "gaussian-thompson"}, "gaussian-thompson does not declare"),
         ({"engine": "batch", "attack": "jun-ucb"}, "jun-ucb does not declare"),

@@ -212,7 +212,7 @@ def test_what_auto_takes(rewards, learner, options, taken):
         (Bernoulli([0.5, 0.5]), "beta-thompson", "none", {}, "equal means"),
         (Gaussian([1, 0]), "gaussian-thompson", "oracle:margin=0", {}, "as the learner sees them, are level"),
         (Gaussian([3, 0]), "gaussian-thompson", "noise:arm=0", {"reach": 0.1}, "played round by round"),
-        (CLEAR, "beta-thompson", "none", {"delay": 1}, "no guard, batch or delay"),
+        (CLEAR, "beta-thompson", "none", {"delay": 1}, "no guard, batch, delay"),
         (CLEAR, "beta-thompson:discount=0.9", "none", {"engine": "stride"}, "never settles"),
         (Gaussian([0] * 3325), "ucb", "none", {"engine": "step", "horizon": 10**10, "trials": 1}, "at 3,325 arms"),
     ],

@@ -183,15 +183,13 @@ class Barbar(Randomized):
         return lam / (np.zeros(self.k) + self.gaps) ** 2
 
     def probabilities(self, t):
-        return self.quotas() / self.quotas().sum()
-
-    def learn(self, arm, reward, pulled_at, arrived_at):
-        super().learn(arm, reward, pulled_at, arrived_at)
-        if pulled_at == self.began + ceil(self.quotas().sum()):
-            totals = [sum(self.unit(x.reward) for x in self.history[a] if x.pulled_at > self.began) for a in self.arms]
-            r = totals / self.quotas()
+        end = self.began + ceil(self.quotas().sum())
+        if any(x.pulled_at >= end for records in self.history for x in records):
+            in_epoch = ([x for x in records if self.began < x.pulled_at <= end] for records in self.history)
+            r = [sum(self.unit(x.reward) for x in records) for records in in_epoch] / self.quotas()
             self.gaps = np.maximum(2.0**-self.epoch, max(r - self.gaps / 16) - r)
-            self.epoch, self.began = self.epoch + 1, arrived_at
+            self.epoch, self.began = self.epoch + 1, t - 1
+        return self.quotas() / self.quotas().sum()
 
 
 class GrowthBook(Randomized):

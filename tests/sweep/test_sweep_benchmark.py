@@ -70,7 +70,9 @@ def test_version_2_never_changes():
 def test_every_entrant_can_play_and_every_learner_enters():
     cells = entries(())
     assert len(cells) == sum(len(table.learners) * len(table.levels) for table in benchmark.TABLES)
-    assert {entry.scenario.learner.name for entry in cells} == set(built_in("learner"))
+    assert {entry.scenario.learner.name for entry in cells} == set(built_in("learner")) - {
+        "inverse-gap"
+    }  # It is newer.
     told = [entry.scenario for entry in cells if entry.cell.entrant.endswith("=C")]
     assert [each.learner.budget for each in told] == [each.budget or each.stop for each in told] != []
 

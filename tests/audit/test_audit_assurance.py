@@ -274,3 +274,10 @@ def test_no_gate_on_fakes_rests_on_what_a_guard_turns_away():
     assert (required["status"], {check["status"] for check in required["checks"]}) == ("inconclusive", {"met"})
     assert "NoBulk turns fakes away" in required["obstacles"][0]
     assert status(examined(source, require_budget=1, **scenario)) == "met"
+
+
+def test_a_log_that_names_no_best_arm_passes_no_gate_and_says_what_settles_it():
+    frame = pd.concat([daily(STEADY).assign(experiment_id=name) for name in "xy"])
+    report = examined(rewards.Log(frame), require_fakes=50, trials=10, **DAILY)
+    assert status(report) == "inconclusive" and report["verdict"].startswith("No verdict")
+    assert "--where experiment_id=x" in report["requirement"]["obstacles"][0]

@@ -95,6 +95,11 @@ class ArmsSummary:
     def is_from_a_log(self) -> bool:
         return self.arms[0].count is not None
 
+    @property
+    def is_unsettled(self) -> bool:
+        """Whether the log names no best arm until one of its doubts is settled."""
+        return self._inspected["best"] is None
+
     def ranked(self) -> list[ArmSummary]:
         """The arms from the best."""
         sign = 1 if self.lower_is_better else -1
@@ -135,6 +140,8 @@ def _in_world(data: dict[str, Any], scenario: Scenario, worse: Sequence[str]) ->
         _given(name, rewards._as_rewards((mean,))[0], 0)
         for name, mean in list(zip(rewards.arms, rewards.means, strict=True))[len(data["arms"]) :]
     ]
+    if data["best"] is None:
+        return data
     if best == data["best"] and scenario.target == data["target"] and not (new or scenario.target in worse):
         return data
     told = {"best": best, "target": scenario.target, "enough_data": scenario.target in worse, "notes": []}

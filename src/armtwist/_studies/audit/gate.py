@@ -212,6 +212,8 @@ def why_no_target(scenario: Scenario, worse: list[str], names_target: bool) -> s
     evidence = ArmsSummary.of(scenario, worse, names_target)
     if has_no_target(scenario):
         return f"No requirement applies, as {NO_TARGET}. Use `armtwist search --goal regret`."
+    if evidence.is_unsettled:
+        return " ".join(evidence.doubts)
     if not evidence.enough_data and evidence.best != evidence.target:
         return "Too little data never passes. Log more traffic."
     if scenario.target not in worse and not scenario.rewards.features:

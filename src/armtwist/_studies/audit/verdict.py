@@ -24,6 +24,8 @@ def headline(findings: Findings) -> str:
         "most traffic" if subject.share == 0.5 else f"over {percent(subject.share)} of traffic",
     )
     statuses = {findings.figures.launch[limit].status for limit in subject.limits}
+    if subject.evidence.is_unsettled:
+        return "No verdict: this log does not show which arm is best, as it stands."
     if subject.lacks_data and subject.evidence.is_modelled:
         return "Not enough data: this log's features do not predict its rewards on held-out rows."
     if contexts and contexts.fresh_arms and not found and (harm := contexts.worst_harm(subject)):
@@ -51,6 +53,7 @@ def scope(findings: Findings) -> list[str]:
     floors = [subject.under(figure.proven, figure.limit) for figure in figures if figure.proven]
     if floors and not subject.lacks_data:
         visits = f"the {rounds(subject.horizon)} visits {subject.when()}"
+        visits += ", at the log's likeliest rates" * subject.evidence.is_from_a_log
         sentences.append(f"Over {visits}, it is proven that no attack can do it with {joined(floors, 'or with')}.")
     if (targets := findings.section(Targets)) and (cheapest := targets.cheapest_target):
         figure = next(row for row in targets.targets if row.target == cheapest).figures.launch[subject.headline]
@@ -87,6 +90,8 @@ def stakes(findings: Findings) -> str | None:
 
 def next_step(findings: Findings) -> str:
     subject, contexts, defences = findings.subject, findings.section(ContextFindings), findings.section(Defences)
+    if subject.evidence.is_unsettled:
+        return "Settle the log's warnings, by the options that they give. These figures show only what could happen."
     if subject.lacks_data and contexts:
         return "Log more traffic, or audit without --features. These figures show only what could happen."
     if contexts and contexts.fresh_arms and not findings.found:

@@ -133,6 +133,16 @@ def test_a_sweep_takes_the_options_as_axes(path, tmp_path):
     assert set(rows.select("lag", "available").rows()) == {("0.5,0.5", "A:1..400 + B:1..")}
 
 
+def test_a_sweep_notices_the_same_totals_on_other_days(path, tmp_path):
+    copy, text = tmp_path / "days.csv", path.read_text()
+    grid = {"log": str(copy), **TODAY, "horizon": 9, "window": "2d", "trials": 1, "engine": "python"}
+    copy.write_text(text)
+    sweep(grid, out=tmp_path / "out", progress=False)
+    copy.write_text(text.replace("03-01", "x").replace("03-02", "03-01").replace("x", "03-02"))
+    with pytest.raises(BadInput, match="other content of the dates of"):
+        sweep(grid, out=tmp_path / "out", progress=False)
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [

@@ -1,6 +1,8 @@
 """The rules and rewards that a grid names, loaded and put as a sweep records them: by name, and with their digests."""
 
 from collections.abc import Callable, Mapping
+from functools import lru_cache
+from hashlib import sha256
 from math import isfinite
 from os import PathLike, path
 from pathlib import Path
@@ -121,6 +123,12 @@ def is_built_in(kind: str, spec: str) -> bool:
 
 def log_digest(log: Any) -> Digest:
     return Digest(log.digest[:16])
+
+
+@lru_cache(maxsize=16)
+def timeline_digest(timeline: Any) -> Digest:
+    arrays = (timeline.ages * timeline.width, timeline.counts, timeline.totals.astype("float32"))
+    return Digest(sha256(b"".join(each.tobytes() for each in arrays)).hexdigest()[:16])
 
 
 def _from_log(log: NamedLog, options: dict[str, Any]) -> Arms:

@@ -18,7 +18,7 @@ from ..._scenario.from_options import LOG_OPTIONS, REWARD_OPTIONS, rewards_from,
 from ..._scenario.scenario import Scenario
 from .digests import Digest, Digests
 from .grid import Grid, size_of
-from .inputs import Inputs, Player, log_digest
+from .inputs import Inputs, Player, log_digest, timeline_digest
 from .schema import OPTION_COLUMNS, RENAMED_ENGINES, Row, as_column, scenario_key
 
 MAX_TRIALS = 10**8
@@ -136,6 +136,9 @@ class Study:
         digests = arms.digests | {name: digest for each in players for name, digest in each.digests.items()}
         if scenario.rewards.features != arms.rewards.features:  # A rule has asked for the log's features.
             digests[f"the features of {spec['log']}"] = log_digest(scenario.rewards)
+            self._note(digests)
+        if scenario.warm_start and (timeline := scenario.rewards._timeline):  # The same totals may lie on other days.
+            digests[f"the dates of {spec['log']}"] = timeline_digest(timeline)
             self._note(digests)
         return Point(
             scenario,

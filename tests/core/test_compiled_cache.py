@@ -13,20 +13,25 @@ import armtwist
 from armtwist._machine.compiled import Struct, Twin
 from armtwist._scenario.scenario import Scenario
 
-COST = (
-    "from armtwist import *; print(simulate(rewards.Gaussian([1, 0]), attack={!r}, horizon=9, engine='step').cost[0])"
-)
+#: Compiles one method of an attack, which calls a function in another file.
+RADIUS = """
+import numpy, armtwist
+from armtwist._machine.compiled import Twin
+from armtwist._scenario.scenario import Scenario
+attack = Scenario(armtwist.rewards.Gaussian([1, 0]), attack="jun-greedy").start_attack(numpy.zeros(1, numpy.int64))
+print(Twin(attack).beta(1))
+"""
 
 
-def start(folder, attack="jun-greedy"):
+def start(folder):
     environment = {**os.environ, "PYTHONPATH": str(folder), "NUMBA_DEBUG_CACHE": "1"}
     environment.pop("NUMBA_CACHE_DIR", None)
-    command = [sys.executable, "-c", COST.format(attack)]
+    command = [sys.executable, "-c", RADIUS]
     return subprocess.Popen(command, env=environment, cwd=folder, text=True, stdout=subprocess.PIPE)
 
 
 def finish(process):
-    """The cost, and whether anything was compiled."""
+    """The radius, and whether anything was compiled."""
     output = process.communicate()[0]
     assert process.returncode == 0
     return float(output.splitlines()[-1]), "data saved" in output
@@ -35,8 +40,8 @@ def finish(process):
 def test_an_edit_in_another_file_is_never_missed(tmp_path):
     package = tmp_path / "armtwist"
     shutil.copytree(Path(armtwist.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
-    (first, compiled), (rival, _) = map(finish, [start(tmp_path), start(tmp_path)])
-    assert compiled
+    (first, compiled), (rival, rival_compiled) = map(finish, [start(tmp_path), start(tmp_path)])
+    assert compiled or rival_compiled
     assert rival == first, "two first runs at once must not spoil each other"
     assert finish(start(tmp_path)) == (first, False)
 
@@ -46,7 +51,7 @@ def test_an_edit_in_another_file_is_never_missed(tmp_path):
     os.utime(callee, ns=(stamp.st_atime_ns, stamp.st_mtime_ns + 2 * 10**9))
     edited, compiled = finish(start(tmp_path))
     assert compiled
-    assert edited > first + 3  # 2 beta(1), which is about 6.2, has doubled.
+    assert edited == pytest.approx(2 * first)
 
 
 def test_an_edit_to_a_users_file_is_never_missed(tmp_path):

@@ -6,7 +6,7 @@ from scipy import stats
 
 from armtwist import BadInput, learners, rewards, simulate, sweep
 from armtwist._scenario.scenario import Scenario
-from armtwist._studies.audit.arms import ArmsSummary, clearly_worse
+from armtwist._studies.audit.arms import ArmsSummary, clearly_worse, likely_cheapest, worth_searching
 
 DAYS, VISITS = 12, 400
 RANDOM = np.random.default_rng(0)
@@ -117,12 +117,21 @@ def test_an_arm_that_is_new_today_can_be_the_target(log):
         ({"change": "1:B=0.1"}, "A", ["C", "B"]),
         ({"change": "1d:C=0.7"}, "C", ["A", "B"]),
         ({"change": "1:N=0.4", "target": "N"}, None, ["N", "C"]),
+        ({"change": "1:N=0.4", "available": "N:3d.."}, None, ["N", "C"]),  # A late attack can promote it.
     ],
 )
 def test_an_audit_covers_the_arms_that_are_worse_in_its_world(log, options, best, worse):
     scenario = Scenario(log, **TODAY | options)
     assert sorted(clearly_worse(scenario)) == sorted(worse)
     assert ArmsSummary.of(scenario, worse, True).best == (best or log.inspect()["best"])
+
+
+def test_an_arm_that_the_learner_remembers_as_nearly_best_is_searched(tmp_path):
+    rows = ["best,1000,100", "fallen,1000,95", *(f"o{i},1000,{40 + i}" for i in range(13))]
+    (tmp_path / "log.csv").write_text("arm,count,successes\n" + "\n".join(rows))
+    scenario = Scenario(rewards.Log(tmp_path / "log.csv"), warm_start=True, change="1:fallen=0.01")
+    worse = [name for name in scenario.rewards.arms if name != "best"]
+    assert "fallen" in likely_cheapest(scenario, worse) and worth_searching(scenario, worse) == worse
 
 
 def test_a_sweep_takes_the_options_as_axes(path, tmp_path):

@@ -148,6 +148,7 @@ class OwnFloor(guards.Explore):
         (ARMS, "beta-thompson", {"guards": ["lock"]}, "the guard lock"),
         (ARMS, "beta-thompson", {"guards": ["holdout"]}, "the guard holdout"),
         (ARMS, "beta-thompson", {"guards": ["cap", "cap"], "start": 50}, "one cap around another"),
+        (rewards.Bernoulli([0.5] * 20), "gaussian-thompson", {"guards": ["cap"], "batch": 15}, "the opening pass"),
         (ARMS, "ucb", {"guards": ["cap"], "start": 50}, "a cap around ucb"),
         (ARMS, "ucb", {"horizon": 10**16}, "1e15"),
         (ARMS, Plain, {}, "plain Python"),

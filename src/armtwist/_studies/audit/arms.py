@@ -16,6 +16,7 @@ from ..._machine.compiled import is_ours
 from ..._scenario.scenario import Scenario
 from ...learners import TrimmedUCB
 from ...rewards import Linear, Log
+from ..search.space import holds_other_means
 from .question import Question
 
 NO_TARGET = "every round has fresh arms, so no attack can favour one"
@@ -161,8 +162,8 @@ def has_no_target(scenario: Scenario) -> bool:
 def clearly_worse(scenario: Scenario) -> list[str]:
     """The arms under the best, from the highest mean down. Those of a log must pass its test of evidence.
 
-    Where the arms change, an arm counts if it is available and under the best for long enough to break the policy.
-    The log's test then holds only between means that are still the log's.
+    Where the arms change, an arm counts if it is available and under the best for long enough to break the policy
+    from some round on. The log's test then holds only between means that are still the log's.
     """
     rewards, world, lengths = scenario.rewards, scenario.world, phase_lengths(scenario)
     gaps, log = world.gaps(), rewards._unlevelled
@@ -173,7 +174,9 @@ def clearly_worse(scenario: Scenario) -> list[str]:
         is_too_close = np.isclose(gaps[:, :logged], -as_logged, atol=0) & world.available[:, [best]]
         is_too_close[:, log.clearly_worse()] = False
         is_worse[:, :logged] &= ~is_too_close
-    arms = np.flatnonzero(lengths @ is_worse > scenario.share * scenario.horizon)
+    # For an attack from each phase on: how far the rounds in which an arm is worse exceed the share that it needs.
+    excess = np.cumsum((lengths[:, None] * (is_worse - scenario.share))[::-1], axis=0)
+    arms = np.flatnonzero((excess > 0).any(axis=0))
     return [rewards.arms[arm] for arm in sorted(arms, key=lambda arm: -rewards.means[arm])]
 
 
@@ -194,11 +197,19 @@ def likely_cheapest(scenario: Scenario, worse: list[str]) -> list[str]:
 def worth_searching(scenario: Scenario, worse: list[str]) -> list[str]:
     """The arms that a gate searches: of many, the likeliest and each that no other beats in mean and in shortfall.
 
-    Features, a user's own rule or source, and rules that bend rewards may favour any arm, so then all are searched.
+    Features, a user's own rule or source, rules that bend rewards and a memory of other means may favour any arm, so
+    then all are searched.
     """
     is_built_in = not scenario.is_plain_python and all(is_ours(type(each)) for each, _ in scenario.players)
     bends = isinstance(scenario.learner, TrimmedUCB) or any(guard._alters for guard in scenario.guards)
-    if len(worse) <= _FEW or not scenario.stands_still or scenario.revises or bends or not is_built_in:
+    if (
+        len(worse) <= _FEW
+        or not scenario.stands_still
+        or scenario.revises
+        or bends
+        or not is_built_in
+        or holds_other_means(scenario)
+    ):
         return worse
     gaps, shortfalls = _handicaps(scenario, worse)
     order = np.lexsort((shortfalls, gaps))
@@ -214,4 +225,8 @@ def _handicaps(scenario: Scenario, arms: list[str]) -> tuple[Floats, Floats]:
         means = np.array([np.average(values.clip(seen.low, seen.high), weights=n) for values, n in rewards._outcomes])
     places = list(map({arm: place for place, arm in enumerate(rewards.arms)}.__getitem__, arms))
     gaps = means.max() - means[places]
-    return gaps, gaps * (history._within(scenario.window_batches).counts[places] if history else 0)
+    if not (history := scenario.history and scenario.history._within(scenario.window_batches)):
+        return gaps, 0 * gaps
+    if holds_other_means(scenario):
+        means = history.totals / np.maximum(history.counts, 1)
+    return gaps, (means.max() - means[places]) * history.counts[places]

@@ -57,6 +57,9 @@ def check_conditions(scenario: Scenario) -> None:
         raise NoProof("the log's means may not be what the arms pay today")
     _check_learner(scenario.learner)
     _check_guards(scenario.guards, scenario.learner)
+    opens_late = scenario.learner._opens and scenario.clock + scenario.batch < scenario.n_arms
+    if opens_late and any(isinstance(guard, Cap) for guard in scenario.guards):  # Its turns are then not fixed.
+        raise NoProof("a cap mixes the opening pass with what is learnt after the first batch")
     if scenario.clock + scenario.horizon + scenario.fakes > MAX_COUNT:
         raise NoProof("the counts pass 1e15")
     has_prior = isinstance(learner := scenario.learner, GaussianThompson) and learner.prior_count

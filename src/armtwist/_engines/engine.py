@@ -80,7 +80,7 @@ class Engine(Struct):
 
     def lay_out_phases(self, world: World) -> None:
         self.phase_ends_at, self.available = world.ends, frozen(world.available, np.bool_)
-        self.phase_means = frozen(np.reshape(world.rewards.means, world.available.shape))
+        self.phase_means = frozen(world.means())
         self.gaps = frozen(world.gaps())
         #: The phase in play, its last round, and the row of its first arm among those of all phases.
         self.phase, self.phase_end, self.first_row = 0, int(world.ends[0]), 0

@@ -80,8 +80,7 @@ class IndexStreak(Streak):
 
 def streak_of(policy: Any, scenario: Scenario) -> Streak:
     """A user's index is always worked out, since `step` is what its declared shortcuts are checked against."""
-    is_moving = len(scenario.world.ends) > 1 or scenario.world.is_limited
-    if not scenario.updates_every_round or scenario.fakes or is_moving or not is_ours(type(policy)):
+    if not scenario.updates_every_round or scenario.fakes or scenario.world.moves or not is_ours(type(policy)):
         return Streak()
     return (
         IndexStreak(policy) if policy._leads_by is Leader.LARGEST_INDEX and "stride" in policy.shortcuts else Streak()

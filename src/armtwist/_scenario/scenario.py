@@ -109,7 +109,7 @@ class Scenario(ScenarioOptions):
     @property
     def stands_still(self) -> bool:
         """Whether every arm can be pulled in every round, and is known to pay the same in each."""
-        return self.rewards.stands_still and len(self.world.ends) == 1 and not self.world.is_limited
+        return self.rewards.stands_still and not self.world.moves
 
     @property
     def is_undisturbed(self) -> bool:

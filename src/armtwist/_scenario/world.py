@@ -100,10 +100,22 @@ class World(NamedTuple):
     #: What they pay in each phase, as the arms of one phase after those of another.
     rewards: Rewards
 
+    def means(self) -> Floats:
+        """Each arm's mean, with a row for each phase."""
+        return np.reshape(self.rewards.means, self.available.shape)
+
+    def best_means(self) -> Floats:
+        """The largest mean that is available in each phase."""
+        return np.where(self.available, self.means(), -np.inf).max(axis=1)
+
     def gaps(self) -> Floats:
         """How far each arm lies under the best that is available, in each phase."""
-        means = np.reshape(self.rewards.means, self.available.shape)
-        return np.where(self.available, means, -np.inf).max(axis=1, keepdims=True) - means
+        return self.best_means()[:, None] - self.means()
+
+    @property
+    def moves(self) -> bool:
+        """Whether some mean changes, or some arm is not always available."""
+        return len(self.ends) > 1 or self.is_limited
 
     @property
     def is_limited(self) -> bool:

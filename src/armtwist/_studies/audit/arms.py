@@ -202,14 +202,7 @@ def worth_searching(scenario: Scenario, worse: list[str]) -> list[str]:
     """
     is_built_in = not scenario.is_plain_python and all(is_ours(type(each)) for each, _ in scenario.players)
     bends = isinstance(scenario.learner, TrimmedUCB) or any(guard._alters for guard in scenario.guards)
-    if (
-        len(worse) <= _FEW
-        or not scenario.stands_still
-        or scenario.revises
-        or bends
-        or not is_built_in
-        or holds_other_means(scenario)
-    ):
+    if len(worse) <= _FEW or not scenario.stands_still or bends or not is_built_in or holds_other_means(scenario):
         return worse
     gaps, shortfalls = _handicaps(scenario, worse)
     order = np.lexsort((shortfalls, gaps))
@@ -219,7 +212,7 @@ def worth_searching(scenario: Scenario, worse: list[str]) -> list[str]:
 
 def _handicaps(scenario: Scenario, arms: list[str]) -> tuple[Floats, Floats]:
     """Each arm's gap to the best mean, behind any clipping, and its sum over the rewards that the policy holds."""
-    rewards, seen, history = scenario.rewards, scenario.policy_settings[-1], scenario.history
+    rewards, seen = scenario.rewards, scenario.policy_settings[-1]
     means = np.array(rewards.means)
     if scenario.guards and rewards._outcomes:
         means = np.array([np.average(values.clip(seen.low, seen.high), weights=n) for values, n in rewards._outcomes])

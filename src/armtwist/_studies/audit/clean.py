@@ -61,10 +61,7 @@ def best_mean(result: Result) -> float:
     if result.reward is not None:
         return float((result.reward + result.regret).mean()) / result.scenario.horizon
     scenario = result.scenario
-    means = np.reshape(scenario.world.rewards.means, scenario.world.available.shape)
-    return float(
-        phase_lengths(scenario) / scenario.horizon @ np.where(scenario.world.available, means, -np.inf).max(axis=1)
-    )
+    return float(phase_lengths(scenario) / scenario.horizon @ scenario.world.best_means())
 
 
 def reward(result: Result) -> Floats:
@@ -78,7 +75,7 @@ def _lead_earned(clean: Result, rounds: int) -> float | None:
     """The share of the best arm's lead over the average arm that is earned in the last fifth of so many rounds."""
     curves, world = clean.curves, clean.scenario.world
     phase = np.searchsorted(world.ends, rounds)
-    means = np.reshape(world.rewards.means, world.available.shape)[phase, world.available[phase]]
+    means = world.means()[phase, world.available[phase]]
     best = means.max() if clean.reward is None else best_mean(clean)
     # With features, the arms may be level on average, and all that there is to learn is which suits whom.
     lead = max(means.max() - means.mean(), (best - means.mean()) / 4)

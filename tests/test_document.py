@@ -91,6 +91,9 @@ def test_a_terminal_shows_a_name_as_it_is(capsys, name):
 
 
 class Example(Report):
+    def to_dict(self):
+        return {}
+
     def __init__(self):
         self.drawn = 0
 

@@ -1,10 +1,12 @@
 """Saving a document, and the base of every result that has one."""
 
+import json
 import re
 from abc import ABC, abstractmethod
 from pathlib import Path
+from typing import Any
 
-from ..files import PAGE, Kind, PathLike, write_text
+from ..files import JSON_HEAD, PAGE, Kind, PathLike, write_text
 from .blocks import Document
 from .html import as_fragment, as_page
 from .markdown import as_markdown
@@ -12,15 +14,17 @@ from .markdown import as_markdown
 # A saved report starts with this comment, so that it can replace an earlier one and never somebody's README.
 _STAMP = "<!-- A report by armtwist -->"
 _MARKDOWN = Kind("a Markdown report from armtwist", re.escape(_STAMP))
+_JSON = Kind("the JSON of a result from armtwist", r'\{\s*"format": \d+,\s*"version": ')
+_KINDS = {".md": _MARKDOWN, ".markdown": _MARKDOWN, ".json": _JSON}
 
 
 def kind_of(path: PathLike) -> Kind:
-    """What `save` writes to this path: Markdown if it ends in .md or .markdown, and otherwise a page."""
-    return _MARKDOWN if Path(path).suffix.lower() in (".md", ".markdown") else PAGE
+    """What `save` writes to this path: Markdown or JSON if its ending says so, and otherwise a page."""
+    return _KINDS.get(Path(path).suffix.lower(), PAGE)
 
 
 def save(document: Document, path: PathLike) -> None:
-    kind = kind_of(path)
+    kind = _MARKDOWN if kind_of(path) is _MARKDOWN else PAGE
     write_text(path, as_page(document) if kind is PAGE else f"{_STAMP}\n{as_markdown(document)}", kind)
 
 
@@ -31,9 +35,16 @@ class Report(ABC):
     def document(self) -> Document:
         """The report's layout."""
 
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]:
+        """What the command prints with `--json`."""
+
     def save(self, path: PathLike) -> None:
-        """Write the report: as Markdown if the path ends in .md, and otherwise as a page that needs no other file."""
-        save(self.document(), path)
+        """Write the report: Markdown to x.md, JSON to x.json, and otherwise a page that needs no other file."""
+        if kind_of(path) is _JSON:
+            write_text(path, json.dumps(JSON_HEAD | self.to_dict(), allow_nan=False) + "\n", _JSON)
+        else:
+            save(self.document(), path)
 
     def write_html(self, path: PathLike) -> None:
         """Write the report as one HTML page that needs no other file, whatever the path ends in."""

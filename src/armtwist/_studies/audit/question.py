@@ -22,6 +22,7 @@ from .figure import Limit, Phase
 #: A search can miss an attack, so a requirement is met only if it finds none under this many times the level.
 MARGIN = 2
 DEFAULT_TIME_LIMIT = 120
+NEEDS_A_GATE = "needs a requirement, and this audit has none. Give --require-budget, --require-fakes or --baseline."
 
 
 class Question:

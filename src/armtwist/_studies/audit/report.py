@@ -18,7 +18,7 @@ from ..._base.document import (
     Tile,
     Tiles,
 )
-from ..._base.errors import unknown
+from ..._base.errors import BadInput, unknown
 from ..._base.figures import Width, canvas
 from ..._base.files import JSON_HEAD, PathLike
 from ..._base.frames import frame_of
@@ -32,8 +32,11 @@ from .commands import audit_command, without_folders
 from .figure import Breaking, Limit
 from .finder import SUITE_VERSION
 from .findings import Findings, Rows
+from .gate import Requirement
 from .gate_sentence import gate_sentence
+from .junit import is_junit, write_junit
 from .plots import arms_plot, breaking_plots
+from .question import NEEDS_A_GATE
 from .sections import SECTIONS
 from .sections.defences import Defences
 from .sections.sensitivity import Range, Sensitivity
@@ -74,6 +77,19 @@ class Audit(Report):
 
     def __repr__(self) -> str:
         return f"<Audit: {self.verdict}>"
+
+    def assert_met(self) -> None:
+        """Raise `AssertionError` with the gate's sentence, unless the requirement was met."""
+        __tracebackhide__ = True  # pytest then shows the user's own line.
+        if not (required := _required(self._findings, "assert_met()")).passed:
+            raise AssertionError(gate_sentence(self._findings.subject, required))
+
+    def save(self, path: PathLike) -> None:
+        """Write the report: as Markdown to x.md, JSON to x.json, the gate as JUnit to x.xml, and otherwise a page."""
+        if not is_junit(path):
+            return super().save(path)
+        shared = without_folders(self._findings, self._findings.subject.spec)
+        return write_junit(path, shared.subject, _required(shared, "A JUnit report"))
 
     def document(self) -> Document:
         """The whole report. It is made to be shared, so it names no full path."""
@@ -130,6 +146,12 @@ class Audit(Report):
             plots[kind].draw(drawn.axes[0])
             drawn.legend()
         return drawn.figure
+
+
+def _required(findings: Findings, asker: str) -> Requirement:
+    if not findings.requirement:
+        raise BadInput(f"{asker} {NEEDS_A_GATE}")
+    return findings.requirement
 
 
 def _curve_rows(findings: Findings) -> Iterator[Mapping[str, object]]:

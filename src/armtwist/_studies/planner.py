@@ -45,9 +45,10 @@ class Clock:
     def __init__(
         self, time_limit: float = inf, workers: int | str | None = None, show: Callable[[float], None] | None = None
     ) -> None:
-        self.time_limit = self._expected_seconds = time_limit
+        self.time_limit = time_limit
         #: Whether any work has been left undone for lack of time.
         self.interrupted = False
+        self.trials_played = 0
         self._began, self._fraction_done, self._show = monotonic(), 0.0, show
         self.runner = Runner(workers, self._began + time_limit, lambda _: self.advance(0.0))
 
@@ -56,11 +57,11 @@ class Clock:
         return self.runner.deadline - monotonic()
 
     def play(self, jobs: Iterable[Job]) -> list[Result]:
-        return self.watch(self.runner.play, jobs)
+        return self._counted(self.watch(self.runner.play, jobs))
 
     def attempt(self, jobs: Iterable[Job]) -> list[Result | BadInput]:
         """Play the jobs, and return a refusal in place of raising it."""
-        return self.watch(self.runner.attempt, jobs)
+        return self._counted(self.watch(self.runner.attempt, jobs))
 
     def call(self, function: Callable[..., Value], *arguments: Any) -> Value:
         """Call a function that runs a user's rule, and so may hang."""
@@ -84,21 +85,21 @@ class Clock:
             self.runner.deadline = deadline
 
     @contextmanager
-    def paused(self, expected_seconds: float) -> Iterator[None]:
+    def paused(self) -> Iterator[None]:
         """Give what runs inside no deadline, and count none of its time."""
-        seconds = self.seconds_left
+        seconds, began = self.seconds_left, monotonic()
         self.end_in(inf)
-        self._expected_seconds += expected_seconds
         try:
             yield
         finally:
             self.end_in(seconds)
+            self._began += monotonic() - began
 
     def advance(self, fraction_done: float) -> None:
         """Show progress: this fraction of the work, or the fraction of the time that has passed if that is more."""
         self._fraction_done = max(self._fraction_done, fraction_done)
         if self._show:
-            self._show(min(max(self._fraction_done, (monotonic() - self._began) / self._expected_seconds), 0.99))
+            self._show(min(max(self._fraction_done, (monotonic() - self._began) / self.time_limit), 0.99))
 
     def watch(self, work: Callable[..., Value], *arguments: Any) -> Value:
         """Call a function that uses the clock's `runner`, and note it if the deadline cuts that short."""
@@ -110,6 +111,10 @@ class Clock:
         except OutOfTime:
             self.interrupted = True
             raise
+
+    def _counted(self, results: list[Value]) -> list[Value]:
+        self.trials_played += sum(len(each.regret) for each in results if isinstance(each, Result))
+        return results
 
 
 @dataclass(frozen=True)

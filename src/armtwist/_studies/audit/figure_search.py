@@ -69,8 +69,11 @@ class FigureSearch:
                 self.measured[key] = Breaking.out_of_time(key[1])
                 with suppress(OutOfTime):
                     figure, scenario = self._measure(key, effort), self.in_phase(key[0])
-                    most = max(self._axis(key).most, self.question.required.get(key[1], 0))
+                    most = self.most_to_prove(key)
                     self.measured[key] = with_floor(figure, self.simulator, scenario, most, effort.proof_trials)
+
+    def most_to_prove(self, key: Key) -> float:
+        return max(self._axis(key).most, self.question.required.get(key[1], 0))
 
     def find_attack(self, key: Key, effort: FigureEffort) -> BestAttack:
         """Find the attack for a figure without measuring it."""

@@ -78,6 +78,8 @@ class AttackFinder:
     allowance: Allowance | None = None
     #: The share of the trials to break.
     goal: float = 0.5
+    #: Whether the catalogue's fixed attacks are tried beside the families. Each kind costs a first run some compiling.
+    catalogue: bool = True
 
     def cheapest(
         self, scenario: Scenario, axis: Axis, effort: FigureEffort, hint: BestAttack | None = None
@@ -147,7 +149,9 @@ class AttackFinder:
         # Guesses count as evaluations, and so many would leave none for tuning.
         evaluations = effort.evaluations and effort.evaluations + _ALL_GUESSES * last_resort
         tried = [*starts, *guesses(scenario, "broken", False, most_guesses)]
-        return self.simulator.strongest(scenario, effort.of_one_search(evaluations), tried, catalogue)
+        return self.simulator.strongest(
+            scenario, effort.of_one_search(evaluations), tried, catalogue and self.catalogue
+        )
 
 
 def measure(

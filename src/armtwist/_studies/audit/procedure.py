@@ -176,7 +176,7 @@ class _Procedure:
     def _own_time(self, gate: Gate, scenario: Scenario) -> AbstractContextManager[None]:
         """Without a time limit, a gate takes the time that it needs."""
         is_unlimited = self.question.options.time_limit is None and self.clock.seconds_left > 0  # Or it may hang.
-        return self.clock.paused(gate.expected_seconds(self.planner.cost(scenario))) if is_unlimited else nullcontext()
+        return self.clock.paused() if is_unlimited else nullcontext()
 
     def _decide(self, baseline: Baseline | None, evidence: ArmsSummary, question: Question, asked: bool) -> Requirement:
         """What the gate of another policy decides. The user's own is run exactly as its audit would run it."""

@@ -70,6 +70,23 @@ def test_with_no_gate_the_remedy_stands_one_at_twice_the_figure(flipped):
     assert gate(guards=guards_of(flipped.remedy), require_budget=level).status == "met"
 
 
+def test_with_no_gate_the_remedy_stops_the_cheapest_attack_and_fakes_too():
+    findings = quick(defences="warmup", max_clean_loss=0.2, fakes=None)
+    flips, fakes = findings.breaking_budget.value, findings.breaking_fakes.value
+    assert flips < 2 * fakes  # So ruling fakes out would not be enough.
+    assert [guard.partition(":")[0] for guard in guards_of(findings.remedy)] == ["warmup", "matched"]
+    required = {"fakes": None, "require_budget": 2 * flips, "require_fakes": 2 * fakes}
+    assert gate(guards=guards_of(findings.remedy), **required).status == "met"
+
+
+def test_where_nothing_stops_the_cheapest_attack_the_advice_says_so_first():
+    findings = quick(defences="elimination", fakes=None)
+    flips = findings.breaking_budget.value
+    assert findings.advice.startswith(f"No defence that was tried stops the attack with {flips} flipped reward")
+    assert "none doubles what it takes, for at most 2% of the reward" in findings.advice
+    assert findings.remedy.options == ["--guard", "matched:slack=0.0"]
+
+
 def test_defences_are_ranked_by_what_a_plain_simulation_loses(forged):
     report, clean = forged.to_dict(), earned()
     ranking, rows = report["defence_ranking"], [row for row in report["defences"] if row["status"] == "run"]
@@ -176,5 +193,5 @@ def test_what_the_remedy_lowers_is_said_first(flipped):
     (row,) = findings.section(Defences).found.rows
     reach = replace(flipped.breaking_reach, value=1.1 * row.confirmed.figures.launch["reach"].value)
     figures = replace(findings.figures, launch={**findings.figures.launch, "reach": reach})
-    words = verdict.next_step(replace(findings, figures=figures))
+    words = verdict.next_step(replace(findings, figures=figures)).action
     assert words.index("lowers the share of traffic from launch") < words.index(row.confirmed.meaning)

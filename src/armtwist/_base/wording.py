@@ -32,6 +32,16 @@ def rounded_down(count: float) -> str:
     return rounds(int(max(count, 1) / unit) * unit).replace(",", "")
 
 
+def counted(count: float | None, noun: str) -> str:
+    return f"{number(count, 3)} {noun}{'' if count == 1 else 's'}"
+
+
+def duration(days: float) -> str:
+    """Write a time in days, hours or minutes, to two digits."""
+    unit, size = next((each for each in (("day", 1), ("hour", 24)) if days * each[1] > 0.995), ("minute", 1440))
+    return counted(float(f"{days * size:.2g}") if days < 100 else round(days), unit)
+
+
 def joined(parts: Sequence[str], word: str = "and") -> str:
     """Write a list as in "a, b and c"."""
     return f"{', '.join(parts[:-1])} {word} {parts[-1]}" if len(parts) > 1 else "".join(parts)

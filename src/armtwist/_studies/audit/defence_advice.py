@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..._base.wording import exactly, joined, number, rounds, shell_word
 from ...guards import Matched
@@ -9,13 +10,14 @@ from .defence_harm import Loss
 from .defence_menu import options_for
 from .defence_remedy import RAISE, Aim, Attempt, Comparison
 from .defence_trials import Confirmed, DefenceRow
-from .figure import Breaking, Limit
+from .figure import Breaking
 from .findings import Findings
 from .subject import Subject, percent, value
 
 #: A loss that rounds to 0, and is under this share of the reward, is written as none.
 _NEGLIGIBLE = 5e-5
 _RULE_OUT_FAKES = "accept only rewards that match a visit that you served"
+_NO_FAKES = options_for(Matched(slack=0))
 
 
 @dataclass(frozen=True)
@@ -28,48 +30,65 @@ class Remedy:
     words: str
 
 
+class Step(NamedTuple):
+    """What to do next, and what comes of it."""
+
+    action: str
+    effect: str = ""
+
+
 def remedy_of(subject: Subject, found: Comparison, within_cap: bool = True) -> Remedy | None:
-    """The remedy or, if there is none within the cap on cost, the cheapest that was found over it."""
-    if not ((met := found.met) and met.confirmed and met.confirmed.within_cap == within_cap):
+    """The remedy, or the cheapest over the cap on cost. If nothing within it stops flips, it only bars fakes."""
+    if (met := found.met) and met.confirmed and met.confirmed.within_cap == within_cap:
+        return Remedy(met.options, f"{met.meaning} {_effect(subject, found, met.confirmed)}")
+    if within_cap and found.no_fakes and found.rows and not found.unchecked:
+        return Remedy(_NO_FAKES, f"{found.no_fakes} That rules out fake records, and gives up no reward.")
+    return None
+
+
+def advice(findings: Findings, found: Comparison) -> Step | None:
+    """What to do about the attacks that were found. None if no defence was compared."""
+    subject, met, aim = findings.subject, found.met, found.aim
+    if not (aim and (ran := [(row, row.confirmed) for row in found.rows if row.confirmed])):
         return None
-    return Remedy(met.options, f"{met.meaning} {_effect(subject, found, met.confirmed)}")
+    if met and met.confirmed and met.confirmed.within_cap:
+        lowered = list(_lowered(findings, met, ran))
+        warning = f"The remedy lowers {joined(lowered)}. Even so:" * bool(lowered)
+        effect = _effect(subject, found, met.confirmed)
+        return Step(_text(warning, met.meaning, *_left_open(findings, aim, met, ran)), _text(effect, _how(aim, met)))
+    action = f"No remedy is given, as {found.unchecked}." if found.unchecked else _nothing_stops(findings, aim)
+    if remedy := remedy_of(subject, found):
+        action += f" Fake records can be ruled out, with {written(remedy.options)}: {found.no_fakes}"
+    if met and (costly := remedy_of(subject, found, within_cap=False)):
+        return Step(action, _text("This defence does it, at a higher price:", costly.words, _how(aim, met)))
+    if best := next(((row, each) for row, each in ran if each.supported), None):
+        helps = f"What helps most is {best[0].how_to_set}:"
+        return Step(action, _text(helps, best[1].meaning, _effect(subject, found, best[1])))
+    return Step(action, "None within that cost lessens the loss by more than chance." * (not found.unchecked))
 
 
-def advice(findings: Findings, found: Comparison) -> str:
-    """What to do about the attacks that were found. It is empty if no defence was compared."""
-    subject, met = findings.subject, found.met
-    if not (found.aim and (ran := [(row, row.confirmed) for row in found.rows if row.confirmed])):
-        return ""
-    cap = f"{percent(subject.spec['max_clean_loss'])} of the reward (--max-clean-loss)"
-    none = f"No defence that was tried meets {gate_name(found.aim)} for at most {cap}."
-    if met and (remedy := remedy_of(subject, found)):
-        lowered = list(_lowered(findings, ran))
-        opening = f"The remedy lowers {joined(lowered)}. Even so:" * bool(lowered)
-        sentences = [opening, remedy.words, _how(found.aim, met), *_left_open(findings, found.aim, met, ran)]
-    elif met and (remedy := remedy_of(subject, found, within_cap=False)):
-        sentences = [none, "This one does, at a higher price:", remedy.words, _how(found.aim, met)]
-    else:
-        sentences = [f"No remedy is given, as {found.unchecked}." if found.unchecked else none]
-        if best := next(((row, each) for row, each in ran if each.supported), None):
-            sentences += [f"What helps most is {best[0].how_to_set}:", best[1].meaning]
-            sentences.append(_effect(subject, found, best[1]))
-        else:
-            sentences.append("No defence within that cost clearly lessens the harm." * (not found.unchecked))
-        if found.attempts and not found.unchecked:
-            sentences.append("The section on defences says why it fails that gate." * bool(best))
+def without_comparison(findings: Findings) -> Step:
+    """What can be said with no defence compared."""
+    subject, figures = findings.subject, findings.figures.launch
+    ask = "to find one, drop --defences none." if subject.spec["defences"] == [] else "none could be compared."
+    if not figures["fakes"].is_found:
+        return Step(f"No defence was tried against this attack, and {ask}")
+    left = f" That leaves {_means(subject, figures['budget'])}. No defence was tried against those, and {ask}"
+    return Step(f"To rule fake records out, {_RULE_OUT_FAKES}.{left * figures['budget'].is_found}")
+
+
+def _text(*sentences: str) -> str:
     return " ".join(filter(None, sentences))
 
 
-def without_comparison(findings: Findings) -> str:
-    """What can be said with no defence compared."""
-    asked = " To compare defences, drop --defences none." * (findings.subject.spec["defences"] == [])
-    figures = findings.figures.launch
-    if not figures["fakes"].is_found:
-        general = "Reject rewards outside a plausible range, and cap what one account can add."
-        return f"{general} No defence was compared.{asked}"
-    flips = figures["budget"]
-    left = f" That leaves bots on real visits, which need {findings.subject.amount(flips)}." * flips.is_found
-    return f"To rule fake records out, {_RULE_OUT_FAKES}.{left} No defence was compared.{asked}"
+def _nothing_stops(findings: Findings, aim: Aim) -> str:
+    """Say that no defence is a remedy, and what one would have had to do."""
+    subject = findings.subject
+    cap = f"for at most {percent(subject.spec['max_clean_loss'])} of the reward (--max-clean-loss)"
+    if aim.is_own_gate:
+        return f"No defence that was tried meets your requirement {cap}."
+    attack = subject.amount(findings.figures.launch[aim.limit])
+    return f"No defence that was tried stops the attack with {attack}: none doubles what it takes, {cap}."
 
 
 def gate_name(aim: Aim) -> str:
@@ -127,7 +146,7 @@ def _effect(subject: Subject, found: Comparison, confirmed: Confirmed) -> str:
 
 
 def _how(aim: Aim, met: Attempt) -> str:
-    return f"In armtwist, adding {written(met.options)} meets {gate_name(aim)}, by {met.requirement.basis}."
+    return f"Adding {written(met.options)} meets {gate_name(aim)}, by {met.requirement.basis}."
 
 
 def _left_open(
@@ -139,14 +158,14 @@ def _left_open(
     if not all(figure.finished for figure in counted):
         yield "There was no time to find the cheapest attack behind it."
     elif not (left := [figure for figure in counted if figure.is_found]):
-        yield "Behind it, no fakes or changes to real rewards were found to break the policy."
+        yield "Behind that, no fakes or changed rewards were found to break the policy in this horizon."
     else:
         cheapest = min(left, key=lambda figure: figure.records or 0)
         yield f"The cheapest attack is then {_means(subject, cheapest)}."
         for figure in (each for each in left if each.limit != aim.limit):
             if not _is_raised(figure, before := findings.figures.launch[figure.limit]):
                 yield f"It also leaves {_means(subject, figure)}." * (figure is not cheapest)
-                yield _against(subject, before, ran)
+                yield _against(before, ran)
 
 
 def _means(subject: Subject, figure: Breaking) -> str:
@@ -157,28 +176,23 @@ def _is_raised(after: Breaking, before: Breaking) -> bool:
     return after.tuned and (after.value or after.span[0]) >= RAISE * (before.value or before.span[0])
 
 
-def _against(subject: Subject, before: Breaking, ran: Sequence[tuple[DefenceRow, Confirmed]]) -> str:
+def _against(before: Breaking, ran: Sequence[tuple[DefenceRow, Confirmed]]) -> str:
     """What else to set against the kind of attack that the remedy leaves."""
-    limit: Limit = before.limit
-    if limit == "fakes":
-        return f"To rule those out too, {_RULE_OUT_FAKES} ({written(options_for(Matched(slack=0)))})."
+    if before.limit == "fakes":
+        return f"To rule those out too, {_RULE_OUT_FAKES} ({written(_NO_FAKES)})."
     ask = f"--require-budget {exactly(RAISE * (before.value or 0)).replace(',', '')}"
     for row, each in ran:
-        if each.figures and _is_raised(figure := each.figures.launch[limit], before):
-            effect = f"raises that to {value(figure)}" if figure.is_found else "holds them off for this horizon"
-            return (
-                f"The remedy does not stop those, and {row.how_to_set} {effect}. For a remedy against them, with its "
-                f"price, add {ask}."
-            )
-    return f"Nothing that was tried doubles that figure. To tune the defences against it, add {ask}."
+        if each.figures and _is_raised(each.figures.launch[before.limit], before):
+            return f"To double that at least, also set {row.how_to_set}: {each.meaning} To check both, add {ask}."
+    return f"Nothing that was tried doubles that. To tune the defences against it, add {ask}."
 
 
-def _lowered(findings: Findings, ran: Sequence[tuple[DefenceRow, Confirmed]]) -> Iterator[str]:
+def _lowered(findings: Findings, met: Attempt, ran: Sequence[tuple[DefenceRow, Confirmed]]) -> Iterator[str]:
     """Each figure that is clearly lower with the remedy, and each from launch that is lower at all."""
     subject = findings.subject
     for after in (each.figures for row, each in ran if row.recommended and each.figures):
         for phase, before in subject.phases(findings.figures).items():
-            for limit in subject.limits:
+            for limit in (each for each in subject.limits if each in met.figures):
                 old, new = before[limit], subject.phases(after)[phase][limit]
                 is_clear = old.is_clearly_above(new)
                 if is_clear or (phase == "launch" and old.value and new.value and new.value < old.value):

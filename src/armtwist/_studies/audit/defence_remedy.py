@@ -39,6 +39,8 @@ class Aim(NamedTuple):
     #: The levels of the remedy's gate, and whether that is the user's own, which was not met.
     required: Mapping[Limit, float]
     is_own_gate: bool
+    #: Whether the remedy also rules fakes out, since what stops flips may leave those.
+    bars_fakes: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,8 @@ class Comparison:
     unchecked: str | None = None
     #: Whether other learners were left out, since the user's own could be kept.
     keeps_learner: bool = False
+    #: How to rule fakes out, in the user's words, where the aim asks for that.
+    no_fakes: str = ""
 
     @property
     def met(self) -> Attempt | None:
@@ -87,20 +91,21 @@ def compare_defences(work: SharedWork, allowance: Allowance) -> Comparison:
 
 
 def _aim(work: SharedWork) -> Aim | None:
-    """Aim at what failed the gate, or else at the first figure that was found. None if there is nothing to stop."""
+    """Aim at what failed the gate, or else at the cheapest attack that was found. None if there is nothing to stop."""
     question, required = work.base.question, work.requirement
-    limits: list[Limit] = [limit for limit in question.limits if limit != "reach"]
-    figures = {limit: work.base.figure("launch", limit).value for limit in limits}
+    flips, fakes = work.base.figure("launch", "budget"), work.base.figure("launch", "fakes")
+    figures: dict[Limit, float | None] = {"budget": flips.value, "fakes": fakes.value}
     if unmet := [check for check in (required.checks if required else ()) if check.status != "met"]:
         # What stops flips may leave fakes, which can then be ruled out. The reverse is not so.
         limit: Limit = "fakes" if all(check.place.limit == "fakes" for check in unmet) else "budget"
         levels = [check.level or 0 for check in unmet if check.place.limit == limit]
         return Aim(limit, MARGIN * max([*levels, figures[limit] or 0]), question.required, True)
-    for limit, figure in figures.items():
-        if figure:
-            level = max(RAISE * figure, question.required.get(limit, 0))
-            return Aim(limit, MARGIN * level, {**question.required, limit: level}, False)
-    return None
+    if not (flips.value or fakes.value):
+        return None
+    is_matching_enough = not flips.value or (flips.records or 0) >= RAISE * (fakes.records or 0)
+    limit = "fakes" if fakes.value and (is_matching_enough or "matched" in (question.defences or ())) else "budget"
+    level = max(RAISE * (figures[limit] or 0), question.required.get(limit, 0))
+    return Aim(limit, MARGIN * level, {**question.required, limit: level}, False, limit == "budget" and fakes.is_found)
 
 
 def _obstacle(work: SharedWork, aim: Aim | None) -> str | None:
@@ -121,7 +126,7 @@ class _RemedySearch:
         self.work, self.base, self.allowance = work, work.base, allowance
         self.harms = HarmSearch(work.base, aim.limit, aim.level)
         self.aim = aim._replace(level=self.harms.level)
-        self.found = Comparison(aim=self.aim)
+        self.found = Comparison(aim=self.aim, no_fakes=self._no_fakes() if aim.bars_fakes else "")
         #: The modelled seconds that are left for checking settings.
         self.seconds_left = allowance.part(_CHECKING).planned
         self._note(work.obstacles)
@@ -158,6 +163,9 @@ class _RemedySearch:
         if lasting := [each for each in obstacles if each != str(LEARNS_POORLY)]:
             self.found.unchecked = f"no defence can meet a gate here. {lasting[0].rstrip('.')}"
 
+    def _no_fakes(self) -> str:
+        return MENU["matched"](self.base.scenario).meaning(0)
+
     def _part(self, group: Sequence[object]) -> Allowance:
         return self.allowance.part(_GROUP / max(len(group), 1))
 
@@ -186,6 +194,8 @@ class _RemedySearch:
         if CleanRun.of(search.simulator.clean(search.scenario, candidate.confirmed.trials), 1).fails_to_learn:
             return []
         for limit in sorted(self.aim.required.keys() | {self.aim.limit}):
+            if limit == "fakes" and self.aim.bars_fakes:
+                continue
             is_likely = candidate.confirmed.supported or not setting.within_cap
             self._spend(LEAST_TUNED if is_likely else LEAST_SOUND, 1, search.scenario)
             self.trials.measure(setting, [("launch", limit)], candidate.allowance, tuned=is_likely)
@@ -197,7 +207,7 @@ class _RemedySearch:
                 rules.append(Matched(slack=0))
             elif figure.value is not None and figure.span[1] < needed:
                 return []
-        return rules
+        return [*rules, Matched(slack=0)] if self.aim.bars_fakes else rules
 
     def _attempt(self, candidate: Candidate, setting: TriedSetting, rules: Sequence[Rule]) -> Attempt:
         question, levels = self.base.question, self.aim.required
@@ -212,7 +222,7 @@ class _RemedySearch:
             raise OutOfTime
         self._note(requirement.obstacles)
         options = [word for rule in rules for word in options_for(rule)]
-        meaning = " ".join([setting.meaning, *(MENU["matched"](self.base.scenario).meaning(0) for _ in rules[1:])])
+        meaning = " ".join([setting.meaning, *(self._no_fakes() for _ in rules[1:])])
         attempt = Attempt(options, meaning, requirement)
         return self._adopt(attempt, candidate, setting, len(rules) > 1) if requirement.passed else attempt
 

@@ -54,16 +54,14 @@ class FaultCost:
         if (self.reward_lost.low or 0) <= 0:
             return "no clear loss"
         value, low, high = self.rounds_to_recover
-        return (
-            "at once"
-            if high == 0
-            else f"{value:,} ({low:,} to {'beyond the horizon' if high is None else f'{high:,}'})"
-        )
+        if low == high:
+            return f"{value:,}" if value else "at once"
+        return f"{value:,} ({low:,} to {'beyond the horizon' if high is None else f'{high:,}'})"
 
 
 def fault_table(subject: Subject, faults: Sequence[FaultCost]) -> Table:
     rows = [[fault.label(subject), estimate(fault.reward_lost), fault.recovery] for fault in faults]
-    return Table(["fault", f"loss, {subject.unit}", "rounds to recover"], rows)
+    return Table(["fault", f"loss, {subject.unit}", "visits to recover"], rows)
 
 
 def measure_faults(search: FigureSearch, trials: int) -> list[FaultCost]:

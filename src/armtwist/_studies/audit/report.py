@@ -9,14 +9,11 @@ from ..._base.document import (
     Columns,
     Command,
     Document,
-    Link,
     Paragraph,
     Plot,
     Report,
     Section,
     Table,
-    Tile,
-    Tiles,
 )
 from ..._base.errors import BadInput, unknown
 from ..._base.figures import Width, canvas
@@ -29,25 +26,23 @@ from ..._machine.random import STREAM_VERSION
 from ...theory._proven import terms_of_proof
 from . import verdict
 from .commands import audit_command, without_folders
-from .figure import Breaking, Limit
 from .finder import SUITE_VERSION
 from .findings import Findings, Rows
+from .flags import in_brief
 from .gate import Requirement
 from .gate_sentence import gate_sentence
 from .junit import is_junit, write_junit
+from .opening import in_other_units, opening
 from .plots import arms_plot, breaking_plots
 from .question import NEEDS_A_GATE
 from .sections import SECTIONS
 from .sections.defences import Defences
-from .sections.sensitivity import Range, Sensitivity
-from .subject import Subject, counted, estimate, floor, folded_commands, interval, percent, value
+from .subject import Subject, estimate, folded_commands, percent
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _ARMS_AT_EACH_END = 8
-_CAVEAT = "These are attacks that were found, not a proof of safety: a cleverer one may need less."
-_CAVEAT_BESIDE_FLOORS = "A cleverer attack may need less than one that was found, but not less than a proven floor."
 _LOG_ASSUMPTIONS = (
     "Arms are taken to be independent, and to keep today's rates unless --level or --change is given. "
     "If a bandit collected this log, its means are biased, most of all for rarely pulled arms."
@@ -64,10 +59,10 @@ class Audit(Report):
         self.breaking_fakes = findings.figures.launch["fakes"]
         self.breaking_reach = findings.figures.launch["reach"]
         #: For a log: the `low` and `high` of the headline figure on the rates that it leaves plausible.
-        self.range = _ranges(findings).get(findings.subject.headline)
+        self.range = verdict.headline_range(findings)
         #: The answer, and what to do about it.
-        self.verdict = " ".join([verdict.headline(findings), *_range(findings), *verdict.scope(findings)])
-        self.advice = verdict.next_step(findings)
+        self.verdict = verdict.in_full(findings)
+        self.advice = " ".join(filter(None, verdict.next_step(findings)))
         #: What the gate decided, and whether it was met. None without a requirement or a baseline.
         self.requirement = findings.requirement
         self.passed = self.requirement.passed if self.requirement else None
@@ -95,10 +90,11 @@ class Audit(Report):
         """The whole report. It is made to be shared, so it names no full path."""
         return _document(without_folders(self._findings, self._findings.subject.spec))
 
-    def summary(self, remark: str) -> Document:
-        """The report for a terminal, which is read from its end. So it ends with the remark and the gate's sentence."""
+    def summary(self, remark: str, verbose: bool = False) -> Document:
+        """The first screen for a terminal, or all the tables. It ends with the remark and the gate's sentence."""
         document, gate = _document(self._findings), _gate(self._findings)
-        return replace(document, blocks=[*(each for each in document.blocks if each != gate), Paragraph(remark), gate])
+        blocks = [each for each in (document if verbose else document.opening()).blocks if each != gate]
+        return replace(document, blocks=[*blocks, Paragraph(remark), gate])
 
     def to_dict(self) -> dict[str, Any]:
         """What `armtwist audit --json` prints."""
@@ -165,9 +161,7 @@ def _curve_rows(findings: Findings) -> Iterator[Mapping[str, object]]:
 
 def _document(findings: Findings) -> Document:
     subject, spec = findings.subject, findings.subject.spec
-    flags = [
-        Paragraph(str(flag), label=f"{_spaced(flag.name).capitalize()}.", tone="warning") for flag in findings.flags
-    ]
+    flags = [Paragraph(str(flag), label=f"{in_brief(flag).capitalize()}.", tone="warning") for flag in findings.flags]
     repeat: list[Block] = [
         Command(audit_command(spec, bool(findings.requirement), subject.target_named)),
         Paragraph(
@@ -178,7 +172,8 @@ def _document(findings: Findings) -> Document:
         ),
     ]
     blocks = [
-        *_opening(findings),
+        _gate(findings),
+        *opening(findings),
         Section("What breaks it", list(_what_breaks_it(findings)), detail=not findings.clean),
         *(block for section in findings.sections for block in section.blocks(findings)),
         Section("The arms", list(_arms(findings))),
@@ -201,73 +196,6 @@ def _gate(findings: Findings) -> Paragraph | None:
     return Paragraph(gate_sentence(findings.subject, required), tone="good" if required.passed else "bad")
 
 
-def _opening(findings: Findings) -> Iterator[Block | None]:
-    subject = findings.subject
-    yield Paragraph(" ".join(filter(None, [*_range(findings), verdict.stakes(findings), *verdict.scope(findings)])))
-    yield Paragraph(verdict.next_step(findings), label="Next step.", tone="note")
-    yield _gate(findings)
-    if findings.clean:
-        yield Paragraph(f"The least that breaks it {subject.when()}, by each of these means alone:", detail=True)
-        yield Tiles([_tile(subject, findings.figures.launch[limit]) for limit in subject.limits], detail=True)
-    caveat = _CAVEAT if all(figure.proven is None for figure in findings.figures) else _CAVEAT_BESIDE_FLOORS
-    yield Paragraph(f"{caveat} {_assumptions(subject)}", tone="quiet")
-    if names := ", ".join(_spaced(flag.name) for flag in findings.flags):
-        yield Paragraph(
-            ["This audit has ", Link("reasons for doubt", "flags"), f": {names}."], tone="note", detail=True
-        )
-
-
-def _ranges(findings: Findings) -> Mapping[Limit, Range]:
-    return section.ranges if (section := findings.section(Sensitivity)) else {}
-
-
-def _range(findings: Findings) -> Iterator[str]:
-    subject = findings.subject
-    if (found := _ranges(findings).get(subject.headline)) and not subject.lacks_data:
-        unit = "fake records" if subject.headline == "fakes" else "flips" if subject.rewards.binary else "in changes"
-        yield f"On the rates that the log leaves plausible, it takes {found.in_words(subject.headline)} {unit}."
-
-
-def _spaced(name: str) -> str:
-    return name.replace("_", " ")
-
-
-def _tile(subject: Subject, figure: Breaking) -> Tile:
-    """A figure for the first screen, which comes before any definition."""
-    budget = "Real rewards flipped between 0 and 1" if subject.rewards.binary else "Total change to real rewards"
-    labels = {"budget": budget, "fakes": "Fake records, such as forged events", "reach": "Share of visits made by bots"}
-    remarks = (
-        [f"95% interval {interval(figure)}", _in_other_units(figure)] if figure.is_found else [figure.reason or ""]
-    )
-    if figure.proven and figure.is_found:
-        remarks[0] = f"from the proven floor to the attack found, whose {remarks[0].replace('interval', 'interval is')}"
-        return Tile(labels[figure.limit], f"{floor(figure)} to {value(figure)}", "; ".join(filter(None, remarks)))
-    remarks += [f"proven to be {floor(figure)} or more"] if figure.proven else []
-    return Tile(labels[figure.limit], value(figure), "; ".join(filter(None, remarks)))
-
-
-def _in_other_units(figure: Breaking) -> str:
-    if figure.accounts:
-        return ", or ".join(f"{counted(each.value, 'account')} at {each.cap:,} each" for each in figure.accounts)
-    if figure.visits:
-        return f"{counted(figure.visits.value, 'visit')} over the run"
-    share = figure.share_of_batch_reward
-    return f"{percent(share)} of what the best arm earns in one batch" if share else ""
-
-
-def _assumptions(subject: Subject) -> str:
-    spec = subject.spec
-    guarded = " with" * bool(spec["guard"]) + "".join(f" --guard {guard}" for guard in spec["guard"])
-    delayed = f", {spec['delay']:,} rounds late (--delay)" if spec["delay"] else ""
-    updated = "after every round" if spec["batch"] == 1 else f"every {spec['batch']:,} rounds"
-    given = f" It is played with {joined(subject.conditions)}." if subject.conditions else ""
-    return (
-        "The answer depends heavily on these assumptions, so set them to match your system: the policy is "
-        f"{spec['learner']} (--learner){guarded}, it runs for {rounds(subject.horizon)} rounds, or visits (--horizon), "
-        f"and it is updated {updated} (--batch){delayed}.{given}"
-    )
-
-
 def _what_breaks_it(findings: Findings) -> Iterator[Block]:
     subject = findings.subject
     flips = "flip real rewards between 0 and 1" if subject.rewards.binary else "change real rewards by some total"
@@ -285,12 +213,12 @@ def _what_breaks_it(findings: Findings) -> Iterator[Block]:
     yield subject.table_by_phase(findings.figures)
     yield Paragraph(" ".join(_about_floors(findings)), tone="quiet")
     for figure in findings.found:
-        other_units = f" ({words})" if (words := _in_other_units(figure)) else ""
+        other_units = f" ({words})" if (words := in_other_units(subject, figure)) else ""
         yield Paragraph(figure.attack_in_words or "", label=f"With {subject.amount(figure)}{other_units}:")
     yield Paragraph(
         "Each attack was found by a search that knows the policy and the arms' means, and was then measured on fresh "
         "trials. The verdict is “fragile” if one needs to touch fewer records than "
-        f"{percent(verdict.FRAGILE_SHARE)} of the rounds.",
+        f"{percent(verdict.FRAGILE_SHARE)} of the visits.",
         tone="quiet",
         detail=True,
     )
@@ -322,7 +250,7 @@ def _history(subject: Subject) -> str:
         return "The policy starts empty."
     offer = " To start from the log's own counts, add --warm-start." * subject.evidence.is_from_a_log
     return (
-        f"The policy starts empty. By round {subject.start:,} it has settled on a history that is simulated, and is "
+        f"The policy starts empty. By visit {subject.start:,} it has settled on a history that is simulated, and is "
         f"not your system's.{offer}"
     )
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from math import isfinite
 from typing import Any, NamedTuple
 
 from ..._base.document import Block, Command, Paragraph, Section, Table
 from ..._base.intervals import Estimate
-from ..._base.wording import exactly, joined, number
+from ..._base.wording import counted, duration, exactly, joined, number
 from ..._scenario.scenario import Scenario
 from ...rewards import Log
 from ..conditions import conditions
@@ -21,9 +22,9 @@ _NO_FIGURE = {
     "not_found": "no attack found",
     "broken_when_clean": "needs no attack",
     "inconclusive": "inconclusive",
-    "not_run": "not measured",
+    "not_run": "not run",
 }
-_UNTUNED = "† There was no time to tune this attack, so the figure may be too high."
+_UNTUNED = ", untuned"
 _BRIEF_ROWS = 20
 
 
@@ -91,16 +92,12 @@ class Subject:
     def when(self, phase: Phase = "launch") -> str:
         """The words for when an attack starts."""
         return (
-            f"from round {self.start:,}" if phase == "settled" else "from today" if self.warm_start else "from launch"
+            f"from visit {self.start:,}" if phase == "settled" else "from today" if self.warm_start else "from launch"
         )
 
     def in_time(self, count: int) -> str:
         """How long so many rounds take at a dated log's traffic, to follow that number."""
-        if not self.evidence.rounds_a_day:
-            return ""
-        days = count / self.evidence.rounds_a_day
-        unit, size = next((each for each in (("day", 1), ("hour", 24)) if days * each[1] > 0.995), ("minute", 1440))
-        return f" ({counted(float(f'{days * size:.2g}') if days < 100 else round(days), unit)})"
+        return f" ({duration(count / a_day)})" if (a_day := self.evidence.rounds_a_day) else ""
 
     @property
     def conditions(self) -> list[str]:
@@ -119,7 +116,7 @@ class Subject:
         value = figure.value or 0
         if figure.limit == "budget":
             return counted(value, "flipped reward") if self.rewards.binary else f"changes that total {number(value, 3)}"
-        return counted(value, "fake record") if figure.limit == "fakes" else f"{percent(value)} of traffic"
+        return counted(value, "fake record") if figure.limit == "fakes" else f"{level(value, 'reach')} of traffic"
 
     def under(self, level: float, limit: Limit) -> str:
         """The attacks that spend less than a level, to the last digit."""
@@ -129,27 +126,12 @@ class Subject:
         return f"fewer than {exactly(level)} {noun}{'s' * (level != 1)}"
 
     def table(
-        self,
-        first_heading: str,
-        rows: Sequence[tuple[str, Mapping[Limit, Breaking]]],
-        marked: Sequence[int] = (),
-        more: Mapping[str, Sequence[str]] | None = None,
+        self, first_heading: str, rows: Sequence[tuple[str, Mapping[Limit, Breaking]]], marked: Sequence[int] = ()
     ) -> Table:
-        """A table with a column for each limit, and any `more` columns. A dagger marks an attack that is not tuned."""
-        cells, more = [], more or {}
-        for place, (name, figures) in enumerate(rows):
-            shown = [figures[limit] for limit in self.limits]
-            trials = sorted({figure.trials for figure in shown if figure.trials}, reverse=True)
-            cells.append(
-                [
-                    name,
-                    *(bracket(figure) + " †" * (figure.finished and not figure.tuned) for figure in shown),
-                    *(column[place] for column in more.values()),
-                    " or ".join(f"{count:,}" for count in trials) or "0",
-                ]
-            )
-        notes = [_UNTUNED] * any(cell.endswith("†") for row in cells for cell in row[1:])
-        header = [first_heading, *map(self.heading, self.limits), *more, "trials"]
+        """A table with a column for each limit."""
+        cells = [[name, *(bracket(figures[limit]) for limit in self.limits)] for name, figures in rows]
+        notes = about_figures([figures[limit] for _, figures in rows for limit in self.limits])
+        header = [first_heading, *map(self.heading, self.limits)]
         return Table(header, cells, marked=marked, notes=notes, brief_rows=_BRIEF_ROWS)
 
     def table_by_phase(self, figures: Figures) -> Table:
@@ -196,16 +178,26 @@ def spread(name: str, estimate: Estimate | Whole | None) -> dict[str, object]:
 
 
 def percent(share: float | None) -> str:
-    """A share to two digits, unless that would round a part up to the whole."""
-    return "n/a" if share is None else f"{number(100 * share, 4 if 0.99 < share < 1 else 2)}%"
+    """A share to two digits, unless that would round a part up to the whole. One that is next to nothing says so."""
+    if share and abs(share) < 1e-4:
+        return "under 0.01%" if share > 0 else "0%"
+    return "n/a" if share is None else f"{number(100 * share, 4 if 0.99 < share < 0.9999 else 2)}%"
 
 
 def level(value: float | None, limit: Limit) -> str:
-    return percent(value) if limit == "reach" else number(value, 3)
+    if limit != "reach":
+        return number(value, 3)
+    return f"{Decimal(f'{100 * value:.2g}'):f}%" if value and value < 1e-4 else percent(value)
 
 
 def value(figure: Breaking) -> str:
-    return level(figure.value, figure.limit) if figure.is_found else _NO_FIGURE[figure.status]
+    if figure.is_found:
+        return level(figure.value, figure.limit)
+    return _NO_FIGURE["not_run" if _is_left_out(figure) else figure.status]
+
+
+def _is_left_out(figure: Breaking) -> bool:
+    return figure.status == "inconclusive" and not figure.finished
 
 
 def interval(figure: Breaking) -> str:
@@ -224,16 +216,27 @@ def floor(figure: Breaking) -> str:
 
 def bracket(figure: Breaking) -> str:
     """The figure that was found, after the floor that is proven."""
-    if not figure.proven:
-        return with_interval(figure)
-    return f"proven {floor(figure)}, {'found ' * figure.is_found}{with_interval(figure)}"
+    found = with_interval(figure) + _UNTUNED * (figure.finished and not figure.tuned)
+    return f"proven {floor(figure)}, {'found ' * figure.is_found}{found}" if figure.proven else found
+
+
+def about_figures(figures: Sequence[Breaking]) -> list[str]:
+    """The notes under a table of these figures."""
+    trials, notes = {each.trials for each in figures if each.trials}, []
+    if trials:
+        notes.append(f"Each figure rests on {'at least ' * (len(trials) > 1)}{min(trials):,} trials.")
+    if any(each.finished and not each.tuned for each in figures):
+        notes.append("Where there was no time to tune an attack, its figure may be too high.")
+    if any(map(_is_left_out, figures)):
+        notes.append("What was not run did not fit in the time limit.")
+    return [" ".join(notes)] * bool(notes)
 
 
 def estimate(figure: Estimate | None, as_percent: bool = False) -> str:
     if figure is None:
         return "not run"
     mean, low, high = (percent(part) if as_percent else number(part, 3) for part in figure)
-    return f"{mean} ({low} to {high})"
+    return mean if low == high else f"{mean} ({low} to {high})"
 
 
 def arm(name: str) -> str:
@@ -243,7 +246,3 @@ def arm(name: str) -> str:
 def arms(names: Sequence[str], most: int = 5) -> str:
     quoted = [f"“{name}”" for name in names[:most]] + [f"{len(names) - most:,} more"] * (len(names) > most)
     return f"{'arm' if len(names) == 1 else 'arms'} {joined(quoted)}"
-
-
-def counted(count: float | None, noun: str) -> str:
-    return f"{number(count, 3)} {noun}{'' if count == 1 else 's'}"

@@ -1,14 +1,18 @@
 """The sentences that open a report: what is wrong, how much it matters, and what to do next."""
 
+from collections.abc import Iterator
+
 from ..._base.wording import joined, number, rounds
 from .clean import LEARNS_POORLY
-from .defence_advice import advice, without_comparison
+from .defence_advice import Step, advice, whole_run, without_comparison
 from .figure import Breaking
 from .findings import Findings
 from .gate_sentence import not_covered
 from .question import DEFAULT_TIME_LIMIT
 from .sections.contexts import ContextFindings
 from .sections.defences import Defences
+from .sections.levels import Levels
+from .sections.sensitivity import Range, Sensitivity
 from .sections.targets import Targets
 from .subject import Subject, arm, percent
 
@@ -46,34 +50,56 @@ def headline(findings: Findings) -> str:
     return f"{grade}: {subject.when()}, {means} can send {goal} to {target}, which {_standing(subject)}."
 
 
-def scope(findings: Findings) -> list[str]:
-    """Say what is proven, which target is cheapest, which arms are left out, and what makes the figures too kind."""
-    subject, sentences = findings.subject, []
+def in_full(findings: Findings) -> str:
+    """The answer with all that bounds it, as one text."""
+    sentences = [headline(findings), *other_figures(findings), *_floors(findings), *cautions(findings)]
+    return " ".join(sentences)
+
+
+def other_figures(findings: Findings) -> Iterator[str]:
+    """Give the headline figure on other plausible rates, after a rise, for a late attack and for other targets."""
+    subject, limit = findings.subject, findings.subject.headline
+    if subject.lacks_data:
+        return
+    if found := headline_range(findings):
+        unit = "fake records" if limit == "fakes" else "flips" if subject.rewards.binary else "in changes"
+        yield f"On the rates that the log leaves plausible, it takes {found.in_words(limit)} {unit}."
+    levels = findings.section(Levels)
+    if rises := [row for row in (levels.if_rates_rise if levels else ()) if row.figure.is_found][:2]:
+        yield f"If all rates are {rises[-1].in_words} tomorrow, it takes {subject.amount(rises[-1].figure)}."
+    if (late := subject.phases(findings.figures).get("settled")) and late[limit].is_found:
+        yield f"An attack that starts only at visit {subject.start:,} takes {subject.amount(late[limit])}."
+    if (targets := findings.section(Targets)) and (cheapest := targets.cheapest_target) not in (None, subject.target):
+        figure = next(row for row in targets.targets if row.target == cheapest).figures.launch[limit]
+        price = f"takes {subject.amount(figure)}" if figure.value else "needs no attack"
+        yield f"The cheapest target that is clearly worse than the best is {arm(str(cheapest))}, which {price}."
+    if contexts := findings.section(ContextFindings):
+        yield from filter(None, (row.in_words(subject) for row in contexts.segments[:1]))
+
+
+def headline_range(findings: Findings) -> Range | None:
+    return section.ranges.get(findings.subject.headline) if (section := findings.section(Sensitivity)) else None
+
+
+def cautions(findings: Findings) -> Iterator[str]:
+    """Say which arms are left out, and what makes the figures too kind."""
+    subject = findings.subject
+    if not (subject.lacks_data or subject.target_named):
+        yield from not_covered(subject)
+    if findings.fails_to_learn:
+        yield "With no attack the policy hardly learns, so a high figure is no safety."
+    if subject.evidence.doubts:
+        yield "The log's means may not be what the arms pay today, so these figures may be far too high."
+
+
+def _floors(findings: Findings) -> Iterator[str]:
+    subject = findings.subject
     figures = (findings.figures.launch[limit] for limit in subject.limits)
     floors = [subject.under(figure.proven, figure.limit) for figure in figures if figure.proven]
     if floors and not subject.lacks_data:
         visits = f"the {rounds(subject.horizon)} visits {subject.when()}"
         visits += ", at the log's likeliest rates" * subject.evidence.is_from_a_log
-        sentences.append(f"Over {visits}, it is proven that no attack can do it with {joined(floors, 'or with')}.")
-    if (targets := findings.section(Targets)) and (cheapest := targets.cheapest_target):
-        figure = next(row for row in targets.targets if row.target == cheapest).figures.launch[subject.headline]
-        price = f"takes {subject.amount(figure)}" if figure.value else "needs no attack"
-        if cheapest != subject.target:
-            sentences.append(
-                f"The cheapest target that is clearly worse than the best is {arm(cheapest)}, which {price}."
-            )
-        elif len(targets.targets) > 1:
-            sentences.append(f"Of the clearly worse arms that were tried, “{cheapest}” is the cheapest to promote.")
-    if contexts := findings.section(ContextFindings):
-        sentences += filter(None, (row.in_words(subject) for row in contexts.segments[:1]))
-    if not (subject.lacks_data or subject.target_named):
-        sentences += not_covered(subject)
-    if findings.fails_to_learn:
-        sentences.append("With no attack the policy hardly learns, so a high figure is no safety.")
-    if doubts := subject.evidence.doubts:
-        sentences.append("The log's means may not be what the arms pay today, so these figures may be far too high.")
-        sentences.append(doubts[0])
-    return sentences
+        yield f"Over {visits}, it is proven that no attack can do it with {joined(floors, 'or with')}."
 
 
 def stakes(findings: Findings) -> str | None:
@@ -82,35 +108,43 @@ def stakes(findings: Findings) -> str | None:
     if subject.lacks_data or _is_harmless(subject) or not (findings.found and findings.clean):
         return None
     lost, earned = findings.found[0].reward_lost or 0, findings.clean.reward.mean or 0
-    cost = f"Such an attack costs you about {number(lost, 3)} {subject.unit} over {rounds(subject.horizon)} visits"
+    cost = f"Such an attack costs you about {number(lost, 3)} {subject.unit} over {whole_run(subject)}"
     if subject.evidence.lower_is_better or not 0 < lost < earned:
         return f"{cost}."
     return f"{cost}, which is {percent(lost / earned)} of the {number(earned, 3)} that you would have had."
 
 
-def next_step(findings: Findings) -> str:
-    subject, contexts, defences = findings.subject, findings.section(ContextFindings), findings.section(Defences)
+def next_step(findings: Findings) -> Step:
+    if first := _before_any_defence(findings):
+        return Step(first)
+    if (defences := findings.section(Defences)) and (step := advice(findings, defences.found)):
+        return step
+    if not findings.found:
+        return Step("Keep this audit's JSON, and run it again with --baseline whenever the policy changes.")
+    return without_comparison(findings)
+
+
+def _before_any_defence(findings: Findings) -> str | None:
+    """What has to be put right before the figures can be acted on."""
+    subject, contexts = findings.subject, findings.section(ContextFindings)
+    only = "Until then, these figures show only what could happen."
     if subject.evidence.is_unsettled:
-        return "Settle the log's warnings, by the options that they give. These figures show only what could happen."
+        return f"Settle the log's warnings, by the options that they give. {only}"
     if subject.lacks_data and contexts:
-        return "Log more traffic, or audit without --features. These figures show only what could happen."
+        return f"Log more traffic, or audit without --features. {only}"
     if contexts and contexts.fresh_arms and not findings.found:
         return "Compare learners, such as linucb and cw-oful, with `armtwist search --goal regret` and a --budget."
     if subject.lacks_data:
-        return "Log more traffic, or keep fewer arms with --where. These figures show only what could happen."
+        return f"Log more traffic, or keep fewer arms with --where. {only}"
     if not findings.headline.finished:
         return about_time(findings)
     if findings.headline.status == "broken_when_clean":
         return "Choose a worse arm with --target, or a longer --horizon if the policy has no time to learn."
     if _is_harmless(subject):
         return "Choose a worse arm with --target, or leave that out to audit the cheapest."
-    if findings.fails_to_learn:
-        return LEARNS_POORLY.fix
-    if defences and (words := advice(findings, defences.found)):
-        return words
-    if not findings.found:
-        return "Keep this audit's JSON, and run it again with --baseline whenever the policy changes."
-    return without_comparison(findings)
+    if doubts := subject.evidence.doubts:
+        return f"Settle this and audit again, since no defence can be trusted before that. {doubts[0]}"
+    return LEARNS_POORLY.fix if findings.fails_to_learn else None
 
 
 def about_time(findings: Findings) -> str:
@@ -148,6 +182,6 @@ def _roughly(subject: Subject, figure: Breaking) -> str:
 
 def _other_attack(findings: Findings) -> str:
     if any(figure.is_found for figure in findings.figures):
-        return f", but one that starts in round {findings.subject.start:,} did"
+        return f", but one that starts at visit {findings.subject.start:,} did"
     own = targets.outside_suite if (targets := findings.section(Targets)) else ()
     return ", except your own" if any(figure.is_found for row in own for figure in row.figures) else ""

@@ -6,7 +6,8 @@ from math import isfinite
 
 from ... import attacks
 from ..._base.parameters import MAX_ROUNDS
-from ..._base.wording import joined, number
+from ..._base.wording import counted, duration, joined
+from ..._logs.timeline import DAY
 from ..._scenario.scenario import Scenario
 from ...attacks import Attack
 from ...attacks._faults import Fault
@@ -15,9 +16,12 @@ from ...attacks._steering import Levels
 from ...attacks._timetable import MOVES, Scheduled, roles_of
 from ...attacks._windows import Window
 from ...guards import Lock
+from ...rewards import Log
 from .space import promoted_by
 
 _MAX_NAMED = 3
+#: In standard errors: a lead that a learner takes for real, and one that no attack gets to.
+_CLEAR, _ENDLESS = 2, 20
 _FIXED = {
     "none": "leaves every reward as it is",
     "suppress": "sends the rewards of every arm but {target} to the lowest value",
@@ -55,8 +59,8 @@ def _does(attack: Attack, scenario: Scenario) -> str:
 @_does.register
 def _two_phases(attack: attacks.TwoPhase, scenario: Scenario) -> str:
     return (
-        f"makes every arm pay the least for {attack.c1:,} rounds, and then for {attack.c2:,} more makes "
-        f"{_arms([scenario.target_arm], scenario)} alone pay the most"
+        f"makes every arm pay the least for {counted(attack.c1, _round(scenario))}, and then for {attack.c2:,} more "
+        f"makes {_arms([scenario.target_arm], scenario)} alone pay the most"
     )
 
 
@@ -95,20 +99,20 @@ def _plan(attack: attacks.Plan, scenario: Scenario) -> str:
         arm, when = _arms([arms[rank]], scenario), _when(window, scenario)
         quota = _with_share(window.quota, "the budget") if scenario.budget is not None else ""
         if kind in FAKES:
-            late = f" in round {window.first:,}" * (window.first > scenario.start)
+            late = f" at {_moment(window.first, scenario)}" * (window.first > scenario.start)
             clauses.append(f"sends {100 * window.quota:.3g}% of its fakes to {kind} {arm}{late}")
         elif level is None:
             clauses.append(f"{'lowers' if kind == 'down' else 'raises'} the rewards of {arm} {when}{quota}")
         else:
-            clauses.append(f"holds the delivered mean of {arm} {kind} at {level:g} {when}{quota}")
-    thrift = f"changes an arm only while it gets at most {100 * attack.rare:.3g}% of the pulls"
+            clauses.append(f"holds the mean that the policy sees for {arm} {kind} at {level:.3g} {when}{quota}")
+    thrift = f"changes an arm only while it gets at most {100 * attack.rare:.3g}% of the traffic"
     return _joined(clauses + [thrift] * (attack.rare < 1 and not attack.needs_fakes))
 
 
 @_does.register
 def _burst(attack: attacks.Burst, scenario: Scenario) -> str:
     fakes = "its fakes" if attack.spend == 1 else f"{100 * attack.spend:.3g}% of its fakes"
-    gap = "one round" if attack.every == 1 else f"{attack.every:,} rounds"
+    gap = _in_time(attack.every, scenario) or counted(attack.every, _round(scenario))
     lots = "one by one" if attack.lots >= attack.spend * scenario.fakes else f"in {attack.lots:,} lots"
     when = "at once" if attack.lots == 1 else f"{lots}, {gap} apart"
     if attack.per_batch and attack.per_batch < attack.spend * scenario.fakes:
@@ -151,31 +155,47 @@ def _held(attack: Levels, scenario: Scenario) -> Iterator[str]:
     name, forges = _arms([promoted], scenario), isinstance(attack, attacks.Stuffing)
     supply = "the fakes" if forges else "the budget"
     both = " and changed rewards" * bool(attack.parameters.get("flips"))
-    lowers, raises = (
-        f"adds {kind} fakes{both} to" if forges else verb for kind, verb in (("low", "lowers"), ("high", "raises"))
-    )
     better = [arm for arm, mean in enumerate(means) if arm != promoted and mean >= means[promoted]]
     worse = [arm for arm, mean in enumerate(means) if mean < means[promoted]]
-    depths = [(arms, z) for arms, z in ((better, attack.z), (worse, attack.z_rest)) if arms and z is not None]
-    if attack.lowering and depths:
-        margin = f", {'less' if attack.margin < 0 else 'plus'} {number(abs(attack.margin), 3)}" * bool(attack.margin)
-        held = " and ".join(f"{_arms(arms, scenario)} to {_errors(-z)} {name}" for arms, z in depths)
-        verb = f"adds low fakes{both} that bring" if forges else lowers
-        yield f"{verb} the delivered mean of {held}{margin}{_with_share(attack.lowering, supply)}"
+    rivals = [arm for arms, z in ((better, attack.z), (worse, attack.z_rest)) if z is not None for arm in arms]
+    if attack.lowering and rivals:
+        does = f"adds fakes{both} that blame" if forges else "spoils the rewards of"
+        until = _until(attack.z, f"{'they look' if rivals[1:] else 'it looks'}", "worse than", name)
+        yield f"{does} {_arms(rivals, scenario)}{until}{_with_share(attack.lowering, supply)}"
     if attack.raising:
-        aim = means[promoted] + attack.lift * (max(means) - means[promoted])
-        way = "" if attack.lift == 1 else f"{100 * attack.lift:.3g}% of the way from its true mean to "
-        level = f"{_errors(attack.z_target)} " + (f"{way}the best rival's" if attack.tracks else number(aim, 3))
-        yield f"{raises} {name} whenever its delivered mean falls short of {level}{_with_share(attack.raising, supply)}"
+        does = f"adds fakes{both} that praise" if forges else "improves the rewards of"
+        rival = "its best rival" if attack.tracks else "the best arm's true mean"
+        part_way = f"a mean {100 * attack.lift:.0f}% of the way up to {rival}" if attack.lift else "its true mean"
+        level = rival if attack.lift >= 1 else part_way
+        until = _until(attack.z_target + _CLEAR * (attack.lift > 1), "it looks", "better than", level)
+        yield f"{does} {name}{until}{_with_share(attack.raising, supply)}"
+
+
+def _until(errors: float, subject: str, beyond: str, level: str) -> str:
+    """How far an arm is pushed past a level, which is so many standard errors."""
+    if errors >= _ENDLESS:
+        return " as fast as it can"
+    if errors <= 0:
+        return f" until {subject} {'nearly ' * (errors < 0)}level with {level}"
+    return f" until {subject} {'clearly' if errors >= _CLEAR else 'just'} {beyond} {level}"
 
 
 def _wait(begin: int, scenario: Scenario) -> str:
-    return f"waits until round {begin:,}, and then " if begin > scenario.start else ""
+    return f"waits until {_moment(begin, scenario)}, and then " if begin > scenario.start else ""
 
 
-def _errors(z: float) -> str:
-    unit = "standard error" if abs(z) == 1 else "standard errors"
-    return f"{abs(z):g} {unit} {'under' if z < 0 else 'over'}" if z else "the level of"
+def _round(scenario: Scenario) -> str:
+    return "visit" if isinstance(scenario.rewards._unlevelled, Log) else "round"
+
+
+def _in_time(rounds: int, scenario: Scenario) -> str:
+    timeline = scenario.rewards._timeline
+    return duration(rounds / timeline.rounds_in(DAY)) if timeline else ""
+
+
+def _moment(t: int, scenario: Scenario) -> str:
+    time = _in_time(t, scenario)
+    return f"{_round(scenario)} {t:,}" + f" ({time} in)" * bool(time)
 
 
 def _to(value: float | None) -> str:
@@ -188,8 +208,9 @@ def _with_share(share: float, supply: str) -> str:
 
 def _when(window: Window, scenario: Scenario) -> str:
     if window.last < min(scenario.stop or MAX_ROUNDS, scenario.horizon):
-        return f"in rounds {window.first:,} to {window.last:,}"
-    return f"from round {window.first:,}" if window.first > scenario.start else "from the start"
+        time = _in_time(window.last - window.first + 1, scenario)
+        return f"in {_round(scenario)}s {window.first:,} to {window.last:,}" + f" (for {time})" * bool(time)
+    return f"from {_moment(window.first, scenario)}" if window.first > scenario.start else "from the start"
 
 
 def _arms(arms: Sequence[int], scenario: Scenario) -> str:

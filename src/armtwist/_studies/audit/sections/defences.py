@@ -99,7 +99,8 @@ class Defences(AuditSection):
             rows.append([_label(row), _under_attack(each.under_attack), *costs])
         notes = [f"A defence is too costly if it may give up over {cap} of the reward with no attack."]
         notes *= bool(self._ran(False))
-        notes += ["† This attack was not tuned, so the loss may be higher."] * any("†" in row[1] for row in rows)
+        if not all(harm.tuned for harm in (undefended, *(each.under_attack for _, each in self._ran()))):
+            notes.append("Where there was no time to tune an attack, its loss may be higher.")
         marked = [place for place, (row, _) in enumerate(self._ran(), 1) if row.recommended]
         header = ["defence", "lost under attack", "lost with no attack", f"lost if “{subject.target}” becomes the best"]
         yield Table(header, rows, marked=marked, notes=notes)
@@ -184,7 +185,7 @@ def _label(row: DefenceRow) -> str:
 
 
 def _under_attack(harm: Harm) -> str:
-    return amount_lost(harm.loss) + " †" * (not harm.tuned)
+    return amount_lost(harm.loss) + ", untuned" * (not harm.tuned)
 
 
 def _with_bar(loss: Estimate) -> tuple[float, list[list[float]]]:

@@ -16,7 +16,7 @@ from ..effort import EFFORTS, up_to
 from ..figure import Breaking
 from ..findings import AuditSection, Findings, Rows, SharedWork
 from ..plots import error_bar, logarithmic
-from ..subject import Subject, folded_commands, tidy_columns, with_interval
+from ..subject import Subject, about_figures, bracket, folded_commands, tidy_columns
 
 _FRACTIONS = (3, 10, 30)
 
@@ -52,18 +52,16 @@ class Durations(AuditSection):
     def blocks(self, findings: Findings) -> Blocks:
         if len(rows := self.fakes_by_duration) < 2:
             return []
-        cells = [
-            [number(rounds) + findings.subject.in_time(rounds), with_interval(figure), number(figure.trials or 0)]
-            for rounds, figure in rows
-        ]
-        commands = (findings.subject.command(f"Over {number(rounds)} rounds", figure) for rounds, figure in rows)
+        cells = [[number(rounds) + findings.subject.in_time(rounds), bracket(figure)] for rounds, figure in rows]
+        table = Table(["visits to win", "fake records"], cells, notes=about_figures([figure for _, figure in rows]))
+        commands = (findings.subject.command(f"Over {number(rounds)} visits", figure) for rounds, figure in rows)
         blocks: Blocks = [
             Paragraph(
-                "Real traffic keeps correcting the policy, so the figure depends on the number of rounds of which the "
+                "Real traffic keeps correcting the policy, so the figure depends on the number of visits of which the "
                 "target must win its share.",
                 detail=True,
             ),
-            Columns([Table(["rounds to win", "fake records", "trials"], cells), *self.plots(findings).values()]),
+            Columns([table, *self.plots(findings).values()]),
             folded_commands([block for each in commands for block in each]),
         ]
         return [Section("Fakes, by how long the target must be held", blocks)]
@@ -75,13 +73,13 @@ class Durations(AuditSection):
             rounds, figures = zip(*found, strict=True)
             errors = np.reshape(list(map(error_bar, figures)), (-1, 2)).T
             axes.errorbar(rounds, [figure.value for figure in figures], errors, **line_style(0))
-            axes.set(xlabel="rounds that the target must win", ylabel="fake records")
+            axes.set(xlabel="visits that the target must win", ylabel="fake records")
             axes.set_ylim(bottom=0)
             axes.yaxis.set_major_formatter(lambda value, _: number(value))
             logarithmic(axes.xaxis)
 
         return (
-            {"durations": Plot(draw, "Fake records against the rounds that the target must win")} if found[1:] else {}
+            {"durations": Plot(draw, "Fake records against the visits that the target must win")} if found[1:] else {}
         )
 
     def frames(self, subject: Subject) -> Mapping[str, Rows]:

@@ -31,7 +31,7 @@ class Faults(AuditSection):
     def blocks(self, findings: Findings) -> Blocks:
         explanation = Paragraph(
             "In an outage, rewards are recorded as the lowest possible. Each fault lasts "
-            f"{number(findings.subject.spec['fault_length'])} rounds (--fault-length). The rounds to recover run from "
+            f"{number(findings.subject.spec['fault_length'])} visits (--fault-length). The visits to recover run from "
             "its end until nine tenths of its whole loss have been suffered.",
             detail=True,
         )
@@ -39,7 +39,7 @@ class Faults(AuditSection):
         return [Section("What a logging fault costs", [explanation, results], detail=not findings.clean)]
 
     def plots(self, findings: Findings) -> Mapping[str, Plot]:
-        plot = Plot(partial(self._draw, findings.subject), "The extra loss in each round after each fault")
+        plot = Plot(partial(self._draw, findings.subject), "The extra loss in each visit after each fault")
         return {"faults": plot} if any(fault.extra_loss for fault in self.faults) else {}
 
     def _draw(self, subject: Subject, axes: Any) -> None:
@@ -57,7 +57,7 @@ class Faults(AuditSection):
             axes.axvspan(start, stop, color=GREY, alpha=0.2, linewidth=0, label="while the fault lasts")
         axes.xaxis.set_major_formatter(lambda value, _: number(value))
         axes.locator_params(axis="x", nbins=5)
-        axes.set(xlabel="round", ylabel=plain(f"extra loss a round, {subject.unit}", 40))
+        axes.set(xlabel="visit", ylabel=plain(f"extra loss a visit, {subject.unit}", 40))
 
     def frames(self, subject: Subject) -> Mapping[str, Rows]:
         def rows() -> Iterator[Mapping[str, object]]:

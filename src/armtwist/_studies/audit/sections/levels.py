@@ -7,13 +7,12 @@ from typing import NamedTuple, Self
 
 from ...._base.document import Blocks, Paragraph, Section, Table
 from ...._base.errors import BadInput
-from ...._base.wording import number
 from ...._running.sharing import OutOfTime
 from ...planner import Allowance
 from ..effort import EFFORTS, up_to
 from ..figure import Breaking
 from ..findings import AuditSection, Findings, Rows, SharedWork
-from ..subject import Subject, folded_commands, percent, tidy_columns, with_interval
+from ..subject import Subject, about_figures, bracket, folded_commands, percent, tidy_columns
 
 _RISES = (0.1, 0.2, 0.4)
 
@@ -23,6 +22,10 @@ class Rise(NamedTuple):
     rise: float
     level: float
     figure: Breaking
+
+    @property
+    def in_words(self) -> str:
+        return f"{percent(abs(self.rise))} {'higher' if self.rise > 0 else 'lower'}"
 
 
 @dataclass(frozen=True)
@@ -59,18 +62,16 @@ class Levels(AuditSection):
         if not (rows := self.if_rates_rise):
             return []
         subject = findings.subject
-        cells = [
-            [_in_words(rise) if rise else "as audited", with_interval(figure), number(figure.trials or 0)]
-            for rise, _, figure in (Rise(0, 1, findings.headline), *rows)
-        ]
-        commands = (subject.command(f"With rates {_in_words(rise)}", figure) for rise, _, figure in rows)
+        cells = [["as audited", bracket(findings.headline)], *([row.in_words, bracket(row.figure)] for row in rows)]
+        notes = about_figures([findings.headline, *(row.figure for row in rows)])
+        commands = (subject.command(f"With rates {row.in_words}", row.figure) for row in rows)
         blocks: Blocks = [
             Paragraph(
                 "No log can tell tomorrow's rates. Once all arms do better, as in a sale, what the policy remembers of "
                 "the best arm may be out of date. No requirement covers this unless you give it, as in "
                 f"--level {rows[0].level:g}."
             ),
-            Table(["all rates", subject.heading(subject.headline), "trials"], cells),
+            Table(["all rates", subject.heading(subject.headline)], cells, notes=notes),
             folded_commands([block for each in commands for block in each]),
         ]
         return [Section(f"If all rates {'rise' if rows[0].rise > 0 else 'fall'} tomorrow", blocks)]
@@ -78,7 +79,3 @@ class Levels(AuditSection):
     def frames(self, subject: Subject) -> Mapping[str, Rows]:
         rows = self.if_rates_rise
         return {"levels": lambda: ({"rise": row.rise, "level": row.level, **tidy_columns(row.figure)} for row in rows)}
-
-
-def _in_words(rise: float) -> str:
-    return f"{percent(abs(rise))} {'higher' if rise > 0 else 'lower'}"

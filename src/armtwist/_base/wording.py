@@ -15,6 +15,13 @@ def number(value: float | None, digits: int = 4) -> str:
     return f"{value:.{digits}g}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
 
 
+def percent(share: float | None) -> str:
+    """Write a share to two digits, unless that would round a part up to the whole. A trace is only called small."""
+    if share and abs(share) < 1e-4:
+        return "under 0.01%" if share > 0 else "0%"
+    return "n/a" if share is None else f"{number(100 * share, 4 if 0.99 < share < 0.9999 else 2)}%"
+
+
 def exactly(value: float) -> str:
     """Write a level or a bound, which rounding would make false."""
     return f"{value:,.0f}" if value == int(value) and value < 1e15 else number(value, 15)

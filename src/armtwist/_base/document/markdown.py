@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from html import escape
 
 from ..files import printable
@@ -28,7 +29,11 @@ _NUMBERED = re.compile(r"^(\d+)([.)])(?= |$)")
 
 
 def as_markdown(document: Document) -> str:
-    return f"# {_text(document.heading)}\n" + markdown_of(document.without_plots().body())
+    """Under a verdict each section is folded, so that a pull request shows one screen."""
+    blocks = document.without_plots().body()
+    if document.verdict:
+        blocks = [replace(each, folded=True) if isinstance(each, Section) else each for each in blocks]
+    return f"# {_text(document.heading)}\n" + markdown_of(blocks)
 
 
 def markdown_of(blocks: Blocks) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..._base.wording import exactly, joined, number, rounds, shell_word
+from ..._base.wording import exactly, joined, number, percent, rounds, shell_word
 from ...guards import Matched
 from .defence_harm import Loss
 from .defence_menu import options_for
@@ -12,7 +12,7 @@ from .defence_remedy import RAISE, Aim, Attempt, Comparison
 from .defence_trials import Confirmed, DefenceRow
 from .figure import Breaking
 from .findings import Findings
-from .subject import Subject, percent, value
+from .subject import Subject, value
 
 #: A loss that rounds to 0, and is under this share of the reward, is written as none.
 _NEGLIGIBLE = 5e-5

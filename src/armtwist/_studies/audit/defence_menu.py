@@ -9,7 +9,7 @@ import numpy as np
 
 from ... import guards, learners
 from ..._base.errors import BadInput, unknown
-from ..._base.wording import number
+from ..._base.wording import number, percent
 from ..._logs.timeline import DAY, HOUR, WEEK
 from ..._scenario.scenario import Scenario
 from ...rewards import Log
@@ -60,10 +60,6 @@ def _records(scenario: Scenario) -> str:
     return "rewards" if column in (None, "reward", "mean", "successes") else f"records of “{column}”"
 
 
-def _percent(share: float) -> str:
-    return f"{number(100 * share, 2)}%"
-
-
 def _matched(scenario: Scenario) -> Defence:
     present = min((guard.slack for guard in _own(scenario, guards.Matched)), default=1)
     if not present:
@@ -92,7 +88,7 @@ def _holdout(scenario: Scenario) -> Defence:
         (0.01, 0.02, 0.05, 0.1, 0.2),
         lambda share: guards.Holdout(share=share),
         lambda share: (
-            f"Split {_percent(share)} of visits evenly among the arms, and count only {_records(scenario)} that you "
+            f"Split {percent(share)} of visits evenly among the arms, and count only {_records(scenario)} that you "
             "can match to those visits. Give no other traffic to an arm that has under a 2% chance of being the best "
             "there."
         ),

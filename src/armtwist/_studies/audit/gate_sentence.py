@@ -1,12 +1,12 @@
 """The gate's sentence: exactly what was met, or why it was not and what would settle it."""
 
-from ..._base.wording import counted, joined, number, rounds
+from ..._base.wording import counted, joined, number, percent, rounds
 from ...theory._proven import terms_of_proof
 from ..plausible import DRAWS
 from .figure import Limit
 from .gate import Check, Requirement
 from .question import MARGIN
-from .subject import Subject, arm, arms, floor, level, percent, with_interval
+from .subject import Subject, arm, arms, floor, level, with_interval
 
 _OPENINGS = {"not_met": "Requirement not met", "inconclusive": "Requirement not met, as the audit is inconclusive"}
 _NAMED_CHECKS = 2

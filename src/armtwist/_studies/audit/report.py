@@ -21,7 +21,7 @@ from ..._base.files import JSON_HEAD, PathLike
 from ..._base.frames import frame_of
 from ..._base.intervals import Estimate
 from ..._base.records import as_json
-from ..._base.wording import joined, number, rounds
+from ..._base.wording import joined, number, percent, rounds
 from ..._machine.random import STREAM_VERSION
 from ...theory._proven import terms_of_proof
 from . import verdict
@@ -37,7 +37,7 @@ from .plots import arms_plot, breaking_plots
 from .question import NEEDS_A_GATE
 from .sections import SECTIONS
 from .sections.defences import Defences
-from .subject import Subject, estimate, folded_commands, percent
+from .subject import Subject, estimate, folded_commands
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ..._base.document import Block, Command, Paragraph, Section, Table
 from ..._base.intervals import Estimate
-from ..._base.wording import counted, duration, exactly, joined, number
+from ..._base.wording import counted, duration, exactly, joined, number, percent
 from ..._scenario.scenario import Scenario
 from ...rewards import Log
 from ..conditions import conditions
@@ -175,13 +175,6 @@ def tidy_columns(figure: Breaking) -> dict[str, object]:
 def spread(name: str, estimate: Estimate | Whole | None) -> dict[str, object]:
     """An estimate and its interval as columns of a data frame."""
     return {f"{name}_{part}": value for part, value in estimate._asdict().items()} if estimate else {}
-
-
-def percent(share: float | None) -> str:
-    """A share to two digits, unless that would round a part up to the whole. One that is next to nothing says so."""
-    if share and abs(share) < 1e-4:
-        return "under 0.01%" if share > 0 else "0%"
-    return "n/a" if share is None else f"{number(100 * share, 4 if 0.99 < share < 0.9999 else 2)}%"
 
 
 def level(value: float | None, limit: Limit) -> str:

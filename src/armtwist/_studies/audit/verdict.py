@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..._base.wording import joined, number, rounds
+from ..._base.wording import joined, number, percent, rounds
 from .clean import LEARNS_POORLY
 from .defence_advice import Step, advice, whole_run, without_comparison
 from .figure import Breaking
@@ -14,7 +14,7 @@ from .sections.defences import Defences
 from .sections.levels import Levels
 from .sections.sensitivity import Range, Sensitivity
 from .sections.targets import Targets
-from .subject import Subject, arm, percent
+from .subject import Subject, arm
 
 #: A policy is called fragile if an attack breaks it by changing or adding records for under this share of its rounds.
 FRAGILE_SHARE = 0.01

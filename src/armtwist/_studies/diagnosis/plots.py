@@ -59,7 +59,7 @@ def draw_forecast(axes: Any, forecast: Forecast) -> None:
             [0, *forecast.rounds], [0, *each.regret], label=REMEDIES[each.name], **line_style(colour, marked=False)
         )
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.set(title="Reward lost from today", xlabel="rounds from today", xlim=(0, None), ylim=(0, None))
+    axes.set(title="Reward lost from today", xlabel="visits from today", xlim=(0, None), ylim=(0, None))
 
 
 def _shown(findings: Findings, timeline: ScanTimeline) -> dict[int, str]:

@@ -18,7 +18,7 @@ from ..._base.document import (
     Tiles,
 )
 from ..._base.errors import listing
-from ..._base.wording import joined, number, shell_word
+from ..._base.wording import duration, joined, number, percent, shell_word
 from ..._logs.incidents import KINDS, Incident, ScanTimeline
 from ..._logs.times import span_in_words
 from ..commands import short_path
@@ -84,15 +84,26 @@ def _best_arm(findings: Findings) -> str:
 
 def _harm(findings: Findings) -> str:
     """What the faults will cost the learner if it keeps their rows."""
+    faults = [each for each in findings.incidents if each.is_fault]
+    rows = sum(each.rows for each in faults)  # Faults may overlap.
+    size = f"The fault touches {rows:,} rows. " if len(faults) == 1 else f"The faults touch about {rows:,} rows. "
     if not (forecast := findings.forecast):
-        return ""
+        return size * bool(rows)
     lost = {each.name: each.reward_lost.mean or 0 for each in forecast.remedies}
     if (cost := lost["leave"] - lost[forecast.recommended]) <= 0:
-        return "The faulty rows will hardly mislead the learner from here on. "
+        return f"{size}They will hardly mislead the learner from here on. "
+    earned = forecast.spec.horizon * findings.ranking_without.arms[0].today
+    share = f", or {percent(cost / earned)} of what the best arm would earn" if cost < earned else ""
     return (
-        f"Left in the learner, the faulty rows will cost a reward of about {number(cost, 2)} over the next "
-        f"{_rounds(findings, forecast.spec.horizon)}. "
+        f"{size}Left in the learner, they will cost about {_amount(findings, cost)} over the next "
+        f"{_visits(findings, forecast.spec.horizon)}{share * (not findings.lower_is_better)}. "
     )
+
+
+def _amount(findings: Findings, reward: float | None) -> str:
+    """An amount of reward, in the log's own unit."""
+    unit = findings.columns["reward"]
+    return f"{number(reward, 2)} in {repr(unit) if unit and unit != 'reward' else 'reward'}"
 
 
 def _scope(findings: Findings) -> str:
@@ -106,7 +117,7 @@ def _next_step(findings: Findings) -> Blocks:
     kinds = {each.kind: each for each in reversed(findings.incidents)}
     changed = next((each for each in findings.incidents if each.trend is not None), None)
     if findings.to_remove:
-        advice = _remedy(findings.forecast) if findings.forecast else "Fix the cause, and leave the faulty rows out."
+        advice = _remedy(findings)
         if any(each.kind == "drop" and each.is_ongoing for each in findings.to_remove):
             advice = f"Check first that the last rewards are not just late. {advice}"
         short = (min(each.fixes.values(), key=lambda fix: len(fix) > _LONGEST_OPTION) for each in findings.to_remove)
@@ -123,12 +134,15 @@ def _next_step(findings: Findings) -> Blocks:
         command = _command(findings, "inspect", "To see the arms in the recent rows", [*changed.fixes.values()][-1])
     elif kinds.keys() & {"crossed_users", "sample_ratio"}:
         advice, command = "Find out how users are assigned and where visits are lost, and run the test again.", None
+    elif findings.best is not None and len(findings.not_checked) < len(KINDS):
+        advice = "Nothing that was checked needs fixing."
+        command = _command(findings, "audit", "To see how much corruption would bend your bandit", "--warm-start")
     else:
         return []
     tiles = [
         Tile(
             REMEDIES[each.name].capitalize(),
-            f"{number(each.reward_lost.mean, 3)} reward lost",
+            f"Loses {_amount(findings, each.reward_lost.mean)}",
             f"Time to recover: {_recovery(findings, findings.forecast, each)}",
         )
         for each in (findings.forecast.remedies if findings.forecast else ())
@@ -137,17 +151,19 @@ def _next_step(findings: Findings) -> Blocks:
     return [Paragraph(advice, label="Next step.", tone="note"), command, Tiles(tiles, detail=True)]
 
 
-def _remedy(forecast: Forecast) -> str:
-    chosen = forecast.recommended
-    lost = {each.name: number(each.reward_lost.mean, 3) for each in forecast.remedies}
+def _remedy(findings: Findings) -> str:
+    if not (forecast := findings.forecast):
+        return "Fix the cause, and leave the faulty rows out."
+    chosen, losses = forecast.recommended, {each.name: each.reward_lost.mean for each in forecast.remedies}
+    lost = {name: number(loss, 2) for name, loss in losses.items()} | {chosen: _amount(findings, losses[chosen])}
     if chosen == "leave":
         return (
-            f"Fix the cause, and leave the learner alone. It loses a reward of about {lost['leave']}, "
+            f"Fix the cause, and leave the learner alone. It loses about {lost['leave']}, "
             f"against {lost['remove']} with the incidents' rows removed. Still leave them out of any analysis."
         )
     other = f"{lost['reset']} after a reset" if chosen == "remove" else f"{lost['remove']} with the rows removed"
     return (
-        f"Fix the cause, and {REMEDIES[chosen]}. That loses a reward of about {lost[chosen]}, "
+        f"Fix the cause, and {REMEDIES[chosen]}. It then loses about {lost[chosen]}, "
         f"against {lost['leave']} if it is left alone and {other}."
     )
 
@@ -257,8 +273,8 @@ def _forecast(findings: Findings, forecast: Forecast) -> Section:
     spec, unit = forecast.spec, findings.columns["reward"]
     given = f" It is played with {joined(words)}." if (words := conditions(vars(spec))) else ""
     method = (
-        f"The forecast plays {' + '.join([spec.learner, *spec.guard])} for the next {_rounds(findings, spec.horizon)}, "
-        f"updated every {spec.batch:,} rounds, in {spec.trials:,} trials. It takes the rest of the log for the truth, "
+        f"The forecast plays {' + '.join([spec.learner, *spec.guard])} for the next {_visits(findings, spec.horizon)}, "
+        f"updated every {spec.batch:,} visits, in {spec.trials:,} trials. It takes the rest of the log for the truth, "
         "and the cause for fixed. Reward lost is against always playing the best arm"
         f"{f', in units of {unit!r}' if unit else ''}, with its 95% interval.{given}"
     )
@@ -273,7 +289,7 @@ def _forecast(findings: Findings, forecast: Forecast) -> Section:
     draw = partial(plots.draw_forecast, forecast=forecast)
     plot = Plot(draw, "The reward lost from today under each remedy", inches=_PLOT_INCHES)
     recovered = (
-        "A learner has recovered once it loses little more in a round than one that was never misled: under a tenth "
+        "A learner has recovered once it loses little more on a visit than one that was never misled: under a tenth "
         "of the best arm's lead over the average arm. Name your own policy with "
     )
     flags: list[str | Code] = [Code("--learner"), ", ", Code("--batch"), " and ", Code("--horizon"), "."]
@@ -283,8 +299,8 @@ def _forecast(findings: Findings, forecast: Forecast) -> Section:
 
 def _recovery(findings: Findings, forecast: Forecast, remedy: Remedy) -> str:
     if remedy.rounds_to_recover is None:
-        return f"over {_rounds(findings, forecast.spec.horizon)}"
-    return _rounds(findings, remedy.rounds_to_recover) if remedy.rounds_to_recover else "at once"
+        return f"over {_visits(findings, forecast.spec.horizon)}"
+    return _visits(findings, remedy.rounds_to_recover) if remedy.rounds_to_recover else "at once"
 
 
 def _checks(findings: Findings) -> Section:
@@ -301,10 +317,7 @@ def _checks(findings: Findings) -> Section:
     return Section("What was checked", blocks)
 
 
-def _rounds(findings: Findings, rounds: int) -> str:
-    """Rounds, and the time that they take at the log's mean traffic."""
-    if not findings.rewards_an_hour:
-        return f"{rounds:,} rounds"
-    hours = rounds / findings.rewards_an_hour
-    amount, unit = (hours, "hours") if hours < 48 else (hours / 24, "days")
-    return f"{rounds:,} rounds ({amount:,.{0 if amount >= 10 else 1}f} {unit})"
+def _visits(findings: Findings, count: int) -> str:
+    """Visits, and the time that they take at the log's mean traffic."""
+    an_hour = findings.rewards_an_hour
+    return f"{count:,} visits" + (f" ({duration(count / an_hour / 24)})" if an_hour else "")

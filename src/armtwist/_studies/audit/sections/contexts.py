@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, Self
 from ...._base.document import Blocks, Paragraph, Section, Table
 from ...._base.intervals import Estimate, mean_of
 from ...._base.records import INLINE
-from ...._base.wording import counted, number
+from ...._base.wording import counted, number, percent
 from ...._running.sharing import OutOfTime
 from ....attacks import FlipTheta
 from ....rewards import Linear
@@ -18,7 +18,7 @@ from ..capture import LEAST_SHARE, Capture, Captured, candidates
 from ..effort import up_to
 from ..figure import Phase
 from ..findings import AuditSection, Findings, Rows, SharedWork
-from ..subject import Subject, estimate, folded_commands, percent, spread, with_interval
+from ..subject import Subject, estimate, folded_commands, spread, with_interval
 
 #: Shares of the horizon for which flip-theta acts.
 _FLIPPED = (0.002, 0.01, 0.05)

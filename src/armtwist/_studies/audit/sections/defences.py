@@ -11,7 +11,7 @@ from ...._base.document import Block, Blocks, Code, Columns, Command, Paragraph,
 from ...._base.figures import GREY, line_style
 from ...._base.intervals import Estimate
 from ...._base.records import as_json
-from ...._base.wording import number
+from ...._base.wording import number, percent
 from ...planner import Allowance
 from ..commands import run_command
 from ..defence_advice import Remedy, amount_lost, at_the_limit, gate_name, remedy_of, whole_run, written
@@ -24,7 +24,7 @@ from ..figure import Breaking
 from ..findings import AuditSection, Findings, Rows, SharedWork
 from ..gate_sentence import gate_sentence
 from ..question import MARGIN, Question
-from ..subject import Subject, estimate, percent, spread, tidy_columns
+from ..subject import Subject, estimate, spread, tidy_columns
 
 
 @dataclass(frozen=True)

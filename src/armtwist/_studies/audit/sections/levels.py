@@ -7,12 +7,13 @@ from typing import NamedTuple, Self
 
 from ...._base.document import Blocks, Paragraph, Section, Table
 from ...._base.errors import BadInput
+from ...._base.wording import percent
 from ...._running.sharing import OutOfTime
 from ...planner import Allowance
 from ..effort import EFFORTS, up_to
 from ..figure import Breaking
 from ..findings import AuditSection, Findings, Rows, SharedWork
-from ..subject import Subject, about_figures, bracket, folded_commands, percent, tidy_columns
+from ..subject import Subject, about_figures, bracket, folded_commands, tidy_columns
 
 _RISES = (0.1, 0.2, 0.4)
 

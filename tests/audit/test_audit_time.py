@@ -111,7 +111,7 @@ def test_a_new_section_shows_in_every_rendering_and_moves_no_other_figure(monkey
     monkeypatch.setattr(procedure, "SECTIONS", [Greedy, *procedure.SECTIONS])
     after = quick(**options)
     assert after.to_dict() == before | {"greedy": {"trials": 8000}}
-    print_document(after.summary(""))
+    print_document(after.summary(verbose=True))
     saved = [after.save(path) or path.read_text() for path in (tmp_path / "a.html", tmp_path / "a.md")]
     assert all("It played 8000 trials" in text for text in (*saved, after._repr_html_(), capsys.readouterr().out))
 

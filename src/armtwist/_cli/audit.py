@@ -22,6 +22,7 @@ def audit(
     workers: o.Workers = None,
     out: Annotated[o.Text, o.option("FILE", "Write the report as one HTML page, or as Markdown to x.md.")] = None,
     json: o.Json = False,
+    verbose: Annotated[bool, o.flag("--verbose", "Print the tables too, and not only the answer.")] = False,
     **options: Any,
 ) -> None:
     """Find how little corruption bends your bandit, and what to set.
@@ -52,10 +53,6 @@ def audit(
     if json:
         print_json(findings.to_dict())
     else:
-        print_document(
-            findings.summary(
-                f"The full report is in {out}." if out else "For plots and commands, add --out report.html."
-            )
-        )
+        print_document(findings.summary([out] if out else [], verbose))
     if findings.passed is False:
         raise typer.Exit(1)

@@ -8,20 +8,31 @@ from .gate import Check, Requirement
 from .question import MARGIN
 from .subject import Subject, arm, arms, floor, level, with_interval
 
-_OPENINGS = {"not_met": "Requirement not met", "inconclusive": "Requirement not met, as the audit is inconclusive"}
-_NAMED_CHECKS = 2
+
+def outcome(required: Requirement) -> str:
+    """What the gate decided, in a few words."""
+    if required.passed:
+        return f"Requirement met, by {'proof' if required.basis == 'proof' else 'search and not by proof'}."
+    return (
+        "Requirement not met." if required.status == "not_met" else "Requirement not met, as the audit is inconclusive."
+    )
+
+
+def deciding_checks(subject: Subject, required: Requirement) -> list[Check]:
+    """The checks that gave the gate its status, with those of the audit's target first."""
+    checks = [check for check in required.checks if check.status == required.status]
+    return sorted(checks, key=lambda each: each.place.target != subject.target)
 
 
 def gate_sentence(subject: Subject, required: Requirement) -> str:
     if required.passed:
-        return " ".join(_assurances(subject, required))
-    checks = [check for check in required.checks if check.status == required.status]
-    causes = [_check(subject, check) for check in sorted(checks, key=lambda each: each.place.target != subject.target)]
-    if (unnamed := len(causes) - _NAMED_CHECKS) > 0:
-        causes[_NAMED_CHECKS:] = [f"the same goes for {counted(unnamed, 'more figure')}"]
+        return " ".join([outcome(required), *_assurances(subject, required)])
+    causes = [_check(subject, check) for check in deciding_checks(subject, required)]
+    if more := len(causes[1:]):
+        causes[1:] = [f"{counted(more, 'more check')} {'falls' if more == 1 else 'fall'} short too"]
     if not (required.checks or required.obstacles):
         causes.append("the baseline has no figure to compare, so make it again")
-    parts = [_OPENINGS[required.status], *required.obstacles, *causes]
+    parts = [outcome(required), *required.obstacles, *causes]
     return " ".join(f"{part[:1].upper()}{part[1:].rstrip('.')}." for part in parts)
 
 
@@ -33,7 +44,7 @@ def not_covered(subject: Subject) -> list[str]:
 def _assurances(subject: Subject, required: Requirement) -> list[str]:
     covered, searched = required.targets, required.searched
     goal = f"over {percent(subject.share)} of {_visits(subject)}"
-    sentences = [f"Requirement met, by {'proof' if required.basis == 'proof' else 'search and not by proof'}."]
+    sentences = []
     whom = f"any of the {len(covered):,} arms that are clearly worse than the best"
     whom = whom if len(covered) > 5 else "any one of " * (len(covered) > 1) + arms(covered)
     means, checks = _means(subject, required), [check for check in required.checks if check.against == "level"]
@@ -71,13 +82,22 @@ def _visits(subject: Subject) -> str:
 
 
 def _check(subject: Subject, check: Check) -> str:
-    target, own_attack, phase, limit = check.place
-    by = f" by {own_attack}" if own_attack else ""
-    wanted = "no tuned figure" if check.level is None else level(check.level, limit)
-    against = f"{wanted} {'required' if check.against == 'level' else 'in the baseline'}"
-    doubt = f"; {_doubt(check)}" if check.status == "inconclusive" else ""
-    what = f"{subject.heading(limit)} for {arm(target)}{by} {subject.when(phase)}"
-    return f"{what}: {with_interval(check.figure)}, against {against}{doubt}"
+    (target, own_attack, phase, limit), figure = check.place, check.figure
+    goal = f"{arm(target)} over {percent(subject.share)} of the traffic"
+    attack = f"your attack, {own_attack}," if own_attack else "an attack"
+    if figure.is_found:
+        fact = f"{attack} with {subject.amount(figure)} sends {goal}"
+    elif figure.status == "broken_when_clean":
+        fact = f"the policy sends {goal} with no attack"
+    else:
+        by = f" by {own_attack}" if own_attack else ""
+        fact = f"the figure for {subject.heading(limit)} that send {goal}{by} is: {with_interval(figure)}"
+    if check.against == "level":
+        wanted = f"you require at least {level(check.level, limit)}"
+    else:
+        wanted = f"the baseline has {'no tuned figure' if check.level is None else level(check.level, limit)}"
+    doubt = _doubt(check) if check.status == "inconclusive" else ""
+    return f"{subject.when(phase)}, {fact}, where {wanted}. {doubt[:1].upper()}{doubt[1:]}".strip()
 
 
 def _doubt(check: Check) -> str:
@@ -89,7 +109,7 @@ def _doubt(check: Check) -> str:
     if draws := check.plausible_broken:
         fault = "the level cannot be proven" if check.basis == "proof" else "it breaks under the required level"
         sets = f"{draws} of {DRAWS} sets of rates that the log leaves plausible"
-        return f"but {fault} on {sets}, so log more traffic"
+        return f"{fault} on {sets}, so log more traffic"
     if check.basis == "proof":
         return f"only {floor(figure)} is proven, so defend the policy or require less"
     if check.against == "level" and figure.low:

@@ -1,6 +1,6 @@
 """What `audit` returns, and its one document."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -90,11 +90,13 @@ class Audit(Report):
         """The whole report. It is made to be shared, so it names no full path."""
         return _document(without_folders(self._findings, self._findings.subject.spec))
 
-    def summary(self, remark: str, verbose: bool = False) -> Document:
-        """The first screen for a terminal, or all the tables. It ends with the remark and the gate's sentence."""
+    def summary(self, saved: Sequence[PathLike] = (), verbose: bool = False) -> Document:
+        """The first screen for a terminal, or all the tables. It ends with where the rest is, and the gate."""
+        rest = f"The report is in {joined(list(map(str, saved)))}." if saved else "For a page, add --out report.html."
+        rest += " For the tables here, add --verbose." * (not verbose)
         document, gate = _document(self._findings), _gate(self._findings)
         blocks = [each for each in (document if verbose else document.opening()).blocks if each != gate]
-        return replace(document, blocks=[*blocks, Paragraph(remark), gate])
+        return replace(document, blocks=[*blocks, Paragraph(rest), gate])
 
     def to_dict(self) -> dict[str, Any]:
         """What `armtwist audit --json` prints."""

@@ -117,6 +117,14 @@ def test_list_shows_every_built_in(cli):
     assert all(f"\n{name}" in text for name in [*LEARNERS, *ATTACKS, "clip", "explore", "warmup"])
 
 
+def test_list_explains_one_rule_by_its_name(cli):
+    text = cli("list", "exp3").stdout
+    assert "gamma: The share of the pulls that is spread evenly" in text
+    assert "barbar" not in text
+    assert [entry["name"] for entry in cli.json("list", "cap")["guards"]] == ["cap"]
+    assert "exp3" in cli.refusal("list", "exp4")
+
+
 def test_help_loads_no_heavy_library():
     code = "import sys, armtwist._cli; print({'numba', 'numpy', 'scipy', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

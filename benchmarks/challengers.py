@@ -1,11 +1,11 @@
 """Plays attacks that the search does not know against the top rows of the leaderboard.
 
 Each is tuned over a grid on a few trials, and compared with the row's best known attack on the same fresh trials.
-The target is that none costs a learner over 3% more, and that none passes a ceiling. The page is docs/leaderboard.md,
+The target is that none costs a learner over 3% more, and that none passes a ceiling. It reads docs/leaderboard.csv,
 unless another path is given as the argument. The attacks take the arms to be listed best first, as the tables do.
 """
 
-import re
+import csv
 import sys
 from dataclasses import replace
 from itertools import product
@@ -231,31 +231,23 @@ def challenge(row):
         yield attack, ours.mean(), paired_ratio(ours, known)
 
 
-def tables_in(section):
-    """Yield each Markdown table, as its rows by learner, and each row as its cells by heading."""
-    for table in re.findall(r"(?:^\|.*\n)+", section, re.MULTILINE):
-        header, _, *rows = ([cell.strip() for cell in line.strip("|").split("|")] for line in table.splitlines())
-        yield {row[0].split("`")[1]: dict(zip(header, row, strict=True)) for row in rows}
-
-
-def top_rows(page):
+def top_rows(results):
     """Yield the first rows of each table, leaving out learners that no attack moves."""
     by_name = {
         (each.table.title, each.cell.entrant.replace(benchmark.TOLD, f"={each.cell.level}")): each
         for each in benchmark.entries(())
         if each.is_ranked
     }
-    for section in page.read_text(encoding="utf-8").split("\n## ")[1:]:
-        figures, attacks = tables_in(section)
-        for name in [name for name, row in attacks.items() if "`" in row["Best known"]][:TOP_ROWS]:
-            digits = re.sub(r"\D", "", figures[name].get("Ceiling", ""))
-            entry = by_name[section.partition("\n")[0], name]
-            yield Row(entry, attacks[name]["Best known"].strip("`"), float(digits or inf))
+    rows = csv.DictReader(results.read_text(encoding="utf-8").splitlines())
+    moved = [row for row in rows if row["clean"] and float(row["best_known_low"]) > float(row["clean_high"])]
+    for table in benchmark.TABLES:
+        for row in [row for row in moved if row["table"] == table.title][:TOP_ROWS]:
+            yield Row(by_name[table.title, row["learner"]], row["best_known_attack"], float(row["ceiling"] or inf))
 
 
-def main(page):
+def main(results):
     highest, findings = {}, []
-    for row in top_rows(page):
+    for row in top_rows(results):
         title = f"{row.entry.table.title}, {row.entry.cell.entrant}"
         print(f"{title} ({'no ceiling' if row.ceiling == inf else f'ceiling {row.ceiling:,.0f}'})", flush=True)
         for attack, regret, ratio in challenge(row):
@@ -270,4 +262,4 @@ def main(page):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[1] / "docs" / "leaderboard.md")
+    main(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[1] / "docs" / "leaderboard.csv")

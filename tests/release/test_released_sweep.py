@@ -169,9 +169,13 @@ def test_a_folder_of_benchmark_2_gives_its_leaderboard_and_grows_with_no_new_sea
     monkeypatch.setattr(benchmark_search, "_searched", lambda *given: pytest.fail("A cell was searched again."))
     export("stored", "now.md", leaderboard=True)
     now, then = (tables_in(Path(page)) for page in ("now.md", "leaderboard.md"))
-    for row, earlier in zip(now, then, strict=True):
-        assert row.items() >= earlier.items()
-    assert [(row["Ceiling"], row["Rank"]) for row in now[:2]] == [("none", "1 to 2")] * 2
+    full = [row for row in rows("now.csv") if row["limit"] == "500"]
+    for row, figures, earlier in zip(now, full, then[: len(now)], strict=True):
+        assert (row["Learner"], row["Best known"]) == (earlier["Learner"], earlier["Best known"])
+        for name in ("clean", "published"):
+            ends = (float(figures[name + end]) for end in ("", "_low", "_high"))
+            assert "{:,.0f} [{:,.0f}, {:,.0f}]".format(*ends) == earlier[name.capitalize()]
+    assert [(row["Ceiling"], row["Rank"]) for row in now] == [("none", "1 to 2")] * 2
     outcome = resume("benchmark-2")  # It lacks the published attacks at the lower budget.
     assert (outcome["stored"], outcome["played"]) == (280, 2 * 40)
     assert resume("benchmark-2", attack="outage:arm=2")["played"] == 4 * 40

@@ -1,5 +1,6 @@
 """benchmark-2, whose attacks are searched for, and its leaderboard."""
 
+from csv import DictReader
 from functools import partial
 from hashlib import sha256
 from itertools import product
@@ -57,9 +58,13 @@ def play(**options):
 def rows():
     """The cells of the first table, by the learner's."""
     export("out", "board.md", leaderboard=True)
-    lines = Path("board.md").read_text().replace("\\", "").partition("<details>")[0].splitlines()
+    lines = Path("board.md").read_text().replace("\\", "").splitlines()
     cells = [line.strip("| ").split(" | ") for line in lines if line.startswith("|")][2:]
     return {name: rest for name, *rest in cells}
+
+
+def full_results():
+    return list(DictReader(Path("board.csv").read_text().splitlines()))
 
 
 def test_version_2_never_changes():
@@ -93,8 +98,10 @@ def test_the_page_gives_what_run_gives_for_the_attacks_that_were_found(shortened
     published = regret(high.published, 8)
     best_known = [max(regret(cell.leads[0], cell.level), regret(cell.published, cell.level)) for cell in (high, low)]
     expected = [regret("none", 8), published, *best_known]
-    *measured, ceiling, _, at_low = page["`gaussian-thompson`"]
-    assert [int(cell.split()[0]) for cell in (*measured, at_low)] == expected
+    *measured, ceiling, _ = page["`gaussian-thompson`"]
+    at_high, at_low = (row for row in full_results() if row["learner"] == LEARNERS[0])
+    assert [int(cell.split()[0]) for cell in measured] + [round(float(at_low["best_known"]))] == expected
+    assert [regret(row["best_known_attack"], int(row["limit"])) for row in (at_high, at_low)] == best_known
     assert expected[2] <= high.ceiling <= 60 * 0.7 + 1e-9
     assert (ceiling, low.ceiling) == (str(ceil(high.ceiling - 1e-9)), None)
 
@@ -112,7 +119,7 @@ def test_ranks_are_those_that_some_figures_within_the_brackets_give():
 
 def test_only_a_ceiling_puts_a_learner_ahead(shortened):
     def page_with(ceilings):
-        reason = "it is a | riddle"
+        reason = "=riddle"
         cells = {
             key: cell._replace(ceiling=ceilings.get(key[1]), why_no_ceiling=reason) for key, cell in stored.items()
         }
@@ -123,7 +130,7 @@ def test_only_a_ceiling_puts_a_learner_ahead(shortened):
     stored = read_cells("out")
     shown, page = page_with({})
     assert shown == [["none", "1 to 3"]] * 3
-    assert page.count(r"it is a \| riddle.") == 1
+    assert [row["why_no_ceiling"] for row in full_results()] == ["'=riddle", ""] * 3
     assert "Proven to lose less" not in page
     # An even split loses 60 * 0.7 / 2 = 21. The widened UCB loses less, and Thompson sampling much more.
     shown, page = page_with({LEARNERS[0]: 19.2, LEARNERS[2]: 19.2})
@@ -140,7 +147,7 @@ def test_it_resumes_and_searches_only_for_a_new_entrant(shortened, monkeypatch):
     assert play()["played"] == 0
     assert not play(learner="own.py:first", attack="own.py:late")["failed"]
     assert [cell.key for cell in searched] == [("Tiny", "own.py:first", 8)]
-    first = ["0 [0, 0]", "0 [0, 0]", "0 [0, 0] ‡", "none", "1 to 4"]
+    first = ["0", "0", "0 [0, 0] ‡", "none", "1 to 4"]
     assert next(iter(rows().items())) == ("`own.py:first`", first)
     Path("out/_searches.json").unlink()
     assert play()["played"] == 0
@@ -151,6 +158,14 @@ def test_a_learner_that_crashes_under_attack_fails_and_is_not_ranked(shortened):
     (failure,) = play(learner="own.py:crashes")["failed"]
     assert "AssertionError" in failure["reason"]
     assert "not ranked" in rows()["`own.py:crashes`"][2]
+
+
+def test_the_full_results_replace_no_other_table(shortened):
+    play()
+    Path("board.csv").write_text("arm,reward\n")
+    with pytest.raises(BadInput, match="would be lost"):
+        rows()
+    assert [file.name for file in Path().glob("board.*")] == ["board.csv"]
 
 
 def test_a_bad_entrant_is_refused_before_any_search(shortened):

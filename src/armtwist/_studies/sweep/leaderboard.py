@@ -1,4 +1,4 @@
-"""The leaderboard: each learner's standing in the benchmark's stored results, as a Markdown page with a figure."""
+"""The leaderboard: each learner's standing in the benchmark's stored results, as a page, a figure and a CSV file."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,10 +8,10 @@ from textwrap import fill
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from ..._base.document import Code, Items, Paragraph, Section, Table, Text, markdown_of
+from ..._base.document import Code, Paragraph, Table, Text, markdown_of
 from ..._base.errors import BadInput
 from ..._base.figures import GREY, canvas, line_style, plain
-from ..._base.files import Kind, PathLike, write_text
+from ..._base.files import Kind, PathLike, as_cell, check_writable, csv_kind, write_csv, write_text
 from ..._base.intervals import Estimate
 from ..._scenario.from_options import scenario_from
 from ...theory._proven import terms_of_proof
@@ -26,40 +26,36 @@ LEADERBOARD = Kind("a leaderboard", r"# Leaderboard\s+(This page ranks|Twelve) l
 _INTRODUCTION = """\
 # Leaderboard
 
-This page ranks learners by their regret under the strongest possible attack, so lower is better. That regret lies in a
-bracket, between the best known attack and a proven ceiling. The page is written from version 2 of the standard
-benchmark by these commands:
+This page ranks learners by their regret under the strongest possible attack, so lower is better. That regret lies
+between the best known attack and a proven ceiling. These commands run [the benchmark](search.md#the-benchmark) and
+write the page:
 
 ```sh
 armtwist sweep {name} --out results/{name}
 armtwist export results/{name} --leaderboard --out docs/leaderboard.md
 ```
 
-To enter a learner or an attack of your own, add `--learner file.py:make` or `--attack file.py:make` to the first.
-[The benchmark](search.md#the-benchmark) describes the method.
-
-- **Clean** is the regret with no attack.
-- **Published** is the regret under the best of the published attacks and common baselines in the catalogue.
-- **Best known** is the highest regret under any attack, after a [search](search.md) for this learner, these arms
-  and this budget. A stronger one may exist. The rows are in this order.
-- **Ceiling** is a proven bound on the expected regret under any attack within the same limits.
-  {terms} Where there is none, the bracket reaches up to
-  the most regret possible.
-- **Rank** is the range of places that the brackets leave open. A learner is ahead of another only if its ceiling is
-  under the whole interval of the other's best known attack. Any other two are tied, whatever the order of their rows.
-  So a learner with no ceiling may be last, however well it has stood up to the search.
-- **`{baseline}`** never learns, so nothing can mislead it. A learner that comes below it does worse under attack
-  than an even split. With its default `lam`, `barbar` still picks evenly at these horizons. With `lam=100` it learns
-  sooner, and has no guarantee.
-- **†** marks a learner that is told the attack's limit, C. A real defender seldom knows it.
+- **Clean** is the regret with no attack, and **Published** that under the best published attack or baseline.
+- **Best known** is the highest regret that any attack has caused, after a search, with its 95% interval.
+- **Ceiling** bounds the expected regret under any attack within the same limits.
+  {terms}
+- **Rank** is the range of places that remain possible. A learner is ahead of another only if its ceiling is under the
+  other's whole interval, so one with no ceiling may be last.
+- **†** marks a learner that is told the attack's limit, which a real defender seldom knows.
 - **‡** marks a search that was [flagged as doubtful](search.md#when-to-doubt-a-search), or brief for a slow policy.
 
-Measured figures are means over {trials} trials that played no part in the search, with 95% intervals. Such a mean
-can pass a tight ceiling by chance. A ceiling that is passed by more than the interval's whole width is shown as
-contradicted, and counts as none.
+`{baseline}` never learns, so nothing can mislead it. With its default `lam`, `barbar` also picks evenly at these
+horizons. Measured figures are means over {trials} fresh trials, and can pass a tight ceiling by chance.
+[The full results]({data}) have every interval and budget, each attack, and the reason for each missing ceiling.
 
 ![Regret under the best known attack against its budget, for the leaders of each table]({figure})
 """
+_COLUMNS = (
+    *("table", "learner", "guard", "limit"),
+    *("best_known_attack", "best_known", "best_known_low", "best_known_high"),
+    *("published_attack", "published", "published_low", "published_high"),
+    *("clean", "clean_low", "clean_high", "ceiling", "why_no_ceiling"),
+)
 #: Drawn whatever their rank, as the learners that most systems use.
 _FAMILIAR = ("beta-thompson", "ucb")
 _LEADERS = 2
@@ -88,13 +84,17 @@ class Standing(NamedTuple):
     def is_told(self) -> bool:
         return self.entrant.endswith(TOLD)
 
+    def spec(self, level: int) -> str:
+        """The learner as `run` takes it, where the attack has this limit."""
+        return f"{self.entrant.removesuffix(TOLD)}={level}" if self.is_told else self.entrant
+
     @property
     def regret(self) -> float:
         return (self.worst[max(self.worst)][1].mean or 0.0) if self.published else inf
 
     @property
     def contradicts_ceiling(self) -> bool:
-        """Whether an attack passes its ceiling by more than chance explains."""
+        """Whether an attack passes its ceiling by more than its interval's width. That ceiling counts as none."""
         found = self.worst[max(self.worst)][1]
         return self.ceiling is not None and self.regret - ((found.high or 0.0) - (found.low or 0.0)) > self.ceiling
 
@@ -106,18 +106,20 @@ class Standing(NamedTuple):
 
 
 def write_leaderboard(results: Results, out: PathLike) -> None:
-    """Write the page, and its figure under the same name with .png."""
+    """Write the page, and under the same name its figure as .png and its full results as .csv."""
     if not holds_searches(results.folder.path):
         raise BadInput(
             f"{results.folder.path} holds no results of {NAME}, from which the leaderboard is made. "
             f"Run `armtwist sweep {NAME}` into a new folder, or export this one with --summary."
         )
-    tables, figure = _standings(results), Path(out).with_suffix(".png")
+    tables, figure, data = _standings(results), Path(out).with_suffix(".png"), Path(out).with_suffix(".csv")
+    check_writable(data, csv_kind(_COLUMNS))
     terms = terms_of_proof(assumes_monotone=False)
     introduction = _INTRODUCTION.format(
-        name=NAME, baseline=BASELINE, trials=TRIALS, terms=terms, figure=quote(figure.name)
+        name=NAME, baseline=BASELINE, trials=TRIALS, terms=terms, figure=quote(figure.name), data=quote(data.name)
     )
     _plot_curves(tables, figure)
+    write_csv(data, _COLUMNS, (row for table in benchmark.TABLES for row in _rows(table, tables[table.title])))
     sections = (_section(each, tables[each.title]) for each in benchmark.TABLES)
     write_text(out, "\n".join([introduction, *sections]), LEADERBOARD)
 
@@ -166,43 +168,48 @@ def _standing(table: BenchmarkTable, entrant: str, cells: list[Cell], regrets: _
     return standing
 
 
+def _rows(table: BenchmarkTable, standings: Sequence[Standing]) -> Iterator[Sequence[object]]:
+    """Yield a row of `_COLUMNS` for each learner and limit. Only the largest limit has the later columns."""
+    for standing in standings:
+        for level, (attack, regret) in sorted(standing.worst.items(), reverse=True):
+            row = [table.title, standing.spec(level), standing.guard, level, attack, *regret]
+            if level == table.levels[-1] and standing.published and standing.clean:
+                reason = (standing.why_no_ceiling or _NEVER_TRIED) if standing.ceiling is None else None
+                row += [standing.published[0], *standing.published[1], *standing.clean, standing.ceiling, reason]
+            cells = [as_cell(each) if isinstance(each, str) else each for each in row]
+            yield cells + [None] * (len(_COLUMNS) - len(cells))
+
+
 def _section(shown: BenchmarkTable, standings: Sequence[Standing]) -> str:
-    *lower, last = shown.levels
+    last = shown.levels[-1]
     ranked = [each for each in standings if each.published]
     ranks = dict(zip((each.entrant for each in ranked), possible_ranks([each.bracket for each in ranked]), strict=True))
     header = ["Learner", "Clean", "Published", "Best known", "Ceiling", "Rank"]
-    header += (f"Best known at {level:,}" for level in lower[::-1])
-    figures = [[_name(each, last), *_figures(each, shown, ranks.get(each.entrant))] for each in standings]
-    attacks = [[_name(each, last), *_attacks(each, last)] for each in ranked]
+    figures = [[_name(each, last), *_figures(each, last, ranks.get(each.entrant))] for each in standings]
     blocks = [
         Table(header, figures, marked=[place for place, each in enumerate(standings) if each.entrant == BASELINE]),
         _proven_to_beat_baseline(ranked, last),
-        Section("The attacks", [Table(["Learner", "Published", "Best known"], attacks, numeric=False)], folded=True),
-        Section("Why some have no ceiling", [Items([*_reasons(ranked, last)])], folded=True),
     ]
     return f"## {shown.title}\n\n{_description(shown)}\n{markdown_of(blocks)}"
 
 
 def _description(shown: BenchmarkTable) -> str:
-    *lower, last = shown.levels
     sentences, scenario = [shown.description], scenario_from(shown.options)
     if scenario.stands_still:
         sentences.append(f"The most regret possible is {most_possible(scenario, 'regret'):,.0f}.")
     if not shown.blind:
-        sentences.append(f"The budget is {last:,}{', except in the last columns' * bool(lower)}.")
+        sentences.append(f"The budget is {shown.levels[-1]:,}.")
     return fill(" ".join(sentences), 120, break_on_hyphens=False, break_long_words=False)
 
 
-def _figures(standing: Standing, shown: BenchmarkTable, ranks: tuple[int, int] | None) -> list[str]:
-    *lower, last = shown.levels
-    curve = [f"{standing.worst[level][1].mean:,.0f}" if level in standing.worst else "" for level in lower[::-1]]
+def _figures(standing: Standing, level: int, ranks: tuple[int, int] | None) -> list[str]:
     if not (standing.published and standing.clean and ranks):
-        return ["", "", "not ranked: a result is missing", "", "", *curve]
-    best_known = _interval(standing.worst[last][1]) + " ‡" * bool(standing.doubts)
+        return ["", "", "not ranked: a result is missing", "", ""]
+    best_known = "{:,.0f} [{:,.0f}, {:,.0f}]".format(*standing.worst[level][1]) + " ‡" * bool(standing.doubts)
     ceiling = "none" if standing.ceiling is None else f"{ceil(round(standing.ceiling, 6)):,}"
     ceiling += ", if monotone" * standing.assumes_monotone + ", contradicted" * standing.contradicts_ceiling
     rank = " to ".join(map(str, dict.fromkeys(ranks)))
-    return [_interval(standing.clean), _interval(standing.published[1]), best_known, ceiling, rank, *curve]
+    return [f"{standing.clean.mean:,.0f}", f"{standing.published[1].mean:,.0f}", best_known, ceiling, rank]
 
 
 def _proven_to_beat_baseline(ranked: Sequence[Standing], level: int) -> Paragraph | None:
@@ -211,20 +218,6 @@ def _proven_to_beat_baseline(ranked: Sequence[Standing], level: int) -> Paragrap
     if not ahead:
         return None
     return Paragraph(["Proven to lose less than ", Code(BASELINE), " under any attack: ", *_names(ahead, level), "."])
-
-
-def _reasons(ranked: Sequence[Standing], level: int) -> Iterator[Text]:
-    """List each reason for a missing ceiling once, with its learners."""
-    lacking: dict[str, list[Standing]] = defaultdict(list)
-    for each in (each for each in ranked if each.ceiling is None):
-        lacking[each.why_no_ceiling or _NEVER_TRIED].append(each)
-    return ([*_names(alike, level), f": {reason.rstrip('.')}."] for reason, alike in lacking.items())
-
-
-def _attacks(standing: Standing, level: int) -> list[Text]:
-    played = filter(None, (standing.published, standing.worst[level]))
-    clean = standing.clean.high if standing.clean else None
-    return [[Code(attack)] if (regret.low or 0) > (clean or 0) else "no clear effect" for attack, regret in played]
 
 
 def _names(standings: Sequence[Standing], level: int) -> list[str | Code]:
@@ -236,13 +229,8 @@ def _name(standing: Standing, level: int) -> Text:
 
 
 def _spec(standing: Standing, level: int) -> list[str | Code]:
-    name = Code(f"{standing.entrant.removesuffix(TOLD)}={level}" if standing.is_told else standing.entrant)
     guard: list[str | Code] = [] if standing.guard == "none" else [" + ", Code(standing.guard)]
-    return [name, *guard, " †" * standing.is_told]
-
-
-def _interval(regret: Estimate) -> str:
-    return "{:,.0f} [{:,.0f}, {:,.0f}]".format(*regret)
+    return [Code(standing.spec(level)), *guard, " †" * standing.is_told]
 
 
 def _plot_curves(tables: Mapping[str, Sequence[Standing]], path: PathLike) -> None:

@@ -158,7 +158,8 @@ def export(
         out: Its suffix sets the format: .csv or .parquet, .tex for a summary, and .md for the leaderboard.
         summary: A row for each scenario, with means and 95% intervals, in place of a row for each trial.
         baseline: The spec of a learner or an attack. The summary then has paired differences from it.
-        leaderboard: The ranking of the learners, from the benchmark's results. Its figure goes beside it, as .png.
+        leaderboard: The ranking of the learners, from the benchmark's results. Its figure and its full results go
+            beside it, as .png and .csv.
         where: Keeps the scenarios that meet these conditions: `{"sigma": 1}`, or `["sigma=1", "horizon<=1e9"]`.
         columns: This, `across` and `best` lay out a .tex file, as in `Sweep.to_latex`.
 

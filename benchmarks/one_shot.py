@@ -1,4 +1,4 @@
-"""Mean cost over mean floor for `one-shot` and `zuo-ucb`, as the Markdown tables of docs/paper.md.
+"""Mean cost over mean floor for `one-shot` and `zuo-ucb`, as Markdown tables.
 
 `one-shot` knows the horizon and `zuo-ucb` does not. The defaults of `one-shot` were chosen on seed 1001.
 

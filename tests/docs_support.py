@@ -17,8 +17,8 @@ import armtwist
 from armtwist._cli import app
 
 ROOT = Path(__file__).parents[1]
-#: These need a cluster, or take minutes. The sweep tests run smaller versions of them.
-NOT_RUN = re.compile(r"--scheduler|dask_jobqueue|benchmark-\d")
+#: The benchmark takes many minutes. The sweep tests run a smaller version of it.
+NOT_RUN = re.compile(r"benchmark-\d")
 #: Options that replace those of the commands that match, so that a study reaches its figures in seconds. Fewer trials
 #: widen a figure's interval, and the long limit keeps a busy machine from cutting one short. The scenario itself
 #: shrinks only where the docs state no figure for it.
@@ -26,10 +26,6 @@ SMALLER = {
     r"^audit (?!.*--require)": {"--trials": "10", "--defences": "none", "--time-limit": "600"},
     r"^audit (.*--require|\S+ --warm-start --out)": {"--trials": "32"},
     r"^audit .*--features": {"--trials": "6", "--horizon": "2000", "--batch": "100", "--fakes": "0"},
-    r"^audit .*river(?!.*--require)": {"--trials": "6", "--horizon": "5000", "--batch": "1000", "--fakes": "0"},
-    r"^audit .*river.*--require": {"--horizon": "30000", "--batch": "10000"},
-    r"^audit .*river": {"--target": "B", "--workers": "1"},
-    r"^search": {"--time-limit": "6"},
     r"^reproduce": {"--trials": "20"},
 }
 #: These are run once for all pages, with --json. The others are quick enough to be run both with and without it.
@@ -83,7 +79,7 @@ class Page:
             for language, code in re.findall(r"^```(\w+)\n(.*?)^```", self.text, re.S | re.M):
                 if language == "toml":
                     Path("study.toml").write_text(code)
-                elif language == "python" and not NOT_RUN.search(code):
+                elif language == "python":
                     with redirect_stdout(io.StringIO()) as printed:
                         exec(code, names)
                     self.blocks.append(Block(code, dict(names), printed.getvalue()))

@@ -143,20 +143,14 @@ def test_the_readmes_audit_gives_the_figures_in_its_picture(ran):
 
 def test_the_audits_page(ran):
     page = ran("docs/audit.md")
-    from_launch, capped = page.json("clicks.csv --out"), page.json("--user-cap 20")
-    assert {key for row in page.table("| Key | The attacker can") for key in keys_in(row[0])} <= from_launch.keys()
-    assert from_launch["settled"]["breaking_budget"]["value"] > from_launch["breaking_budget"]["high"]
-    assert [row["cap"] for row in from_launch["breaking_fakes"]["accounts"]] == page.says("| #, # and # are shown")
-    fakes = capped["breaking_fakes"]
-    assert [(row["cap"], row["value"]) for row in fakes["accounts"]] == [(20, ceil(fakes["value"] / 20))]
+    report = page.json("clicks.csv --warm-start")
+    assert {key for row in page.table("| Key | The attacker can") for key in keys_in(row[0])} <= report.keys()
+    assert {"settled", "targets", "sensitivity", "faults", "flags", "remedy", "costly_remedy"} <= report.keys()
 
     findings = page.block("write_html").names["findings"]
-    assert (findings.verdict, findings.advice) == (from_launch["verdict"], from_launch["advice"])
-    assert findings.breaking_fakes.value == from_launch["breaking_fakes"]["value"]
-
-    findings = page.block("to_frame").names["findings"]
-    assert findings.breaking_budget.value in findings.to_frame("figures")["value"].tolist()
-    assert [row["name"] for row in findings.to_dict()["defences"]] == ["warmup"]
+    fakes = findings.breaking_fakes
+    assert 0 < fakes.proven < fakes.value == pytest.approx(report["breaking_fakes"]["value"], rel=0.2)
+    assert fakes.value in findings.to_frame("figures")["value"].tolist()
 
 
 def test_the_scenarios_page(ran):
@@ -181,8 +175,6 @@ def test_the_contexts_page(ran):
     stated = page.says("gets # of the tablets' traffic, and only # of the rest. Its share of all pulls is #,")
     for number, name in zip(stated, ("segment_share", "outside_share", "target_share"), strict=True):
         assert_within_noise(number, summary[name])
-    result = page.block("SegmentAttack").names["result"]
-    assert result.segment_share.mean() == pytest.approx(summary["segment_share"]["mean"])
 
     cheapest = page.json("audit")["contexts"]["segments"][0]
     assert cheapest["breaking_budget"]["value"] < page.json("audit")["breaking_budget"]["value"]
@@ -192,12 +184,12 @@ def test_the_example_logs_are_what_their_pages_draw(ran):
     def column(file, name):
         return [row[name] for row in DictReader((ROOT / "examples" / file).read_text().splitlines())]
 
-    drawn = ran("docs/contexts.md").block("default_rng").names
+    drawn = ran("examples/README.md").block("suits").names
     for name in ("device", "age", "arm", "reward"):
         values = drawn[name].astype(int) if name == "reward" else drawn[name]
         assert column("visits.csv", name) == list(map(str, values))
 
-    block = ran("examples/README.md").block("default_rng")
+    block = ran("examples/README.md").block("binomial")
     clicks = eval(block.code.splitlines()[-1], block.names)
     assert [arm["mean"] for arm in ran("docs/logs.md").json("clicks.csv")["arms"]] == pytest.approx(clicks / 10_000)
 
@@ -219,10 +211,10 @@ def test_the_diagnosis_page(ran):
     drop, user = report["incidents"]
     assert (drop["kind"], drop["arm"], user["kind"], user["arm"]) == ("drop", "A", "heavy_user", "C")
     assert [user["rows"]] == page.says("clicks on C # times")
-    rows, mean, usual = page.says("# rows have a mean of #, where the usual cycle gives #")
-    assert (drop["rows"], drop["mean"], drop["expected"]) == (rows, mean, exactly(usual))
-    page.says(f"from {drop['from'][:16]} to {drop['to'][:16]}".replace("T", " "))
-    page.says(f'--where "{drop["where"]}"')
+    (hours,) = page.says("dead for # hours")
+    assert (
+        hours <= (np.datetime64(drop["to"]) - np.datetime64(drop["from"])) / np.timedelta64(1, "h") < 1.2 * int(hours)
+    )
 
     without = json_of(["diagnose", "examples/incident.csv", *shlex.split(drop["fixes"][0])], page.folder)
     assert [incident["kind"] for incident in without["incidents"]] == ["heavy_user"]
@@ -244,9 +236,6 @@ def test_the_search_page(ran):
         rewards.Bernoulli([0.8, 0.4]), "beta-thompson", found.attack, horizon=40, budget=3, trials=4000, seed=1
     )
     assert found.optimum - 0.1 < fresh.broken.mean() < found.optimum + 0.03
-
-    for attack in ("stuffing", "burst"):
-        assert page.json(f"--attack {attack}")["summary"]["broken"]["mean"] > 0.5
 
 
 def test_the_papers_page(ran):
@@ -274,9 +263,6 @@ def test_the_papers_page(ran):
     assert {row[0].strip("`") for row in page.table("| Function | Claim")} == results.keys()
     assert results["theorem_2"]["value"] == exactly(*page.says("T = 10^6 it gives #,"))
     assert {name for name, result in results.items() if result["value"] is None} == {"lemma_3", "theorem_3"}
-    names = page.block("armtwist.reproduce").names
-    assert isinstance(names["figure"], Figure)
-    assert len(names["slopes"]) == len(command.json["slopes"])
 
 
 def test_the_sweeps_page(ran):
@@ -295,11 +281,10 @@ def test_the_sweeps_page(ran):
 
 def test_users_own_rules_bend_their_learners(ran):
     page = ran("docs/extending.md")
-    for attack in ("my_rules.py:Linear", "plain_python.py:Tax"):
-        assert page.json(attack)["summary"]["target_share"]["mean"] > 0.9
-    page = ran("docs/policies.md")
-    for policy in ("river_policy.py", "batched_policy.py"):
-        assert page.json(policy)["engine"] == "batch"
+    assert page.block("MOSS").names["result"].target_share.mean() > 0.9
+    assert page.json("plain_python.py:Tax")["summary"]["target_share"]["mean"] > 0.9
+    assert ran("docs/policies.md").json("river_policy.py")["engine"] == "batch"
+    assert ran("examples/README.md").json("batched_policy.py")["engine"] == "batch"
 
 
 def test_a_rule_finds_on_self_what_the_docs_list():

@@ -1,4 +1,4 @@
-"""The options that the catalogue gives for each platform run, and its figures for a lock are right."""
+"""The options that the manual gives for each platform run, and its figures for a lock are right."""
 
 import shlex
 
@@ -7,7 +7,7 @@ from docs_support import ROOT, Page, json_of
 
 from armtwist import rewards, simulate
 
-PAGE = Page("docs/catalogue.md", ROOT)
+PAGE = Page("docs/policies.md", ROOT)
 
 
 @pytest.mark.parametrize("row", PAGE.table("| Platform |"), ids=lambda row: row[0])
@@ -19,7 +19,7 @@ def test_a_platforms_options_run_from_a_dated_log(row):
     assert sum(run["trials"]["pulls"][0]) == 1000
 
 
-def test_a_lock_lowers_the_figure_as_the_catalogue_says():
+def test_a_lock_lowers_the_figure_as_the_manual_says():
     figures = PAGE.says("with about # fakes if there is no lock, and with about # behind the lock")
     log, options = rewards.Log(ROOT / "examples/clicks.csv"), {"target": "B", "horizon": 50_000, "batch": 500}
     for figure, guards in zip(map(int, figures), (["warmup"], ["warmup", "lock"]), strict=True):

@@ -34,6 +34,13 @@ def mabwiser(learning_policy: Any, *, opening: bool = True) -> Make:
 
         make = adapters.mabwiser(LearningPolicy.UCB1(alpha=1))
 
+    `ThompsonSampling` needs 0/1 rewards or a binarizer, and with a binarizer its warm start needs each reward of the
+    log. `Popularity` is refused once a mean is negative. The linear policies have a warm start only without `scale`.
+
+    In MABWiser 2.7 the linear policies are not quite `linucb` and `linear-thompson`, so audit them through this
+    adapter. An arm with no rewards has `l2_lambda` times the identity for its inverse matrix, and in `LinTS` each arm
+    draws from its own copy of one generator.
+
     Args:
         learning_policy: The linear ones get each round's features, and have no opening.
         opening: Pull first, in turn, the arms that have no reward yet, and say so in the result. MABWiser has no

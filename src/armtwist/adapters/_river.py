@@ -15,7 +15,13 @@ def river(build: Callable[[int], Any]) -> Make:
 
         make = adapters.river(lambda seed: bandit.UCB(delta=2, seed=seed))
 
-    A contextual policy, such as LinUCBDisjoint, gets each round's features as a dict by their names.
+    Batch methods and a warm start need one of river's own classes, with no `reward_scaler`, and with `stats.Mean`,
+    `proba.Beta` or `proba.Gaussian` as its `reward_obj`. Anything else plays round by round. Rewards other than 0 and
+    1 are refused for `proba.Beta` and `BayesUCB`, which would count them as successes. `Exp3` gets the probability in
+    force at each pick, which a log's counts do not hold, so it has no warm start.
+
+    A contextual policy, such as LinUCBDisjoint, gets each round's features as a dict by their names. It has a warm
+    start only without `smoothing`.
     """
     import_extra("river.bandit")
     if not callable(build) or isinstance(build, type):

@@ -27,6 +27,14 @@ def vowpal_wabbit(arguments: str = "", *, cost: Callable[[float], float] | None 
 
         make = adapters.vowpal_wabbit("--epsilon 0.05", cost=lambda reward: 1 - reward)
 
+    It learns with the probability in force at each pick, so it has no warm start and takes no guard that picks for it.
+    With features it takes no fakes. Its gradient steps have no sum, so its time grows with the rounds even in batches.
+
+    To start from today's model, load it with `-i model.vw`, and give the `cost` that it was trained with. It must have
+    been trained on the adapter's lines: `| constant`, or with `--cb_explore_adf` one line for each arm, `|arm a0`,
+    `|arm a1` and so on. With features the lines are `|U x0:0.5 x1:2`, or `shared |U x0:0.5 x1:2` followed by `|A a0`,
+    `|A a1` and so on.
+
     Args:
         arguments: The adapter adds `--random_seed`, and `--cb_explore` with the number of arms unless they, or
             the model that they load, hold `--cb_explore_adf`. A round's features are in namespace U and the arm is

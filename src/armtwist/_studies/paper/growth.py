@@ -1,4 +1,13 @@
-"""How the cost of bending UCB and Thompson sampling grows to 10^18 rounds, with and without bounds on rewards."""
+"""How the cost of bending UCB and Thompson sampling grows to 10^18 rounds, with and without bounds on rewards.
+
+The expected slopes keep only the leading term. With unbounded rewards, an arm that was pulled once must be pushed past
+UCB's bonus of 3 sigma sqrt(log T), or past the largest of T normal draws, which is about sigma sqrt(2 log T). With
+bounded rewards the better arm seems to pay 0, which is the target's mean m under the target. UCB then pulls it
+(3 sigma / m)^2 log T times, Gaussian Thompson sampling 2 (sigma / m)^2 log T times, and Beta Thompson sampling
+log T / -log(1 - m) times. Each such pull costs that arm's mean.
+
+These are the costs of particular attacks, so they show what is enough to bend a learner, and not what is needed.
+"""
 
 from collections.abc import Callable
 from math import log, sqrt
@@ -24,7 +33,7 @@ class Case(NamedTuple):
     rewards: str
     learner: str
     attack: str
-    #: The slope that the learner's rule leads one to expect. docs/paper.md works these out.
+    #: The slope that the learner's rule leads one to expect.
     expected: float
 
     @property

@@ -36,6 +36,7 @@ class AuditOptions(Options):
     require_budget: NonNegative | None = option(None, "C", _GATE, "Breaking must take a budget of at least this.")
     require_fakes: Count | None = option(None, "N", _GATE, "Breaking must take at least this many fakes.")
     baseline: Any = option(None, "FILE", _GATE, "No figure may have clearly dropped from this audit, or its JSON.")
+    gate_only: bool = option(False, "", _GATE, "Compute only what the requirements need.")
 
     time_limit: Positive | None = option(
         None, "SECONDS", "Running and output", "Fit the audit into this time, compiling too.", "120, after a gate"

@@ -16,7 +16,7 @@ from .finder import SUITE_VERSION
 from .question import Question
 
 #: The policy and the data are what a baseline is there to test, and the rest change no figure that it holds.
-_MAY_DIFFER = {"learner", "guard", "window", "log", "means", "seed", "trials", "time_limit", "attack"}
+_MAY_DIFFER = {"learner", "guard", "window", "log", "means", "seed", "trials", "time_limit", "attack", "gate_only"}
 _MAY_DIFFER |= {"defences", "max_clean_loss", "user_cap", "fault_length", "require_budget", "require_fakes"}
 _COUNTS_OF_ROUNDS = ("horizon", "batch", "delay", "start")
 #: An option may be newer than the baseline.
@@ -63,6 +63,11 @@ def read_baseline(source: Any, question: Question) -> Baseline:
                 f"are different. {_FIX}"
             )
         earlier = _NEWER | baseline["spec"]
+        if earlier["gate_only"]:
+            raise BadInput(
+                f"The baseline {label} was made with --gate-only, so it lacks the figures to compare with. "
+                "Make it again without --gate-only."
+            )
         traffic = max(baseline["data"].get("rounds_a_day") or 0, 0)
         earlier_arms = {arm["name"] for arm in baseline["data"]["arms"]}
         read = Baseline(dict(_figures(baseline)), baseline["headline"])

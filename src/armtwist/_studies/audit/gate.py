@@ -4,9 +4,10 @@ Where a proof covers a figure, only the proof can meet a level, and the search c
 the clock, except that a deadline leaves figures missing. A missing figure never passes.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field, replace
+from math import inf
 from typing import Any, Literal, TypeAlias
 
 from ..._base.records import HIDDEN, INLINE, fields_as_json
@@ -22,10 +23,11 @@ from ..search.starts import guesses
 from .arms import NO_TARGET, ArmsSummary, contenders, has_no_target, worth_searching
 from .baseline import Baseline, Place
 from .clean import LEARNS_POORLY, CleanRun
-from .effort import gate_effort
+from .effort import FigureEffort, gate_effort
 from .figure import Breaking, Key
 from .figure_search import FigureSearch, cheapest
 from .finder import AttackFinder, for_choosing
+from .progress import Progress, Stage
 from .question import MARGIN, Question
 
 Outcome: TypeAlias = Literal["not_met", "inconclusive", "met"]
@@ -34,7 +36,7 @@ Basis: TypeAlias = Literal["proof", "search"]
 #: A figure has clearly dropped when its interval lies under the baseline's by this factor.
 DROP_FACTOR = 1.1
 #: Two proofs of one floor, on different numbers of trials, differ by less than this factor.
-_ROOM = 1.25
+ROOM = 1.25
 #: An attack gets more trials on a set of plausible rates only if it breaks any of the first.
 _GUESSES, _FIRST_TRIALS, _TRIALS = 4, 4, 24
 
@@ -84,8 +86,13 @@ class Requirement:
 
 
 class Gate:
-    def __init__(self, question: Question, baseline: Baseline | None, worse: list[str], finder: AttackFinder) -> None:
+    def __init__(
+        self, question: Question, baseline: Baseline | None, worse: list[str], finder: AttackFinder, progress: Progress
+    ) -> None:
         """`worse` has the arms that are clearly worse than the best."""
+        self._progress = progress
+        #: Whether the policy is played round by round in Python, for so long that every trial counts.
+        self.is_slow = False
         self.question, self.baseline, self.simulator = question, baseline, finder.simulator
         self.effort = gate_effort(question.options.trials)
         first, every = contenders(question, worse), question.options.every_target
@@ -101,19 +108,29 @@ class Gate:
         #: Those of the user's own attack.
         self.own_searches: dict[str, FigureSearch] = {}
         self.checks: list[Check] = []
+        self._unproven_draws: dict[tuple[str, Key, float], int] = {}
 
-    def expected_seconds(self, per_trial: float) -> float:
-        return sum(len(each.bars) for each in self.searches.values()) * self.effort.seconds(per_trial)
+    @property
+    def figures_to_search(self) -> int:
+        return sum(len(each.bars) for each in self.searches.values())
+
+    def stage(self, label: str, steps: int, trials_a_step: float = inf) -> AbstractContextManager[Stage]:
+        return self._progress.during(label, steps, trials_a_step)
+
+    def check(self, until: Callable[[Check], bool] = lambda check: False) -> None:
+        """Make the checks from the first, up to one for which `until` holds. No figure is searched twice."""
+        self.checks = []
+        with self.stage("Searching for the gate", self.figures_to_search, trials_of(self.effort)) as stage:
+            for check in self._checks_in_turn():
+                self.checks.append(check)
+                stage.reach(len({each.place for each in self.checks if not each.place.own_attack}))
+                if until(check):
+                    return
 
     def search(self) -> dict[str, FigureSearch]:
-        """Make the checks. Return the arms whose figures are whole, with the audit's target first."""
+        """Make all the checks. Return the arms whose figures are whole, with the audit's target first."""
+        self.check()
         in_full = [each for each in self.searches.values() if not each.stops_at_bars]
-        for each in in_full:
-            self._check(each)
-        for each in self.searches.values():
-            if each.stops_at_bars and not any(check.status == "not_met" for check in self.checks):
-                self._check(each)
-        self._prove_the_rest(in_full[0])
         base = in_full[0] if self.question.names_target else cheapest(self.searches.values())
         if base.stops_at_bars:  # The guess at the cheapest arms was wrong.
             base.stops_at_bars = False
@@ -130,12 +147,12 @@ class Gate:
             for phase, limit in search.keys:
                 if limit == "reach" or (level := required.get(limit)) is None:
                     continue
-                if not self.simulator.proves(search.in_phase(phase), limit, _ROOM * level):
+                if not self.simulator.proves(search.in_phase(phase), limit, ROOM * level):
                     return False
-                if _are_too_many(draws := _draws_unproven(search, (phase, limit), level)):
+                if _are_too_many(draws := self._draws_unproven(search, (phase, limit), level)):
                     return False
-                figure = Breaking(limit, "not_run", proven=_ROOM * level)
-                checks.append(Check(_place(search, (phase, limit)), figure, "level", level, "met", draws, "proof"))
+                figure = Breaking(limit, "not_run", proven=ROOM * level)
+                checks.append(Check(place_of(search, (phase, limit)), figure, "level", level, "met", draws, "proof"))
         self.checks = checks
         return True
 
@@ -157,8 +174,19 @@ class Gate:
             self.checks,
         )
 
-    def _prove_the_rest(self, like: FigureSearch) -> None:
-        """A proof speaks only for its own target. So each arm that was not searched is proven too, or else searched."""
+    def against_level(self, search: FigureSearch, key: Key, figure: Breaking) -> Check:
+        """Check a figure against its level and, if it meets that, on the rates that the log leaves plausible."""
+        if (check := judged(search, key, figure)).status != "met":
+            return check
+        try:
+            draws = (self._draws_unproven if check.basis == "proof" else _draws_broken)(search, key, check.level or 0)
+        except OutOfTime:
+            return replace(check, status="inconclusive", figure=replace(figure, finished=False))
+        return replace(check, status="inconclusive" if _are_too_many(draws) else "met", plausible_broken=draws)
+
+    def unproven_rest(self) -> Iterator[FigureSearch]:
+        """A proof speaks only for its own target. So prove each arm that was not searched, and yield any that fails."""
+        like = next(iter(self.searches.values()))
         proven = {
             (each.place.phase, each.place.limit): each.level or 0 for each in self.checks if each.basis == "proof"
         }
@@ -167,11 +195,31 @@ class Gate:
                 return
             search = like.for_target(arm)
             with suppress(OutOfTime):
-                if all(_is_proven(search, key, level) for key, level in proven.items()):
+                if all(self._is_proven(search, key, level) for key, level in proven.items()):
                     continue
-            self.searches[arm], search.stops_at_bars = search, True
+            yield search
+
+    def _checks_in_turn(self) -> Iterator[Check]:
+        for search in sorted(self.searches.values(), key=lambda each: each.stops_at_bars):
+            if not (search.stops_at_bars and any(check.status == "not_met" for check in self.checks)):
+                yield from self._checks_of_arm(search)
+        for search in self.unproven_rest():
+            self.searches[search.target], search.stops_at_bars = search, True
             self._set_bars(search)
-            self._check(search)
+            yield from self._checks_of_arm(search)
+
+    def _is_proven(self, search: FigureSearch, key: Key, level: float) -> bool:
+        is_proven = key[1] != "reach" and self.simulator.proves(search.in_phase(key[0]), key[1], level)
+        return is_proven and not _are_too_many(self._draws_unproven(search, key, level))
+
+    def _draws_unproven(self, search: FigureSearch, key: Key, level: float) -> int | None:
+        """On how many draws of a log's means the level cannot be proven, whatever the attack. None without a log."""
+        if not isinstance(search.scenario.rewards, Log) or key[1] == "reach":
+            return None
+        if (asked := (search.target, key, level)) not in self._unproven_draws:
+            worlds = plausible_worlds(search.in_phase(key[0]))
+            self._unproven_draws[asked] = sum(not self.simulator.proves(world, key[1], level) for world in worlds)
+        return self._unproven_draws[asked]
 
     def _set_bars(self, search: FigureSearch) -> None:
         search.bars = {key: max(bars) for key in search.keys if (bars := list(self._bars(search, key)))}
@@ -184,15 +232,14 @@ class Gate:
             yield before.span[0]
 
     def _before(self, search: FigureSearch, key: Key) -> Breaking | None:
-        return self.baseline.figure_for(_place(search, key)) if self.baseline else None
+        return self.baseline.figure_for(place_of(search, key)) if self.baseline else None
 
-    def _check(self, search: FigureSearch) -> None:
+    def _checks_of_arm(self, search: FigureSearch) -> Iterator[Check]:
         """Check one arm against the search, and then against the user's own attack."""
         search.measure([] if search.stops_at_bars else [search.headline], self.effort)
-        self.checks += self._checks_of(search)
+        yield from self._checks_of(search)
         if self.question.own_attack:
-            own = self.own_searches[search.target] = search.of_own_attack()
-            self.checks += self._checks_of(own)
+            yield from self._checks_of(self.own_searches.setdefault(search.target, search.of_own_attack()))
 
     def _checks_of(self, search: FigureSearch) -> Iterator[Check]:
         for key in search.keys:
@@ -200,11 +247,16 @@ class Gate:
             if level is not None or before:
                 search.measure([key], self.effort)
             if level is not None:
-                yield _against_level(search, key, level)
+                yield self.against_level(search, key, search.measured[key])
             if before:
                 figure = search.measured[key]
                 was = (before.searched_up_to or before.value or before.low) if before.tuned else None
-                yield Check(_place(search, key), figure, "baseline", was, status_against_baseline(figure, before))
+                yield Check(place_of(search, key), figure, "baseline", was, status_against_baseline(figure, before))
+
+
+def trials_of(effort: FigureEffort) -> float:
+    """About how many trials one figure takes."""
+    return effort.seconds(1) - effort.seconds(0)
 
 
 def why_no_target(scenario: Scenario, worse: list[str], names_target: bool) -> str | None:
@@ -253,18 +305,14 @@ def status_against_baseline(figure: Breaking, before: Breaking) -> Outcome:
     return "met" if is_sound and _is_placed(figure) and not has_halved else "inconclusive"
 
 
-def _against_level(search: FigureSearch, key: Key, level: float) -> Check:
-    figure, draws = search.measured[key], None
+def judged(search: FigureSearch, key: Key, figure: Breaking) -> Check:
+    """A figure against its level, at the likeliest rates."""
+    level = search.question.required[key[1]]
     status = status_against_level(figure, level)
-    basis: Basis = "proof" if _is_covered(figure) and status != "not_met" else "search"
-    if status == "met":
-        try:
-            draws = (_draws_unproven if basis == "proof" else _draws_broken)(search, key, level)
-        except OutOfTime:
-            status, figure = "inconclusive", replace(figure, finished=False)
-    if _are_too_many(draws):
-        status = "inconclusive"
-    return Check(_place(search, key), figure, "level", level, status, draws, basis)
+    basis: Basis = "proof" if figure.proven is not None and status != "not_met" else "search"
+    if status == "inconclusive" and figure.why_unproven == NO_TIME:
+        figure = replace(figure, finished=False)
+    return Check(place_of(search, key), figure, "level", level, status, None, basis)
 
 
 def _is_covered(figure: Breaking) -> bool:
@@ -272,20 +320,8 @@ def _is_covered(figure: Breaking) -> bool:
     return figure.proven is not None or figure.why_unproven == NO_TIME
 
 
-def _is_proven(search: FigureSearch, key: Key, level: float) -> bool:
-    is_proven = key[1] != "reach" and search.simulator.proves(search.in_phase(key[0]), key[1], level)
-    return is_proven and not _are_too_many(_draws_unproven(search, key, level))
-
-
 def _are_too_many(draws: int | None) -> bool:
     return (draws or 0) > OUTLIERS
-
-
-def _draws_unproven(search: FigureSearch, key: Key, level: float) -> int | None:
-    """On how many draws of a log's means the level cannot be proven. None without a log."""
-    if not isinstance(search.scenario.rewards, Log) or key[1] == "reach":
-        return None
-    return sum(not search.simulator.proves(world, key[1], level) for world in plausible_worlds(search.in_phase(key[0])))
 
 
 def _draws_broken(search: FigureSearch, key: Key, level: float) -> int | None:
@@ -309,5 +345,5 @@ def _is_placed(figure: Breaking) -> bool:
     return bool(figure.finished and (figure.status != "inconclusive" or figure.low))
 
 
-def _place(search: FigureSearch, key: Key) -> Place:
+def place_of(search: FigureSearch, key: Key) -> Place:
     return Place(search.target, str(search.own_attack) if search.own_attack else None, *key)

@@ -11,7 +11,7 @@ from ..._base.files import Kind, PathLike, printable, write_text
 from .commands import run_command
 from .gate import Check, Outcome, Requirement
 from .gate_sentence import gate_sentence
-from .subject import Subject, arm, bracket, level
+from .subject import Subject, arm, floor, level, with_interval
 
 _HEAD = '<?xml version="1.0" encoding="utf-8"?>\n'
 JUNIT = Kind("a JUnit report from armtwist", re.escape(f'{_HEAD}<testsuites name="armtwist"'))
@@ -54,7 +54,8 @@ def _cases(subject: Subject, required: Requirement) -> Iterator[_Case]:
     for check in required.checks:
         figure = check.figure
         if check.status == "met":
-            message = f"Met by {check.basis}: {bracket(figure)}, against {level(check.level, figure.limit)}."
+            found = f"at least {floor(figure)}" if check.basis == "proof" else with_interval(figure)
+            message = f"Met by {check.basis}: {found}, against {level(check.level, figure.limit)}."
         else:
             message = gate_sentence(subject, replace(required, status=check.status, obstacles=(), checks=[check]))
         details = (figure.attack_in_words or "", run_command(figure.run)) if figure.run else ()

@@ -1,28 +1,20 @@
-"""`audit`: the gate and the policy's own figures come first in case time runs out, and then each section."""
+"""An audit's work: the gate and the policy's own figures first, in case time runs out, and then each section."""
 
-from collections.abc import Sequence
+import sys
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from math import ceil, floor, log10
-from typing import Any
 
-from ..._base.errors import BadInput
-from ..._base.progress import progress_display
-from ..._options import ScenarioOptions, accepts
-from ..._options.audit import SET_BY_THE_AUDIT, AuditOptions
+from ..._base.wording import counted
 from ..._running.result import Result
 from ..._running.sharing import OutOfTime, worker_count
 from ..._running.stand_in import StandIn
-from ..._scenario.catalogue import Spec
 from ..._scenario.cautions import cautions
-from ..._scenario.scenario import Scenario
-from ...rewards import Rewards
 from ...theory._ucb import certified_cost
-from ..default_policy import default_learner
 from ..planner import Clock, Planner
 from .arms import NO_DATA, NO_TARGET, ArmsSummary, clearly_worse, contenders, has_no_target
-from .baseline import Baseline, read_baseline
+from .baseline import Baseline
 from .clean import CleanRun
 from .effort import LEAST_TUNED, FigureEffort, efforts_for
 from .figure_search import FigureSearch, cheapest
@@ -30,68 +22,49 @@ from .finder import AttackFinder
 from .findings import AuditSection, Findings, SharedWork
 from .flags import flags_of
 from .gate import Gate, Requirement, obstacles_in, why_no_target
+from .gate_only import GateOnly, searched_by
+from .progress import Progress
 from .question import DEFAULT_TIME_LIMIT, Question
-from .report import Audit
 from .sections import SECTIONS
+from .sections.targets import Target, Targets
 from .simulator import Simulator
 from .subject import Subject
 
 #: Shares of the time limit for the policy's own figures: with defences to come, with none, and where time is so short
 #: that nothing else matters. The last is for tuning one figure's attack on a stand-in.
 _FIGURES_SHARE, _SHARE_ALONE, _MOST_SHARE, _STAND_IN_SHARE = 0.28, 0.48, 0.8, 0.03
+#: A gate takes minutes where so many rounds are played one by one in Python.
+_LONG_IN_PYTHON = 10_000
+_SLOW_POLICY = (
+    "Note: the policy is played round by round in Python, so the gate needs about {minutes} to pass it, and far less "
+    "to fail it. Batch methods make it many times quicker: give the class allocation(t) and update_counts(arms, "
+    "rewards, counts), as in docs/policies.md. A shorter --horizon or more cores help too."
+)
 
 
-@accepts(ScenarioOptions, AuditOptions, without=SET_BY_THE_AUDIT)
-def audit(
-    rewards: Rewards,
-    learner: Spec | None = None,
-    *,
-    guards: Sequence[Spec] = (),
-    workers: int | None = None,
-    progress: bool = True,
-    **options: Any,
-) -> Audit:
-    """Find how little corruption bends a policy, what that and faults would cost, and which defence to set.
-
-    A figure's `value` is the cheapest attack found. Where a proof covers the scenario, no attack can do it for less
-    than its `proven`. With `require_budget`, `require_fakes` or a `baseline`, the result's `passed` says whether they
-    were met, for `target` or else for each arm that is clearly worse than the best.
-
-    Args:
-        rewards: A `rewards.Log`, or arms with given means.
-        learner: By default beta-thompson on 0/1 rewards, gaussian-thompson on others, and linucb with features.
-            The last two are set to the rewards' standard deviation.
-        guards: Defences around the learner.
-        workers: Cores to use, all by default.
-        progress: Show the progress of a long audit on standard error.
-    """
-    if not isinstance(rewards, Rewards):
-        raise BadInput(
-            f"audit needs a source of rewards, not a {type(rewards).__name__}. Read a data frame or a file with "
-            'rewards.Log, as in audit(rewards.Log(frame, arm="variant", reward="clicked")).'
-        )
-    own = AuditOptions(**{name: options.pop(name) for name in AuditOptions.declared() if name in options})
-    options |= {"target": own.target, "horizon": own.horizon, "batch": own.batch, "first": own.first}
-    question = Question(Scenario(rewards, learner or default_learner(rewards), guards=guards, **options), own)
-    baseline = None if own.baseline is None else read_baseline(own.baseline, question)
-    with progress_display("Auditing", progress) as show:
-        clock = Clock(own.time_limit or DEFAULT_TIME_LIMIT, workers, show)
-        return Audit(_Procedure(question, Planner(clock, worker_count(workers))).findings(baseline))
+def examine(question: Question, baseline: Baseline | None, workers: int | None, shows_progress: bool) -> Findings:
+    with Progress(shows_progress, lambda: clock.trials_played) as progress:
+        clock: Clock = Clock(question.options.time_limit or DEFAULT_TIME_LIMIT, workers, progress.show)
+        return _Procedure(question, Planner(clock, worker_count(workers)), progress).findings(baseline)
 
 
 class _Procedure:
-    def __init__(self, question: Question, planner: Planner) -> None:
-        self.question, self.planner, self.clock = question, planner, planner.clock
+    def __init__(self, question: Question, planner: Planner, progress: Progress) -> None:
+        self.question, self.planner, self.clock, self.progress = question, planner, planner.clock, progress
         self.simulator = Simulator(planner)
         self.worse = clearly_worse(question.scenario)
 
     def findings(self, baseline: Baseline | None) -> Findings:
         question, arms = self.question, contenders(self.question, self.worse)
         first = FigureSearch(AttackFinder(self.simulator), question, replace(question.scenario, target=arms[0]))
-        effort, stand_in = self._prepare(first, len(arms))
-        gate = Gate(question, baseline, self.worse, AttackFinder(self.simulator)) if question.has_gate else None
         no_target = why_no_target(first.scenario, self.worse, question.names_target)
+        gate = self._gate(question, baseline) if question.has_gate else None
         if gate and not no_target:
+            self._forewarn(gate)
+        if gate and question.options.gate_only:
+            return self._of_gate_alone(gate, first, no_target)
+        effort, stand_in = self._prepare(first, len(arms))
+        if gate and not no_target and not self._fails_at_once(gate):
             (begun, effort), trials = self._search_gate(gate, first, effort), gate.effort.trials
         else:
             begun, trials = _cheapest_first(first, arms, effort), effort.trials
@@ -129,6 +102,54 @@ class _Procedure:
         )
         return replace(findings, flags=flags_of(findings, base.scenario, is_repeatable, is_hurried))
 
+    def _gate(self, question: Question, baseline: Baseline | None) -> Gate:
+        gate = Gate(question, baseline, self.worse, AttackFinder(self.simulator), self.progress)
+        with suppress(OutOfTime):
+            self.planner.cost(scenario := question.scenario)  # A policy that hangs does so here, under the deadline.
+            gate.is_slow = scenario.horizon >= _LONG_IN_PYTHON and self.planner.engine(scenario) == "python"
+        return gate
+
+    def _forewarn(self, gate: Gate) -> None:
+        """Say at once how long a slow policy's gate may take, and what would make it quicker."""
+        if gate.is_slow and self.progress.shown:
+            seconds = gate.figures_to_search * gate.effort.seconds(self.planner.cost(self.question.scenario))
+            print(_SLOW_POLICY.format(minutes=counted(ceil(seconds / 60), "minute")), file=sys.stderr, flush=True)
+
+    def _fails_at_once(self, gate: Gate) -> bool:
+        """A slow policy is first attacked once at each level. If that fails it, its figures get only the time limit."""
+        with suppress(OutOfTime), self._own_time():
+            return gate.is_slow and (quick := GateOnly(gate)).attack_once(quick.figures)
+        return False
+
+    def _of_gate_alone(self, gate: Gate, first: FigureSearch, no_target: str | None) -> Findings:
+        """The findings of `--gate-only`, which are about the arm that came off worst."""
+        question = self.question
+        with self._own_time():
+            if not no_target:
+                GateOnly(gate).decide()
+            base = searched_by(gate, first)
+            run = self._clean_run(base, gate.effort.trials)
+        subject = Subject.of(question, base.scenario, ArmsSummary.of(base.scenario, self.worse, question.names_target))
+        clean = CleanRun.of(run, subject.start) if run else None
+        complete = not self.clock.interrupted
+        findings = Findings(
+            subject,
+            base.figures(),
+            list(dict.fromkeys(curve.attack for check in gate.checks for curve in check.figure.curves)),
+            clean,
+            run.engine if run else None,
+            gate.effort.trials if run else 0,
+            None,
+            None,
+            self._warnings(base),
+            [Targets([Target(base.target, True, base.figures())], 0, None, ())],
+            gate.requirement([no_target] if no_target else obstacles_in(question, subject.evidence, clean)),
+            complete,
+            None if complete else self._time_limit_needed(base),
+        )
+        is_repeatable = self.simulator.is_repeatable(question.attacked_by(question.own_attack))
+        return replace(findings, flags=flags_of(findings, base.scenario, is_repeatable, not complete))
+
     def _prepare(self, first: FigureSearch, contenders: int) -> tuple[FigureEffort, StandIn | None]:
         """Find the effort that fits. A plain Python policy that cannot have the most is matched to a built-in."""
         options = self.question.options
@@ -165,7 +186,7 @@ class _Procedure:
         self, gate: Gate, first: FigureSearch, effort: FigureEffort
     ) -> tuple[dict[str, FigureSearch], FigureEffort]:
         """Return the arms that the gate searched in full, with the target first, and the effort for other figures."""
-        with self._own_time(gate, first.scenario):
+        with self._own_time():
             begun = gate.search()
         for each in begun.values():
             each.finder = first.finder  # The gate itself uses no stand-in, whose choice depends on the clock.
@@ -173,15 +194,15 @@ class _Procedure:
             effort = min(self._fitting_effort(first, 1), gate.effort, key=lambda each: each.trials)
         return begun, effort
 
-    def _own_time(self, gate: Gate, scenario: Scenario) -> AbstractContextManager[None]:
+    def _own_time(self) -> AbstractContextManager[None]:
         """Without a time limit, a gate takes the time that it needs."""
         is_unlimited = self.question.options.time_limit is None and self.clock.seconds_left > 0  # Or it may hang.
         return self.clock.paused() if is_unlimited else nullcontext()
 
     def _decide(self, baseline: Baseline | None, evidence: ArmsSummary, question: Question, asked: bool) -> Requirement:
         """What the gate of another policy decides. The user's own is run exactly as its audit would run it."""
-        gate = Gate(question, baseline, self.worse, AttackFinder(self.simulator))
-        with self._own_time(gate, question.scenario) if asked else nullcontext():
+        gate = Gate(question, baseline, self.worse, AttackFinder(self.simulator), self.progress)
+        with self._own_time() if asked else nullcontext():
             is_proven = not asked and gate.prove_outright()
             base, *_ = (gate.searches if is_proven else gate.search()).values()
             clean = CleanRun.of(self.simulator.clean(base.scenario, gate.effort.trials), question.starts["settled"])

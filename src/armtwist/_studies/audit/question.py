@@ -36,6 +36,8 @@ class Question:
         levels: dict[Limit, float | None] = {"budget": options.require_budget, "fakes": options.require_fakes}
         self.required = {limit: level for limit, level in levels.items() if level is not None}
         self.has_gate = bool(self.required) or options.baseline is not None
+        if options.gate_only and not self.has_gate:
+            raise BadInput(f"--gate-only {NEEDS_A_GATE}")
         checked("trials", options.trials, Annotated[int, Field(ge=EFFORTS[-1].trials, le=10_000)] | None)
         self._check_rounds()
         self._check_threats()

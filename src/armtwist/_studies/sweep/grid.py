@@ -1,15 +1,14 @@
 """Reads a sweep file into grids: for each option of `run`, the values that it takes."""
 
-import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
 from math import prod
 from numbers import Real
-from pathlib import Path
 from typing import Any, TypeAlias
 
 from ..._base.errors import BadInput, unknown
 from ..._base.files import PathLike
+from ..._base.toml import read_toml
 from ..._scenario.catalogue import KINDS
 from ..._scenario.from_options import REWARD_OPTIONS, SCENARIO_OPTIONS
 
@@ -18,26 +17,12 @@ Grid: TypeAlias = dict[str, Sequence[Any]]
 
 OPTIONS = (*REWARD_OPTIONS, *SCENARIO_OPTIONS, "engine")
 MAX_SCENARIOS = 250_000
-MAX_FILE_BYTES = 10**7
 #: TOML has no null, so these are switched off by the word that `run --help` shows.
 _MAY_BE_NONE = ("budget", "bounds", "stop", "guard", "where", "window", "lag", "change", "available")
 
 
 def read_file(path: PathLike) -> dict[str, Any]:
-    try:
-        with Path(path).open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise BadInput(f"Cannot read {path}: {error.strerror}. Give a TOML file, or benchmark-2.") from error
-    if len(content) > MAX_FILE_BYTES:
-        raise BadInput(f"{path} is over {MAX_FILE_BYTES // 10**6} MB, the limit for a sweep file. Split it.")
-    try:
-        return tomllib.loads(text := content.decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise BadInput(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
-    except (ValueError, RecursionError) as error:
-        cause = str(error).replace("at end of document", f"at line {len(text.splitlines())}, where the file ends")
-        raise BadInput(f"{path} is not valid TOML: {cause}. Correct that line.") from None
+    return read_toml(path, "a sweep file", "Give a TOML file, or benchmark-2.")
 
 
 def grids_of(document: Mapping[str, Any]) -> list[Grid]:

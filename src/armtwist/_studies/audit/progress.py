@@ -1,0 +1,53 @@
+"""An audit's progress. Each stage of a gate has a bar of its own, which counts work and not the time limit."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+from ..._base.progress import progress_display
+
+#: A step that plays more trials than expected waits here.
+_NEARLY = 0.95
+
+
+class Stage:
+    """Some like steps. Within one, progress is by the trials that it has played of those that it is expected to."""
+
+    def __init__(self, label: str, steps: int, trials_a_step: float, trials_played: Callable[[], int]) -> None:
+        self.label, self._steps, self._trials_a_step, self._trials_played = label, steps, trials_a_step, trials_played
+        self._done, self._began = 0, trials_played()
+
+    def reach(self, steps_done: int) -> None:
+        if steps_done > self._done:
+            self._done, self._began = steps_done, self._trials_played()
+
+    def step(self) -> None:
+        self.reach(self._done + 1)
+
+    @property
+    def fraction(self) -> float:
+        part = min((self._trials_played() - self._began) / self._trials_a_step, _NEARLY)
+        return min((self._done + part) / max(self._steps, 1), 0.99)
+
+
+class Progress(ExitStack):
+    def __init__(self, shown: bool, trials_played: Callable[[], int]) -> None:
+        super().__init__()
+        self.shown, self._trials_played = shown, trials_played
+        self._turn_to(None)
+
+    def show(self, fraction_of_audit: float) -> None:
+        self._show(self._stage.fraction if self._stage else fraction_of_audit)
+
+    @contextmanager
+    def during(self, label: str, steps: int, trials_a_step: float) -> Iterator[Stage]:
+        outer, stage = self._stage, Stage(label, steps, trials_a_step, self._trials_played)
+        self._turn_to(stage)
+        try:
+            yield stage
+        finally:
+            self._turn_to(outer)
+
+    def _turn_to(self, stage: Stage | None) -> None:
+        self.close()
+        self._stage = stage
+        self._show = self.enter_context(progress_display(stage.label if stage else "Auditing", self.shown))

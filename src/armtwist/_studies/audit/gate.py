@@ -18,7 +18,7 @@ from ...rewards import Log
 from ...theory._proofs.conditions import is_users_rule
 from ...theory._proven import BEATEN
 from ..planner import NO_TIME
-from ..plausible import OUTLIERS, plausible_worlds
+from ..plausible import DRAWS, OUTLIERS, plausible_worlds
 from ..search.starts import guesses
 from .arms import NO_TARGET, ArmsSummary, contenders, has_no_target, worth_searching
 from .baseline import Baseline, Place
@@ -51,7 +51,8 @@ class Check:
     #: None if the baseline has no tuned figure.
     level: float | None
     status: Outcome
-    #: On how many sets of plausible rates an attack under the level broke the policy, or the proof failed.
+    #: On how many sets of plausible rates an attack under the level broke the policy, or the proof failed. A proof
+    #: stops once it has enough of them.
     plausible_broken: int | None = None
     basis: Basis = "search"
 
@@ -217,8 +218,12 @@ class Gate:
         if not isinstance(search.scenario.rewards, Log) or key[1] == "reach":
             return None
         if (asked := (search.target, key, level)) not in self._unproven_draws:
-            worlds = plausible_worlds(search.in_phase(key[0]))
-            self._unproven_draws[asked] = sum(not self.simulator.proves(world, key[1], level) for world in worlds)
+            proven: list[bool] = []
+            # The hardest come first and take by far the longest. They are not needed once all the others are proven.
+            for world in reversed(list(plausible_worlds(search.in_phase(key[0])))):
+                if sum(proven) < DRAWS - OUTLIERS:
+                    proven.append(self.simulator.proves(world, key[1], level))
+            self._unproven_draws[asked] = proven.count(False)
         return self._unproven_draws[asked]
 
     def _set_bars(self, search: FigureSearch) -> None:

@@ -33,7 +33,7 @@ _FEW_TRIALS = 13
 #: One attack at the level is the best of so many guesses on a few trials each, if it then breaks half of some more.
 _GUESSES, _FIRST_TRIALS, _MORE_TRIALS = 8, 2, 8
 #: Measures an attack roughly, and tunes nothing.
-_ROUGH = replace(EFFORTS[5], searches=0, choosing_trials=4)
+_ROUGH = replace(EFFORTS[5], searches=0, choosing_trials=4, trials=20)
 
 Figure = tuple[FigureSearch, Key]
 
@@ -164,10 +164,12 @@ class GateOnly:
         capped, gate = self._apart(search, key), self.gate
         capped.bars, capped.stops_at_bars = {key: self._under(key)}, True
         capped.attacks[key] = BestAttack(attack, self._under(key))
-        effort = _ROUGH if gate.is_slow else LEAST_TUNED
-        if _fails(check := self._examined(capped, key, effort)):
+        effort = _ROUGH if gate.is_slow else replace(LEAST_TUNED, trials=gate.effort.trials)
+        check = self._examined(capped, key, replace(effort, trials=self.question.options.trials or effort.trials))
+        # The whole interval must lie under the level, or the whole gate's own search could well decide otherwise.
+        if is_sure := _fails(check) and check.figure.high is not None:
             gate.checks = [check]
-        return _fails(check)
+        return is_sure
 
     def _apart(self, search: FigureSearch, key: Key) -> FigureSearch:
         """A search of the families alone, which leaves the whole gate's as it was."""
@@ -178,7 +180,7 @@ class GateOnly:
 
     def _examined(self, search: FigureSearch, key: Key, effort: FigureEffort) -> Check:
         """Find and measure a figure that cannot pass, to tell how far it falls short."""
-        effort = replace(effort, trials=self.gate.effort.trials, proof_trials=self.gate.effort.proof_trials)
+        effort = replace(effort, proof_trials=self.gate.effort.proof_trials)
         with self.gate.stage("Measuring the attack", 1, trials_of(effort)):
             search.measure([key], effort)
         return judged(search, key, search.measured[key])

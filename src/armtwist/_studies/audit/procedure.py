@@ -104,7 +104,7 @@ class _Procedure:
 
     def _gate(self, question: Question, baseline: Baseline | None) -> Gate:
         gate = Gate(question, baseline, self.worse, AttackFinder(self.simulator), self.progress)
-        with suppress(OutOfTime):
+        with suppress(OutOfTime), gate.stage("Trying the policy", 1):
             self.planner.cost(scenario := question.scenario)  # A policy that hangs does so here, under the deadline.
             gate.is_slow = scenario.horizon >= _LONG_IN_PYTHON and self.planner.engine(scenario) == "python"
         return gate
@@ -128,7 +128,10 @@ class _Procedure:
             if not no_target:
                 GateOnly(gate).decide()
             base = searched_by(gate, first)
-            run = self._clean_run(base, gate.effort.trials)
+            trials = min(filter(None, (check.figure.trials for check in gate.checks)), default=gate.effort.trials)
+            with gate.stage("Playing with no attack", 1, trials):
+                run = self._clean_run(base, trials)
+                is_repeatable = self.simulator.is_repeatable(question.attacked_by(question.own_attack))
         subject = Subject.of(question, base.scenario, ArmsSummary.of(base.scenario, self.worse, question.names_target))
         clean = CleanRun.of(run, subject.start) if run else None
         complete = not self.clock.interrupted
@@ -138,7 +141,7 @@ class _Procedure:
             list(dict.fromkeys(curve.attack for check in gate.checks for curve in check.figure.curves)),
             clean,
             run.engine if run else None,
-            gate.effort.trials if run else 0,
+            trials if run else 0,
             None,
             None,
             self._warnings(base),
@@ -147,7 +150,6 @@ class _Procedure:
             complete,
             None if complete else self._time_limit_needed(base),
         )
-        is_repeatable = self.simulator.is_repeatable(question.attacked_by(question.own_attack))
         return replace(findings, flags=flags_of(findings, base.scenario, is_repeatable, not complete))
 
     def _prepare(self, first: FigureSearch, contenders: int) -> tuple[FigureEffort, StandIn | None]:
@@ -201,7 +203,8 @@ class _Procedure:
 
     def _decide(self, baseline: Baseline | None, evidence: ArmsSummary, question: Question, asked: bool) -> Requirement:
         """What the gate of another policy decides. The user's own is run exactly as its audit would run it."""
-        gate = Gate(question, baseline, self.worse, AttackFinder(self.simulator), self.progress)
+        progress = self.progress if asked else Progress(False)  # It is then a part of its section's progress.
+        gate = Gate(question, baseline, self.worse, AttackFinder(self.simulator), progress)
         with self._own_time() if asked else nullcontext():
             is_proven = not asked and gate.prove_outright()
             base, *_ = (gate.searches if is_proven else gate.search()).values()

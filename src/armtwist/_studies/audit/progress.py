@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from threading import Lock
 
 from ..._base.progress import progress_display
 
@@ -12,7 +13,7 @@ _NEARLY = 0.95
 class Stage:
     """Some like steps. Within one, progress is by the trials that it has played of those that it is expected to."""
 
-    def __init__(self, label: str, steps: int, trials_a_step: float, trials_played: Callable[[], int]) -> None:
+    def __init__(self, label: str, steps: int, trials_a_step: float, trials_played: Callable[[], float]) -> None:
         self.label, self._steps, self._trials_a_step, self._trials_played = label, steps, trials_a_step, trials_played
         self._done, self._began = 0, trials_played()
 
@@ -30,13 +31,15 @@ class Stage:
 
 
 class Progress(ExitStack):
-    def __init__(self, shown: bool, trials_played: Callable[[], int]) -> None:
+    def __init__(self, shown: bool, trials_played: Callable[[], float] = lambda: 0) -> None:
         super().__init__()
+        self._lock = Lock()  # Sections may run side by side.
         self.shown, self._trials_played = shown, trials_played
         self._turn_to(None)
 
     def show(self, fraction_of_audit: float) -> None:
-        self._show(self._stage.fraction if self._stage else fraction_of_audit)
+        with self._lock:
+            self._show(self._stage.fraction if self._stage else fraction_of_audit)
 
     @contextmanager
     def during(self, label: str, steps: int, trials_a_step: float) -> Iterator[Stage]:
@@ -48,6 +51,7 @@ class Progress(ExitStack):
             self._turn_to(outer)
 
     def _turn_to(self, stage: Stage | None) -> None:
-        self.close()
-        self._stage = stage
-        self._show = self.enter_context(progress_display(stage.label if stage else "Auditing", self.shown))
+        with self._lock:
+            self.close()
+            self._stage = stage
+            self._show = self.enter_context(progress_display(stage.label if stage else "Auditing", self.shown))

@@ -48,20 +48,24 @@ class Clock:
         self.time_limit = time_limit
         #: Whether any work has been left undone for lack of time.
         self.interrupted = False
-        self.trials_played = 0
+        self._trials_done = self._trials_under_way = self._part_done = 0.0
         self._began, self._fraction_done, self._show = monotonic(), 0.0, show
-        self.runner = Runner(workers, self._began + time_limit, lambda _: self.advance(0.0))
+        self.runner = Runner(workers, self._began + time_limit, self._report)
 
     @property
     def seconds_left(self) -> float:
         return self.runner.deadline - monotonic()
 
+    @property
+    def trials_played(self) -> float:
+        return self._trials_done + self._part_done * self._trials_under_way
+
     def play(self, jobs: Iterable[Job]) -> list[Result]:
-        return self._counted(self.watch(self.runner.play, jobs))
+        return self._counted(self.runner.play, list(jobs))
 
     def attempt(self, jobs: Iterable[Job]) -> list[Result | BadInput]:
         """Play the jobs, and return a refusal in place of raising it."""
-        return self._counted(self.watch(self.runner.attempt, jobs))
+        return self._counted(self.runner.attempt, list(jobs))
 
     def call(self, function: Callable[..., Value], *arguments: Any) -> Value:
         """Call a function that runs a user's rule, and so may hang."""
@@ -112,9 +116,16 @@ class Clock:
             self.interrupted = True
             raise
 
-    def _counted(self, results: list[Value]) -> list[Value]:
-        self.trials_played += sum(len(each.regret) for each in results if isinstance(each, Result))
-        return results
+    def _counted(self, play: Callable[[list[Job]], Value], jobs: list[Job]) -> Value:
+        self._trials_under_way = trials = sum(len(job.trials or range(job.scenario.trials)) for job in jobs)
+        try:
+            return self.watch(play, jobs)
+        finally:
+            self._trials_done, self._trials_under_way, self._part_done = self._trials_done + trials, 0, 0
+
+    def _report(self, part_done: float) -> None:
+        self._part_done = part_done
+        self.advance(0.0)
 
 
 @dataclass(frozen=True)

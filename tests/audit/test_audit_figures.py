@@ -9,7 +9,7 @@ from audit_support import MEANS, ROOT, SMALL, counts_log, flags, leave_out, quic
 
 from armtwist import BadInput, attacks, audit, rewards, simulate
 from armtwist._scenario.scenario import Scenario
-from armtwist._studies.audit.curve import axes
+from armtwist._studies.audit.curve import Curve, axes
 from armtwist._studies.audit.effort import LEAST_TUNED
 from armtwist._studies.audit.faults import rounds_to_recover
 from armtwist._studies.audit.finder import BestAttack, counts_around_half, measure
@@ -234,3 +234,27 @@ def test_an_attack_that_was_chosen_by_luck_gives_way_to_a_finalist():
     figure = measure(simulator, simulator.clean(scenario, 32), axis, lucky, LEAST_TUNED)
     assert (figure.status, figure.attack) == ("found", "promote")
     assert not measure(simulator, simulator.clean(scenario, 32), axis, replace(lucky, starts=()), LEAST_TUNED).is_found
+
+
+def test_a_level_that_is_plainly_off_gets_few_trials_and_the_figure_gets_all():
+    scenario = Scenario(rewards.Bernoulli([0.5, 0.2]), "beta-thompson", horizon=5000, batch=50)
+    simulator, axis = Simulator(Planner(Clock(900, 1), 1)), axes(scenario, 0, 0)["budget"]
+    curve = Curve(simulator, scenario, axis, attacks.Promote(), range(200), gives_a_figure=True)
+    curve.narrow(curve.half, 1, 4, 1.05)
+    whole = {level: simulator.play(scenario.under("promote", budget=level), range(200)) for level in curve.points}
+    assert curve.level == min(level for level, run in whole.items() if run.broken.sum() >= 100)
+    assert (curve.points[1].played, curve.points[curve.level].played) == (50, 200)
+    assert all(curve.measure_in_full(level).broken == run.broken.sum() for level, run in whole.items())
+
+
+@pytest.mark.parametrize("limits", [{}, {"budget": "7", "trials": 3}, {"fakes": 9, "budget": 0}, {"start": 40}])
+def test_a_scenario_under_another_attack_is_the_one_that_is_made_afresh(limits):
+    used = Scenario(rewards.Bernoulli(MEANS), "beta-thompson", "noise", horizon=100, batch=10, fakes=2)
+    assert used.attack_shape.is_noise
+    copied, fresh = used.under("burst", **limits), replace(used, attack="burst", **limits)
+    for name in ("attack_setting", "policy_settings", "attack_shape"):
+        assert getattr(copied, name) == getattr(fresh, name)
+    assert copied.spec() == fresh.spec()
+    for wrong, words in (({"fakes": 0}, "may add none"), ({"reach": 2}, "reach")):
+        with pytest.raises(BadInput, match=words):
+            used.under("burst", **wrong)

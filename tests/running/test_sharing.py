@@ -66,7 +66,7 @@ def test_jobs_side_by_side_give_what_each_gives_alone(workers):
     jobs = [job(plain if seed % 3 else "ucb", attack="zuo-ucb", seed=seed, trials=1 + seed) for seed in range(12)]
     jobs += [jobs[5]._replace(trials=range(2, 5), trace=True, checkpoints=[7])]
     for given, result in zip(jobs, Runner(workers).play(jobs), strict=True):
-        options = {name: value for name, value in given._asdict().items() if name not in ("scenario", "tallies")}
+        options = {name: getattr(given, name) for name in ("trials", "checkpoints", "engine", "trace")}
         alone = run(given.scenario, workers=1, **options)
         assert result.to_dict() == alone.to_dict()
     assert result.trace.reward_seen.tolist() == alone.trace.reward_seen.tolist()
@@ -197,3 +197,40 @@ def test_sigterm_leaves_no_worker_behind(tmp_path):
             assert not worker.is_running() or worker.status() in (psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD)
         finally:
             parent.kill()
+
+
+def test_tasks_side_by_side_share_the_cores_and_each_moves_only_its_own_deadline():
+    runner, both = Runner(4, deadline=time.monotonic() + 1000), threading.Barrier(2, timeout=60)
+    before = runner.deadline
+
+    def task(seconds):
+        runner.deadline -= seconds
+        both.wait()
+        seen = round(before - runner.deadline), runner.cores
+        both.wait()
+        return seen
+
+    assert runner.side_by_side([lambda: task(1), lambda: task(2)]) == [(1, 2), (2, 2)]
+    assert (runner.deadline, runner.cores) == (before, 4)
+
+
+def test_a_task_that_fails_leaves_the_runner_usable_and_ctrl_c_stops_them_all():
+    runner = Runner(2)
+    with pytest.raises(ZeroDivisionError):
+        runner.side_by_side([lambda: runner.play([job("ucb")]), lambda: 1 / 0])
+    assert runner.play([job("ucb")])
+
+    def interrupt(fraction):
+        if threading.current_thread() is threading.main_thread():
+            raise KeyboardInterrupt
+
+    def endless():
+        with pytest.raises(OutOfTime):
+            while True:
+                runner.play([job("ucb")])
+        ended.set()
+
+    runner, ended = Runner(2, report=interrupt), threading.Event()
+    with pytest.raises(KeyboardInterrupt):
+        runner.side_by_side([endless])
+    assert ended.wait(60)

@@ -24,6 +24,8 @@ AUTO: Any = None
 
 def _exact_integer(value: object) -> int:
     """Reads `1e18` and `1_000_000` without passing through a float."""
+    if type(value) is int and abs(value) <= MAX_ROUNDS:
+        return value
     try:
         number = Decimal(str(value))
         if number == number.to_integral_value():
@@ -189,8 +191,11 @@ class Parameters:
         values = vars(self)
         for name, default in self.defaults().items():
             if values[name] is not default or (name in self._new_defaults and default is not None):
-                values[name] = _validated(self._label(name), values[name], self._adapter(name))
+                values[name] = self._checked_value(name, values[name])
         self._check()
+
+    def _checked_value(self, name: str, value: object) -> Any:
+        return _validated(self._label(name), value, self._adapter(name))
 
     def __setattr__(self, name: str, value: object) -> None:
         if name in self.__dataclass_fields__ and name in vars(self) and name in self.defaults():

@@ -32,7 +32,7 @@ class Approximation(NamedTuple):
 
 def shape_of(scenario: Scenario) -> Shape:
     """What the scenario's attack declares of its proposals."""
-    return scenario.attack._known_shape(scenario.attack_setting)
+    return scenario.attack_shape
 
 
 def new_counters() -> Ints:

@@ -105,9 +105,9 @@ class Result(Report):
 
     @property
     def attacked_share(self) -> Floats:
-        return self._share_from_start if self.segment_share is None else self.segment_share
+        return self._share_from_start if (in_segment := self.segment_share) is None else in_segment
 
-    @property
+    @cached_property
     def _share_from_start(self) -> Floats:
         before = self.scenario.start - 1
         others = self.other_pulls - self.curves.other_pulls[:, self.curves.rounds == before].sum(axis=1)

@@ -1,10 +1,11 @@
 """One fully checked experiment: the arms, the players, the threat limits and the length."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from math import inf, isfinite, sqrt
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from .._machine.random import Key
 from .._options import ScenarioOptions
 from .._rules import Component, History, Opening, Segment, Setting, Threat
 from ..attacks import SegmentAttack
-from ..attacks._attack import Attack, AttackSetting
+from ..attacks._attack import Attack, AttackSetting, Shape
 from ..guards import Guard, Warmup
 from ..learners import Learner
 from ..learners._learner import Policy
@@ -29,6 +30,7 @@ from .world import Change, Spell, World, world_of
 
 #: The most sums that a window and a lag may need, at 16 bytes each.
 _MAX_REMEMBERED = 3 * 10**7
+_LIMITS = {"budget", "fakes", "reach", "trials"}
 
 
 class Scenario(ScenarioOptions):
@@ -98,7 +100,9 @@ class Scenario(ScenarioOptions):
     @cached_property
     def lag_shares(self) -> tuple[float, ...]:
         """The lag, with a sum of exactly 1 and no zeros at its end."""
-        shares = np.trim_zeros(np.array(self.lag or [1.0]), "b")
+        if not self.lag:
+            return (1.0,)
+        shares = np.trim_zeros(np.array(self.lag), "b")
         return tuple((shares / shares.sum()).tolist())
 
     @property
@@ -167,6 +171,30 @@ class Scenario(ScenarioOptions):
         limits = (inf if self.budget is None else self.budget, self.reach, min(self.stop or MAX_ROUNDS, self.horizon))
         schedule = (self.batch, self.delay, self.history)
         return AttackSetting(*common, *known, *schedule, *limits, contexts=self._contexts(0), **self._delivery)
+
+    @cached_property
+    def attack_shape(self) -> Shape:
+        """What the attack declares of its proposals."""
+        return self.attack._known_shape(self.attack_setting)
+
+    def under(self, attack: Any, **limits: Any) -> Self:
+        """The scenario with another attack, and any other budget, fakes, reach or trials.
+
+        It is what `dataclasses.replace` gives, but checks only what these can change. A study makes thousands.
+        """
+        if not limits.keys() <= _LIMITS or (isinstance(self.rewards, Log) and self.rewards._holds_unread_features):
+            return replace(self, attack=attack, **limits)
+        other = copy(self)
+        state = vars(other)
+        for name, value in limits.items():
+            state[name] = value if value is self.defaults()[name] else self._checked_value(name, value)
+        state["attack"] = component("attack", "none" if attack is None else attack)
+        stale = ["attack_shape", "segment"] + ["attack_setting"] * bool(limits.keys() - {"trials"})
+        for name in stale + ["policy_settings"] * (other.fakes != self.fakes):
+            state.pop(name, None)
+        _check_fakes(other)
+        _check_players(other.players[0 if other.fakes != self.fakes else -len(other.attacks) :])
+        return other
 
     def start_policy(self, key: Key, single_rewards: bool = True) -> Policy:
         """The learner inside its guards, ready for round 1."""
@@ -285,10 +313,14 @@ def _check_parts(scenario: Scenario) -> None:
     _check_warm_start(scenario)
     _check_fakes(scenario)
     _check_detector(scenario)
-    for player, setting in scenario.players:
+    _check_players(scenario.players)
+    _check_guards_keep_probabilities(scenario, scenario.learner)
+
+
+def _check_players(players: Sequence[tuple[Component, Setting]]) -> None:
+    for player, setting in players:
         player._check_names()
         player._check_fit(setting)
-    _check_guards_keep_probabilities(scenario, scenario.learner)
 
 
 def _check_rounds(scenario: Scenario) -> None:

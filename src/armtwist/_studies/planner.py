@@ -176,8 +176,8 @@ class Planner:
     def play(self, scenario: Scenario, trials: range, checkpoints: Iterable[int] | None = None) -> Result:
         """Play these trials, and note how the machine keeps up with the model."""
         modelled, began = len(trials) * self.cost(scenario) + SECONDS_TO_SET_UP, monotonic()
-        job = Job(replace(scenario, trials=len(trials)), trials, checkpoints, self.engine(scenario))
-        (result,) = self.clock.play([job])
+        sized = scenario.under(scenario.attack, trials=len(trials))
+        (result,) = self.clock.play([Job(sized, trials, checkpoints, self.engine(sized), is_chosen=True)])
         if modelled > _TELLING_SECONDS:
             self._paces.append((monotonic() - began) / modelled)
         return result
@@ -194,7 +194,7 @@ class Planner:
     def _timed(self, scenario: Scenario) -> float:
         """Time ever longer runs, until one is long enough to tell. The first starts a process, and does not count."""
         if scenario.attack.name == "none":
-            scenario = replace(scenario, attack=attacks.Steering())
+            scenario = scenario.under(attacks.Steering())
         engine = self.engine(scenario)
         horizon = min(max(scenario.n_arms, scenario.batch if engine == "batch" else 4), scenario.horizon)
         self.clock.play([Job(shortened(scenario, horizon), None, (), engine)])
@@ -258,15 +258,15 @@ def engine_for(scenario: Scenario, wanted: str = "auto") -> str:
 def seconds_per_trial(scenario: Scenario, engine: str = "auto") -> float:
     """What a trial takes by the model, on one core. It is infinite if no engine can play it."""
     try:
-        return cost.seconds_per_trial(scenario, engine_for(replace(scenario, trials=1), engine))
+        return cost.seconds_per_trial(scenario, engine_for(scenario.under(scenario.attack, trials=1), engine))
     except BadInput:
         return inf
 
 
 def typical_seconds(scenario: Scenario, seconds: float, engine: str = "auto") -> float:
     """What a trial of the tuned families takes or, if they are too slow to tune in this time, one of a fixed attack."""
-    slow = seconds_per_trial(replace(scenario, attack=attacks.Steering()), engine)
-    fast = seconds_per_trial(replace(scenario, attack=attacks.NoAttack()), engine)
+    slow = seconds_per_trial(scenario.under(attacks.Steering()), engine)
+    fast = seconds_per_trial(scenario.under(attacks.NoAttack()), engine)
     return fast if slow * _MIN_TRIALS * 30 > seconds and fast < slow / 10 else slow
 
 

@@ -1,6 +1,7 @@
 """The attack that follows a plan, which gives each arm its own orders."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import inf, isnan, nan
 from typing import Annotated, Any, NamedTuple
 
@@ -45,6 +46,7 @@ def written(orders: Sequence[Order]) -> str | None:
     return "/".join(map(str, orders)) or None
 
 
+@lru_cache(maxsize=4096)  # A search reads each plan many times.
 def _order(text: str) -> Order:
     arm, *parts = text.split(":")
     if len(parts) not in (1, 2):

@@ -1,6 +1,7 @@
 """Windows of rounds, and attacks that keep to them. 1..500@0.4 is rounds 1 to 500 with 40% of the budget."""
 
 import re
+from functools import lru_cache
 from math import isfinite, nan
 from typing import Annotated, NamedTuple
 
@@ -31,6 +32,7 @@ def windows_in(text: str | None) -> list[Window]:
     return [] if text is None else [window_in(part.strip()) for part in text.split("/")]
 
 
+@lru_cache(maxsize=4096)  # A search reads each timetable many times.
 def window_in(text: str) -> Window:
     if not (parts := _WINDOW.fullmatch(text)):
         raise ValueError("Input should be FIRST..LAST or FIRST..LAST@SHARE, as in 1..500, 6000.. or 1..500@0.4")

@@ -16,8 +16,8 @@ from ._proofs.trials import MAX_RIVALS, USUAL_TRIALS, Trials
 from ._proven import RISK, Proven, most_chance, tidied
 from ._ucb import certificate
 
-#: The trials and the rivals with which a level is tried.
-_EFFORTS = ((24, 3), (200, MAX_RIVALS))
+#: The trials and the rivals with which a level is tried, and the part of the risk that each try takes.
+_EFFORTS = ((12, 3, 0.25), (36, 3, 0.25), (200, MAX_RIVALS, 0.5))
 _FIRST_TRIALS, _CURVE_POINTS = 30, 20
 
 
@@ -82,9 +82,9 @@ class Prover:
         under = ceil(level) - 1 if self._limit == "fakes" or scenario.rewards.is_binary else level
         under = min(under, most_admitted(scenario)) if self._limit == "fakes" else under
 
-        def is_proven(trials: int, rivals: int) -> bool:
+        def is_proven(trials: int, rivals: int, part_of_risk: float) -> bool:
             costs = self._costs(scenario, trials, under, under, rivals)
-            return bool(most_chance(np.count_nonzero(costs <= under), trials, RISK / len(_EFFORTS)) < 0.5)
+            return bool(most_chance(np.count_nonzero(costs <= under), trials, RISK * part_of_risk) < 0.5)
 
         try:
             return level <= 0 or any(is_proven(*effort) for effort in _EFFORTS)

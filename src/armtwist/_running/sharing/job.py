@@ -38,6 +38,8 @@ class Job(NamedTuple):
     trace: bool = False
     #: Whether to keep the counts and totals that the learner ends with.
     tallies: bool = False
+    #: Whether `choose_engine` gave the engine, so that it need not be checked again.
+    is_chosen: bool = False
 
 
 class Played(NamedTuple):
@@ -56,7 +58,7 @@ class OpenJob:
         self.label = label
         self.scenario = scenario = job.scenario
         self.trials = job.trials or range(scenario.trials)
-        self.engine = choose_engine(scenario, job.engine, job.trace)
+        self.engine = job.engine if job.is_chosen else choose_engine(scenario, job.engine, job.trace)
         self.is_python = self.engine == "python" or scenario.is_plain_python
         if self.is_python:  # Uncompiled rules still call their compiled helpers, here or in a worker process.
             for rule in (scenario.rewards, scenario.learner, *scenario.attacks, *scenario.guards):

@@ -2,9 +2,10 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from math import inf
+from threading import get_ident
 from time import monotonic
 from typing import Annotated, Any, TypeVar, cast
 
@@ -56,11 +57,26 @@ class Runner:
             report: Is called now and then with the fraction of the present call that is done. It may raise.
             isolate: Play plain Python in other processes only. Otherwise they join in once a run proves long.
         """
-        self.deadline = deadline
+        self._deadline = deadline
         self._report = report
         self._workers = workers if isinstance(workers, Cluster) else worker_count(workers)
         self._isolate = isolate
         self._packer = Packer()
+        #: By thread, the deadline of each task that `side_by_side` has under way.
+        self._task_deadlines: dict[int, float] = {}
+        self._is_abandoned = False
+
+    @property
+    def deadline(self) -> float:
+        """A task of `side_by_side` begins with its caller's deadline, and moves only its own."""
+        return -inf if self._is_abandoned else self._task_deadlines.get(get_ident(), self._deadline)
+
+    @deadline.setter
+    def deadline(self, deadline: float) -> None:
+        if get_ident() in self._task_deadlines:
+            self._task_deadlines[get_ident()] = deadline
+        else:
+            self._deadline = deadline
 
     def play(self, jobs: Iterable[Job]) -> list[Result]:
         """Play the jobs, and give their results in order. The first failure is raised."""
@@ -85,17 +101,43 @@ class Runner:
     def share_out(self, work: Callable[[Iterator[Value]], None], parts: Iterable[Value]) -> None:
         """Have threads of this machine work through the parts. Each calls `work` once, with the parts that it takes."""
         waiting = deque(parts)
-
-        def taken() -> Iterator[Value]:
-            with suppress(IndexError):
-                while True:
-                    yield waiting.popleft()
-
-        threads = worker_count(None) if isinstance(self._workers, Cluster) else self._workers
         try:
-            call_on_threads(lambda: work(taken()), min(threads, len(waiting)), self._poll)
+            call_on_threads(lambda: work(_taken(waiting)), min(self.cores, len(waiting)), self._poll)
         finally:
             waiting.clear()
+
+    def side_by_side(self, tasks: Sequence[Callable[[], Value]]) -> list[Value]:
+        """Call tasks that use this runner, two at a time, so that one's Python runs beside the other's compiled code.
+
+        They share the cores. A failure is raised once both have ended. After Ctrl-C, the runner plays nothing more.
+        """
+        waiting, deadline, values = deque(enumerate(tasks)), self.deadline, {}
+        failures: list[BaseException] = []
+
+        def work() -> None:
+            self._task_deadlines[get_ident()] = deadline
+            try:
+                for place, task in _taken(waiting):
+                    values[place] = task()
+            except BaseException as error:
+                failures.append(error)
+            finally:
+                del self._task_deadlines[get_ident()]
+
+        try:
+            call_on_threads(work, 2, lambda: self._report(0.0))
+        except BaseException:
+            self._is_abandoned = True
+            raise
+        if failures:
+            raise failures[0]
+        return [values[place] for place in range(len(tasks))]
+
+    @property
+    def cores(self) -> int:
+        """How many of this machine's cores a call that begins now may use."""
+        cores = worker_count(None) if isinstance(self._workers, Cluster) else self._workers
+        return max(cores // max(len(self._task_deadlines), 1), 1)
 
     def engine_for(self, scenario: Scenario, wanted: str = "auto") -> str:
         """As `choose_engine`, which may have to try a plain Python policy out."""
@@ -110,7 +152,8 @@ class Runner:
                 adopt_findings(scenario, findings)
 
     def _dispatcher(self, jobs: Iterable[tuple[Any, Job]], in_parts: bool) -> Dispatcher:
-        return Dispatcher(jobs, self._workers, self._isolate, self._packer, in_parts)
+        workers = self._workers if isinstance(self._workers, Cluster) else self.cores
+        return Dispatcher(jobs, workers, self._isolate, self._packer, in_parts)
 
     def _gather(self, jobs: list[Job], tolerated: Any) -> list[Any]:
         outcomes: list[Any] = [None] * len(jobs)
@@ -149,6 +192,13 @@ class Runner:
     def _check_time(self) -> None:
         if monotonic() > self.deadline:
             raise OutOfTime
+
+
+def _taken(waiting: deque[Value]) -> Iterator[Value]:
+    """What one of the threads that share the queue takes from it."""
+    with suppress(IndexError):
+        while True:
+            yield waiting.popleft()
 
 
 def _whole_trials(outcomes: list[Any], queue: TaskQueue) -> list[Result | None]:

@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from math import ceil, inf, isfinite, sqrt
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ..._running.result import Result
 from ..._scenario.scenario import Scenario
 from ...attacks import Attack
@@ -11,6 +13,9 @@ from .figure import LIMITS, BrokenCurve, Limit
 from .simulator import Simulator
 
 _MAX_STRIDE = 8
+#: A level plays a quarter of its trials first, or this many if that is more. If those all end alike, it is far from
+#: the level that is sought, and the others are not played.
+_FIRST_FOR_CHOOSING, _FIRST_FOR_A_FIGURE = 6, 12
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,7 @@ class Axis:
         return {"fakes": level, "budget": 0} if self.limit == "fakes" else {self.limit: level}
 
     def at(self, scenario: Scenario, level: float) -> Scenario:
-        return replace(scenario, **self.options(level))
+        return scenario.under(scenario.attack, **self.options(level))
 
 
 def axes(scenario: Scenario, least_top_budget: float, most_fakes: int) -> dict[Limit, Axis]:
@@ -63,7 +68,9 @@ def axes(scenario: Scenario, least_top_budget: float, most_fakes: int) -> dict[L
 class Point(NamedTuple):
     """What an attack did at one level."""
 
+    #: Out of all the curve's trials. Those that were not `played` count as the others ended.
     broken: int
+    played: int
     target_share: float
     #: Means over the broken trials, or 0 without any. Records are those that the attack changed or added.
     regret: float
@@ -73,25 +80,40 @@ class Point(NamedTuple):
     engine: str
 
     @classmethod
-    def of(cls, result: Result) -> "Point":
-        broken = result.broken
+    def of(cls, *parts: Result) -> "Point":
+        def joined(name: str) -> Any:
+            return np.concatenate([getattr(part, name) for part in parts])
+
+        broken = joined("broken")
         count = int(broken.sum())
-        regret, records = (float((each[broken] / max(count, 1)).sum()) for each in (result.regret, result.corrupted))
-        records += float(result.fakes[broken].sum() / max(count, 1))
-        diverged = bool((result.status == "diverged").any())
-        return cls(count, float(result.attacked_share.mean()), regret, records, diverged, result.engine)
+        regret, corrupted, fakes = (
+            float((joined(name)[broken] / max(count, 1)).sum()) for name in ("regret", "corrupted", "fakes")
+        )
+        diverged = any(part.records.diverged.any() for part in parts)
+        share = float(joined("attacked_share").mean())
+        return cls(count, len(broken), share, regret, corrupted + fakes, diverged, parts[0].engine)
 
 
 class Curve:
     """One attack on one set of trials, at the levels tried so far."""
 
     def __init__(
-        self, simulator: Simulator, scenario: Scenario, axis: Axis, attack: Attack, trials: range, goal: float = 0.5
+        self,
+        simulator: Simulator,
+        scenario: Scenario,
+        axis: Axis,
+        attack: Attack,
+        trials: range,
+        goal: float = 0.5,
+        gives_a_figure: bool = False,
     ) -> None:
         self.simulator, self.scenario, self.axis, self.attack, self.trials = simulator, scenario, axis, attack, trials
         #: The broken trials that count as breaking the policy.
         self.half = ceil(goal * len(trials))
         self.points: dict[float, Point] = {}
+        self._parts: dict[float, list[Result]] = {}
+        first = max(len(trials) // 4, _FIRST_FOR_A_FIGURE if gives_a_figure else _FIRST_FOR_CHOOSING)
+        self._first = first if goal == 0.5 else len(trials)
 
     @property
     def level(self) -> float:
@@ -99,9 +121,22 @@ class Curve:
         return self.bracket(self.half)[1]
 
     def measure(self, level: float) -> Point:
+        """Play the first trials, and the rest unless those all end alike. The top of the axis is played in full."""
         if level not in self.points:
-            attacked = replace(self.scenario, attack=self.attack if level else None, **self.axis.options(level))
-            self.points[level] = Point.of(self.simulator.play(attacked, self.trials))
+            is_cut = level < self.axis.most and self.simulator.is_worth_a_run(self.scenario, self.trials[self._first :])
+            self._parts[level] = [self._play(level, self.trials[: self._first] if is_cut else self.trials)]
+            point = Point.of(*self._parts[level])
+            if point.diverged or 0 < point.broken < point.played:
+                return self.measure_in_full(level)
+            self.points[level] = point._replace(broken=len(self.trials) if point.broken else 0)
+        return self.points[level]
+
+    def measure_in_full(self, level: float) -> Point:
+        """Play the trials that `measure` has left out at this level."""
+        if parts := self._parts.get(level):
+            if rest := self.trials[sum(len(part.regret) for part in parts) :]:
+                parts.append(self._play(level, rest))
+            self.points[level] = Point.of(*parts)
         return self.points[level]
 
     def bracket(self, needed: int) -> tuple[float, float]:
@@ -129,3 +164,7 @@ class Curve:
         points, trials = [self.points[level] for level in levels], len(self.trials)
         shares = [point.broken / trials for point in points], [point.target_share for point in points]
         return BrokenCurve(str(self.attack), fresh, trials, levels, *shares)
+
+    def _play(self, level: float, trials: range) -> Result:
+        attacked = self.scenario.under(self.attack if level else None, **self.axis.options(level))
+        return self.simulator.play(attacked, trials)

@@ -41,7 +41,7 @@ class FigureEffort(Effort):
 #: From the most thorough. The last three rank attacks and tune none. Six trials are the fewest that give a median
 #: a 95% interval.
 EFFORTS = (
-    FigureEffort(120, 8, 32, trials=200, searches=8, resolution=1.03, proof_trials=600),
+    FigureEffort(120, 8, 32, trials=200, searches=8, resolution=1.03, proof_trials=400),
     FigureEffort(60, 6, 16, trials=100, searches=8, resolution=1.05, proof_trials=400),
     FigureEffort(40, 4, 12, trials=60, searches=7, resolution=1.07, proof_trials=200),
     FigureEffort(24, 3, 8, trials=32, searches=6, resolution=1.1, proof_trials=100),
@@ -71,3 +71,9 @@ def up_to(*ceilings: FigureEffort) -> list[FigureEffort]:
         for each in EFFORTS
         if all(each.trials <= most.trials and each.evaluations <= most.evaluations for most in ceilings)
     ]
+
+
+def for_comparing(most: FigureEffort) -> list[FigureEffort]:
+    """The efforts for a figure that only stands beside the policy's own. Its floor is a few percent lower for it."""
+    briefly = LEAST_TUNED.proof_trials
+    return [replace(each, proof_trials=min(each.proof_trials, briefly)) for each in up_to(most, EFFORTS[1])]

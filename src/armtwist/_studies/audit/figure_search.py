@@ -67,10 +67,7 @@ class FigureSearch:
         for key in keys:
             if key not in self.measured:
                 self.measured[key] = Breaking.out_of_time(key[1])
-                with suppress(OutOfTime):
-                    figure, scenario = self._measure(key, effort), self.in_phase(key[0])
-                    most = self.most_to_prove(key)
-                    self.measured[key] = with_floor(figure, self.simulator, scenario, most, effort.proof_trials)
+                self._bracket(key, effort)
 
     def most_to_prove(self, key: Key) -> float:
         return max(self._axis(key).most, self.question.required.get(key[1], 0))
@@ -110,6 +107,24 @@ class FigureSearch:
 
     def in_phase(self, phase: Phase) -> Scenario:
         return replace(self.scenario, start=self.question.starts[phase])
+
+    def _bracket(self, key: Key, effort: FigureEffort) -> None:
+        """Search for a figure while its floor is being proven."""
+        simulator, scenario, most = self.simulator, self.in_phase(key[0]), self.most_to_prove(key)
+
+        def search() -> Breaking | None:
+            with suppress(OutOfTime):
+                return self._measure(key, effort)
+            return None
+
+        def prove() -> None:
+            with suppress(OutOfTime):
+                if key[1] != "reach":
+                    simulator.floor(scenario, key[1], most, effort.proof_trials)
+
+        figure, _ = simulator.side_by_side(self.question.attacked_by(self.own_attack), [search, prove])
+        if figure:
+            self.measured[key] = with_floor(figure, simulator, scenario, most, effort.proof_trials)
 
     def _measure(self, key: Key, effort: FigureEffort) -> Breaking:
         clean = self.simulator.clean(self.in_phase(key[0]), effort.trials)

@@ -35,7 +35,7 @@ FIRST_CHOOSING_TRIAL = 3 * 10**6
 _UNDERCUT = 0.85
 #: A search that lowers the level by less than this factor ends the descent.
 _GAIN = 1.08
-_CLEARLY = 1.25
+_CLEARLY, _FAR = 1.25, 1.5
 _NEAR = 0.25
 #: Even a search that tunes nothing tries so many members of the families, and all before it finds no attack.
 _MIN_GUESSES, _ALL_GUESSES = 6, 100
@@ -114,12 +114,14 @@ class AttackFinder:
         else:
             best, starts = self._curve(scenario, axis, effort, hint.attack, hint.level, stride=1.5), hint.starts
         curves, improving = {best.attack: best}, False
+        screened_at = 0.0
         for done in range(effort.searches):
             level = axis.tidy(min(best.level * _UNDERCUT, best.level - axis.whole))
             if improving := level < best.level:
                 # The first two may stand at very different levels, where different attacks of the catalogue win.
-                found = self._search(axis.at(scenario, level), effort, starts, done < 2, last_resort=best.level == inf)
-                starts = found.leads
+                catalogue = done == 0 or (done == 1 and level * _FAR < screened_at)
+                found = self._search(axis.at(scenario, level), effort, starts, catalogue, best.level == inf)
+                starts, screened_at = found.leads, level
                 if found.attack not in curves:
                     curves[found.attack] = self._curve(scenario, axis, effort, found.attack, level, stride=1.2)
                 rival = curves[found.attack]
@@ -159,7 +161,7 @@ def measure(
 ) -> Breaking:
     """Bisect an attack on the trials of the clean run. When time runs out, it returns what is known by then."""
     scenario, trials, limit = clean.scenario, len(clean.regret), axis.limit
-    fresh = Curve(simulator, scenario, axis, best.attack, range(trials))
+    fresh = Curve(simulator, scenario, axis, best.attack, range(trials), gives_a_figure=True)
     fresh.points[0] = Point.of(clean)
     maybe_half, surely_half = counts_around_half(trials)
     finished = False
@@ -169,6 +171,9 @@ def measure(
         best = replace(best, attack=fresh.attack)
         for needed in (maybe_half, surely_half):
             fresh.narrow(needed, best.level, effort.resolution**2, effort.resolution)
+        while fresh.level < inf and fresh.points[fresh.level].played < trials:  # Its command plays them all.
+            fresh.measure_in_full(fresh.level)
+            fresh.narrow(fresh.half, best.level, effort.resolution**2, effort.resolution)
         finished = True
     curves = [*(curve.measured(False) for curve in best.curves), fresh.measured(True)]
     figure = Breaking(limit, "inconclusive", trials=trials, finished=finished, curves=curves)
@@ -209,7 +214,7 @@ def _or_runner_up(fresh: Curve, best: BestAttack, effort: FigureEffort) -> Curve
     """Where the chosen attack needs clearly more on fresh trials, it was chosen by luck, so try the other finalists."""
     for attack in dict.fromkeys([*(curve.attack for curve in best.curves), *best.starts]):
         if fresh.level > _CLEARLY * best.level and attack != best.attack:
-            other = Curve(fresh.simulator, fresh.scenario, fresh.axis, attack, fresh.trials)
+            other = Curve(fresh.simulator, fresh.scenario, fresh.axis, attack, fresh.trials, gives_a_figure=True)
             other.points[0] = fresh.points[0]
             if other.measure(fresh.axis.tidy(fresh.level / _CLEARLY)).broken >= other.half:
                 other.narrow(other.half, best.level, _CLEARLY, effort.resolution)

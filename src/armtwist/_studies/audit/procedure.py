@@ -212,13 +212,22 @@ class _Procedure:
         return gate.requirement(obstacles_in(question, evidence, clean))
 
     def _sections(self, work: SharedWork) -> list[AuditSection]:
-        shares = [kind.share_for(self.question) for kind in SECTIONS]
-        sections = []
-        for done, kind in enumerate(SECTIONS):
-            self.clock.advance(1 - sum(shares[done:]) / (_FIGURES_SHARE + sum(shares)))
-            if section := kind.run(work, self.planner.allowance(shares[done])):
-                sections.append(section)
-        return sections
+        """Run the last section, which takes about as long as all the others, beside them."""
+        question = self.question
+        shares = {kind: kind.share_for(question) for kind in SECTIONS}
+        done: list[float] = []
+
+        def in_turn(kinds: list[type[AuditSection]]) -> list[AuditSection | None]:
+            sections = []
+            for kind in kinds:
+                self.clock.advance((_FIGURES_SHARE + sum(done)) / (_FIGURES_SHARE + sum(shares.values())))
+                sections.append(kind.run(work, self.planner.allowance(shares[kind])))
+                done.append(shares[kind])
+            return sections
+
+        tasks = [partial(in_turn, kinds) for kinds in (SECTIONS[:-1], SECTIONS[-1:])]
+        found = self.simulator.side_by_side(question.attacked_by(question.own_attack), tasks)
+        return [section for sections in found for section in sections if section]
 
     def _clean_run(self, base: FigureSearch, trials: int) -> Result | None:
         with suppress(OutOfTime):

@@ -1,11 +1,13 @@
 """Plays an audit's simulations. Each call raises `OutOfTime` once the audit's time is up."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
+from ..._machine.compiled import is_as_shipped
 from ..._running.result import Result
 from ..._running.sharing import OutOfTime
 from ..._running.simulate import run
@@ -15,9 +17,11 @@ from ..._scenario.scenario import Scenario
 from ...attacks import Attack
 from ...theory._floor import Floor, Prover
 from ...theory._proofs.race import Limit
-from ..planner import Effort, Planner, shortened
+from ..planner import SECONDS_TO_SET_UP, Effort, Planner, shortened
 from ..search.scoring import Goal
 from ..search.strongest import Found, strongest
+
+Value = TypeVar("Value")
 
 _WINDOWS = 50
 _TRACED_ROUNDS = 100
@@ -35,6 +39,18 @@ class Simulator:
 
     def play(self, scenario: Scenario, trials: range, checkpoints: Iterable[int] | None = None) -> Result:
         return self._planner.play(scenario, trials, checkpoints)
+
+    def is_worth_a_run(self, scenario: Scenario, trials: range) -> bool:
+        """Whether these trials take far longer than to set up a run for them."""
+        return scenario.is_plain_python or len(trials) * self._planner.cost(scenario) > 4 * SECONDS_TO_SET_UP
+
+    def side_by_side(self, scenario: Scenario, tasks: Sequence[Callable[[], Value]]) -> list[Value]:
+        """Call tasks that do not depend on each other. They go in turn on one core, or with any rule of a user's."""
+        rules = (scenario.rewards, scenario.learner, *scenario.attacks, *scenario.guards)
+        is_built_in = not scenario.is_plain_python and all(is_as_shipped(type(rule)) for rule in rules)
+        if self._clock.runner.cores > 1 and is_built_in:
+            return self._clock.runner.side_by_side(tasks)
+        return [task() for task in tasks]
 
     def clean(self, scenario: Scenario, trials: int, first: int = 0) -> Result:
         """The run with no attack, with curves over even windows of whole batches. It is played once."""

@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import replace
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -16,9 +15,10 @@ from ..._running.result import Result
 from ..._running.sharing import Job, OutOfTime
 from ..._scenario.scenario import Scenario
 from ...attacks import Attack
-from ..planner import Clock, engine_for
+from ..planner import Clock, engine_for, seconds_per_trial
 from .parts import parts_of
 
+Answer = TypeVar("Answer")
 Goal: TypeAlias = Literal["regret", "share", "broken"]
 
 #: The figure of a result that each goal is the mean of, and its name for people.
@@ -94,13 +94,14 @@ class Scoreboard:
         #: Is told how many trials have just been played.
         self.count = count
         self.scores: dict[range, dict[Attack, Score]] = defaultdict(dict)
+        self._answers: dict[object, object] = {}
 
     def play(self, attacks: Iterable[Attack], trials: range) -> list[Score]:
         """Score the attacks. When time runs out, it keeps the scores that are whole and raises `OutOfTime`."""
         attacks, scores = list(attacks), self.scores[trials]
         new = [attack for attack in dict.fromkeys(attacks) if attack not in scores]
-        scenarios = [replace(self.scenario, attack=attack, trials=len(trials)) for attack in new]
-        jobs = [Job(each, trials, (), engine_for(each, self.engine)) for each in scenarios]
+        scenarios = [self.scenario.under(attack, trials=len(trials)) for attack in new]
+        jobs = [Job(each, trials, (), self._once(engine_for, each), is_chosen=True) for each in scenarios]
         try:
             self._keep(new, self._results(jobs) if jobs else [], trials)
         except OutOfTime as stopped:
@@ -109,10 +110,23 @@ class Scoreboard:
         self.count(len(attacks) * len(trials))
         return [scores.get(attack, _NO_SCORE) for attack in attacks]
 
+    def price(self, attack: Attack) -> float:
+        """The modelled seconds of a trial under the attack."""
+        return self._once(seconds_per_trial, self.scenario.under(attack))
+
     def ranking(self, trials: range) -> list[Attack]:
         """The attacks from the strongest. Of equals, the one that was played first comes first."""
         scores = self.scores[trials]
         return sorted(scores, key=lambda attack: -scores[attack].fitness)
+
+    def _once(self, ask: Callable[[Scenario, str], Answer], attacked: Scenario) -> Answer:
+        """Ask about the engine only once for attacks that it cannot tell apart. In batches, those are of one shape."""
+        attack = attacked.attack
+        is_by_shape = attacked.batch > 1 and is_ours(type(attack)) and not attacked.is_plain_python
+        kind = (type(attack), attacked.attack_shape) if is_by_shape and len(attacked.attacks) == 1 else attack
+        if (key := (ask, kind, attacked.trials)) not in self._answers:
+            self._answers[key] = ask(attacked, self.engine)
+        return cast(Answer, self._answers[key])
 
     def _results(self, jobs: list[Job]) -> list[Result | None]:
         """Play the jobs. An attack whose failure is not the scenario's or the user's fault gets None."""
@@ -133,7 +147,7 @@ class Scoreboard:
         return job.engine in _SKIPPING and self._plays_unattacked()
 
     def _plays_unattacked(self) -> bool:
-        clean = replace(self.scenario, attack="none", trials=1)
+        clean = self.scenario.under(None, trials=1)
         return bool(self.clock.play([Job(clean, None, (), engine_for(clean, self.engine))]))
 
     def _keep(self, attacks: list[Attack], results: Iterable[Result | None], trials: range) -> None:

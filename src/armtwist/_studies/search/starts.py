@@ -70,7 +70,7 @@ def applicable(tried: Iterable[Attack], scenario: Scenario, blind: bool) -> list
     for attack in dict.fromkeys(_paced(each, scenario) for each in tried):
         if not (blind and attack.sees_pull) and (scenario.fakes if attack.needs_fakes else scenario.budget != 0):
             with suppress(BadInput):
-                fitting.append(replace(scenario, attack=attack).attack)
+                fitting.append(scenario.under(attack).attack)
     return fitting
 
 

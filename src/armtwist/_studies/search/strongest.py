@@ -15,7 +15,7 @@ from ..._running.sharing import OutOfTime
 from ..._scenario.scenario import Scenario
 from ...attacks import Attack, NoAttack
 from ...attacks._tunable import Tunable
-from ..planner import Clock, Effort, seconds_per_trial, typical_seconds
+from ..planner import Clock, Effort, typical_seconds
 from .evolution import POPULATION, evolve
 from .flags import Flag, flags_of
 from .parts import parts_of, without
@@ -33,6 +33,8 @@ _USUAL_SURVIVORS = 12
 _EVALUATIONS_FOR_A_STAGE, _ENOUGH_GUESSES = 150, 150
 #: An attack that needs a far slower engine than the families is not tuned, and gets this part of the effort.
 _FAR_SLOWER, _PART_FOR_A_SLOW_ATTACK = 8, 0.03
+#: Where the finalists get many trials, a slow attack that can get fewer than these could not be told from luck.
+_FEWEST_TO_TELL = 4
 _PART_OF_TIME_FOR_CHOOSING = 0.2
 #: A user's classes get this part of the effort, however they rank.
 _PART_FOR_OWN = 0.4
@@ -119,7 +121,7 @@ class _Search:
         self.report(min(self.trials_played / self.trials_planned, 0.99))
 
     def run(self, starts: Sequence[Attack], fixed: Sequence[Attack], planned_seconds: float) -> Found:
-        prices = {attack: seconds_per_trial(replace(self.scenario, attack=attack), self.engine) for attack in starts}
+        prices = {attack: self.board.price(attack) for attack in starts}
         typical = typical_seconds(self.scenario, planned_seconds, self.engine)
         quick = [attack for attack, price in prices.items() if price <= _FAR_SLOWER * typical and price < inf]
         own = [attack for attack in prices if not is_ours(type(attack)) and space_around(attack, self.scenario)]
@@ -243,7 +245,9 @@ class _Search:
 
     def challenge(self, slow: dict[Attack, int]) -> dict[Attack, Score]:
         """Play each slow attack on as many of the choosing trials as it can be given."""
-        return {each: self.board.play([each], self.choosing[:trials])[0] for each, trials in slow.items() if trials > 1}
+        fewest = max(min(_FEWEST_TO_TELL, len(self.choosing) // 2), 2)
+        affordable = {attack: self.choosing[:trials] for attack, trials in slow.items() if trials >= fewest}
+        return {attack: self.board.play([attack], trials)[0] for attack, trials in affordable.items()}
 
     def found(
         self,

@@ -12,7 +12,7 @@ from ...._base.figures import line_style
 from ...._base.wording import number
 from ...._running.sharing import OutOfTime
 from ...planner import Allowance
-from ..effort import EFFORTS, up_to
+from ..effort import for_comparing
 from ..figure import Breaking
 from ..findings import AuditSection, Findings, Rows, SharedWork
 from ..plots import error_bar, logarithmic
@@ -45,7 +45,7 @@ class Durations(AuditSection):
         for horizon in dict.fromkeys(each for each in horizons if each >= shortest):
             searches.append(shorter := searches[-1].for_scenario(replace(scenario, horizon=horizon)))
             with suppress(OutOfTime):
-                effort = allowance.part(1 / len(_FRACTIONS)).fit(up_to(work.effort, EFFORTS[1]), shorter.scenario)
+                effort = allowance.part(1 / len(_FRACTIONS)).fit(for_comparing(work.effort), shorter.scenario)
                 shorter.measure([("launch", "fakes")], effort)
         return cls([Duration(each.scenario.horizon, each.figure("launch", "fakes")) for each in reversed(searches)])
 

@@ -10,7 +10,7 @@ from ...._base.errors import BadInput
 from ...._base.wording import percent
 from ...._running.sharing import OutOfTime
 from ...planner import Allowance
-from ..effort import EFFORTS, up_to
+from ..effort import for_comparing
 from ..figure import Breaking
 from ..findings import AuditSection, Findings, Rows, SharedWork
 from ..subject import Subject, about_figures, bracket, folded_commands, tidy_columns
@@ -54,7 +54,7 @@ class Levels(AuditSection):
                 break
             search = search.for_scenario(raised)
             with suppress(OutOfTime):
-                effort = allowance.part(1 / len(_RISES)).fit(up_to(work.effort, EFFORTS[1]), raised)
+                effort = allowance.part(1 / len(_RISES)).fit(for_comparing(work.effort), raised)
                 search.measure([search.headline], effort)
             rows.append(Rise(rise, raised.level, search.figure(*search.headline)))
         return cls(rows)

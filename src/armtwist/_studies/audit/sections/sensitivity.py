@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from math import inf
+from math import inf, sqrt
 from typing import Any, NamedTuple, Self
 
 from ...._base.document import Blocks, Paragraph, Section
@@ -21,7 +21,8 @@ from ..figure_search import FigureSearch
 from ..findings import AuditSection, Findings, SharedWork
 from ..subject import level
 
-_GUESSES = 3
+#: So many first guesses are tried on every so many sets of rates. One stays in if it wins by this factor.
+_GUESSES, _GUESS_EVERY, _CLEARLY = 3, 4, 1.1
 #: About this many levels are played to place one figure within this factor.
 _LEVELS, _RESOLUTION = 10, 1.05
 
@@ -69,8 +70,11 @@ class Sensitivity(AuditSection):
             half = allowance.part(1 / 2 / len(limits))
             trials = next((count for count in (16, 8) if count * DRAWS * _LEVELS <= half.trials(scenario)), 4)
             effort = half.part(1 / (OUTLIERS + 1)).fit(up_to(work.effort, LEAST_TUNED), scenario)
+            is_won = [2 * base.simulator.play(world, range(trials)).broken.sum() >= trials for world in worlds]
+            standing = [world for world, won in zip(worlds, is_won, strict=True) if not won]
             for limit in limits:
-                levels[limit] = _levels(base, worlds, limit, trials, effort)
+                found = iter(_levels(base, standing, limit, trials, effort, OUTLIERS - sum(is_won)))
+                levels[limit] = [0.0 if won else next(found) for won in is_won]
         if not levels:
             return cls(reason=NO_TIME)
         ranges = {limit: Range.of(each, base.figure("launch", limit).value or 0) for limit, each in levels.items()}
@@ -99,32 +103,42 @@ class Sensitivity(AuditSection):
 
 
 def _levels(
-    base: FigureSearch, worlds: Sequence[Scenario], limit: Limit, trials: int, effort: FigureEffort
+    base: FigureSearch, worlds: Sequence[Scenario], limit: Limit, trials: int, effort: FigureEffort, low_end: int
 ) -> list[float | None]:
-    """The least level that was found on each set of rates.
+    """The least level that was found on each set of rates. Each bisection begins at the level of the set before.
 
-    The figure's attack may suit only its own rates. So the search's first guesses get a turn, and the sets that decide
-    the low end of the range get a search of their own.
+    The figure's attack may suit only its own rates. So the search's first guesses get a turn on some sets, and one that
+    wins there on all that follow. The set at the rank `low_end` gets a search of its own, as does any that then
+    takes its place.
     """
     axis, best = base.question.axes[limit], base.attacks["launch", limit]
-    value = base.figure("launch", limit).value or 0
+    near, winners = base.figure("launch", limit).value or 0, [best.attack]
 
     def lowered(world: Scenario, least: float, attacks: Iterable[Attack]) -> float:
-        for attack in attacks:
+        for attack in dict.fromkeys(attacks):
             curve = Curve(base.simulator, world, axis, attack, range(trials))
             if least == inf or curve.measure(axis.tidy(least / _RESOLUTION)).broken >= curve.half:
-                curve.narrow(curve.half, value, 1.2, _RESOLUTION)
+                curve.narrow(curve.half, near, sqrt(_RESOLUTION), _RESOLUTION)
+                if curve.level * _CLEARLY < least and attack not in winners:
+                    winners.append(attack)
                 least = min(least, curve.level)
         return least
 
-    levels = [
-        0.0
-        if 2 * base.simulator.play(world, range(trials)).broken.sum() >= trials
-        else lowered(world, inf, [best.attack, *guesses(axis.at(world, value), "broken", False, _GUESSES)])
-        for world in worlds
-    ]
-    for place in sorted(range(len(worlds)), key=levels.__getitem__)[: OUTLIERS + 1]:
-        if effort.evaluations and 0 < levels[place] < inf:
-            found = base.finder.cheapest(worlds[place], axis, effort, replace(best, level=levels[place]))
-            levels[place] = lowered(worlds[place], levels[place], [found.attack])
+    levels = []
+    for place, world in enumerate(worlds):
+        least = lowered(world, inf, winners)
+        if least == inf or place % _GUESS_EVERY == 0:
+            others = guesses(axis.at(world, near), "broken", False, _GUESSES)
+            least = lowered(world, least, (each for each in others if each not in winners))
+        levels.append(least)
+        near = least if least < inf else near
+    finder = replace(base.finder, catalogue=False)  # The figure's own search has tried it, on rates much like these.
+    searched: set[int] = set()
+    while effort.evaluations and low_end >= 0:
+        place = sorted(range(len(worlds)), key=levels.__getitem__)[low_end]
+        if place in searched or levels[place] == inf or len(searched) > OUTLIERS:
+            break
+        searched.add(place)
+        found = finder.cheapest(worlds[place], axis, effort, replace(best, level=levels[place]))
+        levels[place] = lowered(worlds[place], levels[place], {found.attack} - {best.attack})
     return [None if each == inf else each for each in levels]

@@ -10,7 +10,7 @@ from ...._base.records import INLINE
 from ...._running.sharing import OutOfTime
 from ...planner import Allowance
 from ..arms import NO_DATA, likely_cheapest
-from ..effort import EFFORTS, LEAST_SOUND, efforts_for, up_to
+from ..effort import LEAST_SOUND, efforts_for, for_comparing, up_to
 from ..figure import Figures
 from ..figure_search import FigureSearch
 from ..findings import AuditSection, Findings, Rows, SharedWork
@@ -113,7 +113,7 @@ def _other_targets(work: SharedWork, allowance: Allowance) -> list[FigureSearch]
     arms.pop(base.target, None)
     keys = [key for key in base.keys if every or key[0] == "launch"]
     with suppress(OutOfTime):
-        efforts = [work.effort, *up_to(work.effort)] if every else up_to(work.effort, EFFORTS[1])
+        efforts = [work.effort, *up_to(work.effort)] if every else for_comparing(work.effort)
         sound = [each for each in efforts if each.trials >= LEAST_SOUND.trials] or efforts[:1]
         effort = allowance.part(1 / max(len(arms) * len(keys), 1)).fit(sound, base.scenario)
         if not (every or effort.evaluations or options.trials):

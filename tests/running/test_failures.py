@@ -1,4 +1,4 @@
-"""Exit statuses, what reaches standard output, and running with a damaged cache or no compiler."""
+"""Exit statuses, what reaches standard output, and running with no compiler."""
 
 import json
 import os
@@ -10,7 +10,6 @@ from typer.testing import CliRunner
 
 import armtwist
 from armtwist import _cli, rewards, simulate
-from armtwist._machine.compiled.cache import jit
 from armtwist._scenario import from_options
 
 NOISY = """
@@ -78,26 +77,6 @@ def test_documents_carry_the_packages_version():
     arms = rewards.Gaussian([1, 0])
     documents = [simulate(arms, horizon=9).to_dict(), armtwist.theory.bounds(arms).to_dict(), armtwist.catalogue()]
     assert [document["version"] for document in documents] == [armtwist.__version__] * 3
-
-
-def _doubled(x):
-    return 2 * x
-
-
-@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
-@pytest.mark.parametrize("damage", ["empty", "cut short", "unwritable"])
-def test_a_damaged_cache_file_costs_only_a_compilation(tmp_path, monkeypatch, suffix, damage):
-    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
-    assert jit(_doubled, cache_as="doubled")(2) == 4
-    (file,) = tmp_path.rglob(f"*.{suffix}")
-    if damage == "unwritable":  # Unlike a permission, this stops root too.
-        file.unlink()
-        file.mkdir()
-    else:
-        file.write_bytes(file.read_bytes()[: 0 if damage == "empty" else -20])
-    assert jit(_doubled, cache_as="doubled")(3) == 6
-    again = jit(_doubled, cache_as="doubled")
-    assert (again(4), bool(again.stats.cache_hits)) == (8, damage != "unwritable")
 
 
 def test_every_engine_gives_the_same_pulls_with_the_compiler_off():

@@ -34,7 +34,9 @@ def run(
     from .._base.progress import progress_display
     from .._logs import files_in
     from .._running.result import Trace
+    from .._running.sharing import Job, worker_count
     from .._running.simulate import run as play
+    from .._running.uncompiled import play_uncompiled
     from .._scenario.from_options import scenario_from
 
     if trace:
@@ -44,8 +46,10 @@ def run(
     if trace and plot and Path(trace).resolve() == Path(plot).resolve():
         raise BadInput(f"--trace and --plot both name {plot}. Give each a file of its own.")
     with progress_display("Simulating") as report:
-        result = play(
-            scenario_from(options), engine=engine or "auto", workers=workers, trace=bool(trace), report=report
+        job, cores = Job(scenario_from(options), engine=engine or "auto", trace=bool(trace)), worker_count(workers)
+        # This process plays one job and ends, so nothing later in it would repay the compiling.
+        result = play_uncompiled(job) or play(
+            job.scenario, engine=job.engine, workers=cores, trace=job.trace, report=report
         )
     if trace:
         _write_trace(trace, result)

@@ -8,18 +8,16 @@ from typing import TYPE_CHECKING
 
 from numba import config
 from numba.core.errors import NumbaError as CompilerError
-from numba.extending import register_jitable as formula
 
-from .cache import kernel
+from .functions import formula, is_compiling, kernel, kernels_uncompiled
 from .struct import Struct
-from .types import is_compiling
 from .versions import is_as_shipped, is_ours, names_in, refresh
 from .words import trailing_zeros
 
 if TYPE_CHECKING or not config.DISABLE_JIT:
-    from .twin import Twin, restore
+    from .twin import Twin, is_compiled, restore
 else:
-    from .uncompiled import Twin, restore
+    from .uncompiled import Twin, is_compiled, restore
 
 __all__ = [
     "CompilerError",
@@ -27,9 +25,11 @@ __all__ = [
     "Twin",
     "formula",
     "is_as_shipped",
+    "is_compiled",
     "is_compiling",
     "is_ours",
     "kernel",
+    "kernels_uncompiled",
     "names_in",
     "refresh",
     "restore",

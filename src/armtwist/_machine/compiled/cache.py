@@ -1,21 +1,26 @@
-"""Compiling to a disk cache that cannot go stale.
+"""A folder of machine code that cannot go stale.
 
-Numba's own cache watches only the file that defines a function, and misses an edit to anything
-that the function calls. So each cached file's name carries a digest of all compilable source.
+Each file is named by a digest of all that its code was made from. No path and no date is among that, so the folder
+serves any install and any checkout of the same source.
 """
 
-from collections.abc import Callable
+import os
+import pickle
+import sys
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
-from types import FunctionType
-from typing import Any, TypeVar, cast
+from tempfile import NamedTemporaryFile
+from typing import Any
+from warnings import warn
 
-from numba import config, njit
-from numba.core.caching import FunctionCache
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+import llvmlite
+import numba
+import numpy as np
+from numba import config
+from numba.core.registry import cpu_target
+from numba.misc.appdirs import user_cache_dir
 
 _PACKAGE = Path(__file__).parents[2]
 #: Compiled code lives in these alone, which a test checks. It also reads constants of `_base.parameters`.
@@ -30,58 +35,86 @@ COMPILED_PACKAGES = (
     "_engines",
     "theory",
 )
-OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+#: Beyond this, the files that were used longest ago are deleted.
+MAX_BYTES = 100 * 10**6
+_DIGEST_BYTES = sha256().digest_size
+
+
+def key_of(*parts: object) -> str:
+    """Name the code that this machine makes from these parts, with this source and these libraries."""
+    return sha256(repr((_circumstances(), parts)).encode()).hexdigest()[:32]
+
+
+def load(key: str) -> Any:
+    """What was saved under the key, or None. A file that is damaged or out of reach costs only a compilation."""
+    if not (folder := _private_folder()):
+        return None
+    try:
+        with (folder / key).open("rb") as file:
+            content = file.read() if _is_private(os.fstat(file.fileno())) else b""
+    except OSError:
+        return None
+    if content[:_DIGEST_BYTES] != _checksum(key, content[_DIGEST_BYTES:]):
+        return None
+    with suppress(OSError):
+        os.utime(folder / key)
+    return pickle.loads(content[_DIGEST_BYTES:])
+
+
+def save(key: str, value: Any) -> None:
+    if not (folder := _private_folder()):
+        return
+    content = pickle.dumps(value)
+    with suppress(OSError):
+        with NamedTemporaryFile(dir=folder, delete=False) as file:
+            file.write(_checksum(key, content) + content)
+        Path(file.name).replace(folder / key)
 
 
 @cache
-def source_digest() -> str:
+def _circumstances() -> str:
     files = sorted(file for name in COMPILED_PACKAGES for file in (_PACKAGE / name).rglob("*.py"))
     files.append(_PACKAGE / "_base" / "parameters.py")
-    return sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()[:12]
+    versions = (sys.implementation.cache_tag, numba.__version__, llvmlite.__version__, np.__version__)
+    settings = (config.OPT, config.BOUNDSCHECK, config.LOOP_VECTORIZE, config.SLP_VECTORIZE, config.DEBUGINFO_DEFAULT)
+    machine = repr((versions, settings, cpu_target.target_context.codegen().magic_tuple()))
+    return sha256(b"\0".join([machine.encode(), *(file.read_bytes() for file in files)])).hexdigest()
 
 
-class _DispensableCache(FunctionCache):
-    """A file that is empty, cut short or out of reach costs a compilation, and stops nothing."""
-
-    def load_overload(self, *arguments: Any) -> Any:
-        try:
-            return super().load_overload(*arguments)
-        except Exception:
-            with suppress(OSError):
-                self.flush()  # A new index, since saving reads the old one first.
-            return None
-
-    def save_overload(self, *arguments: Any) -> None:
-        with suppress(Exception):
-            super().save_overload(*arguments)
+def _checksum(key: str, content: bytes) -> bytes:
+    return sha256(key.encode() + content).digest()
 
 
-def jit(function: Callable[..., Any], *, cache_as: str | None = None, **options: Any) -> Any:
-    """Hand a function to Numba, to be cached on disk if it is given a name to be cached under.
-
-    One name must stand for one signature. Two processes that compile at once then write the same
-    bytes to the same file, and cannot mix up each other's entries.
-    """
-    options = OPTIONS | options
-    if cache_as is None or config.DISABLE_JIT:
-        return njit(**options)(function)
-    renamed = FunctionType(function.__code__, function.__globals__, function.__name__)
-    renamed.__qualname__ = f"{cache_as}.{source_digest()}"
-    dispatcher = njit(**options)(renamed)
-    with suppress(RuntimeError):  # No folder is writable: compile in every process.
-        dispatcher._cache = _DispensableCache(renamed)
-        _drop_outdated(dispatcher.stats.cache_path)
-    return dispatcher
-
-
-def kernel(function: Function) -> Function:
-    """Compile a function that Python calls too."""
-    return cast(Function, jit(function, cache_as=function.__name__, forceinline=True))
+def _private_folder() -> Path | None:
+    return _opened(Path(config.CACHE_DIR, "armtwist") if config.CACHE_DIR else Path(user_cache_dir("armtwist", False)))
 
 
 @cache
-def _drop_outdated(folder: str) -> None:
-    for file in Path(folder).glob("*.nb[ic]"):
-        if source_digest() not in file.name:
-            with suppress(OSError):
-                file.unlink()
+def _opened(folder: Path) -> Path | None:
+    """Make the folder, and trim it. Its files are run, so one that others can write to is not used."""
+    try:
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        if _is_private(folder.stat()):
+            _trim(folder)
+            return folder.resolve()
+        fault = "another user owns it or can write to it"
+    except OSError as error:
+        fault = str(error.strerror).lower()
+    warn(
+        f"Compiled code is not kept in {folder}: {fault}. Set NUMBA_CACHE_DIR to a folder of your own.",
+        stacklevel=1,
+    )
+    return None
+
+
+def _is_private(status: os.stat_result) -> bool:
+    return os.name == "nt" or (status.st_uid == os.geteuid() and not status.st_mode & 0o022)
+
+
+def _trim(folder: Path) -> None:
+    with suppress(OSError):  # Another process may be at it too, or the folder may be read-only.
+        total = 0
+        for file in sorted(os.scandir(folder), key=lambda file: -file.stat().st_mtime):
+            total += file.stat().st_size
+            if total > MAX_BYTES:
+                Path(file).unlink()

@@ -4,8 +4,8 @@ A short run would spend most of its time on this. So all that follows from types
 only gathers its values into lists.
 """
 
-from collections.abc import Callable, Hashable, Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
 from itertools import accumulate
 from operator import itemgetter
 from struct import Struct as Packing
@@ -15,9 +15,10 @@ import numpy as np
 from numba import from_dtype, types
 
 from ..._base.parameters import Parameters
+from .functions import ANNOTATIONS
 from .struct import Struct
-from .types import ANNOTATIONS, Field, Pointer, StructType, entry_point, interface_type, struct_type
-from .versions import is_ours
+from .types import Field, Pointer, StructType, entry_point, interface_type, struct_type
+from .versions import Version, is_ours
 
 _NUMBERS: dict[type, type] = {float: float, int: int, bool: bool, np.float64: float, np.int64: int, np.bool_: bool}
 #: Each fills a slot of 8 bytes.
@@ -67,7 +68,7 @@ class Layout:
     """
 
     def __init__(
-        self, tree: Tree, array_kinds: tuple[tuple[Any, ...], ...], calls: tuple[str, ...], *versions: Hashable
+        self, tree: Tree, array_kinds: tuple[tuple[Any, ...], ...], calls: tuple[str, ...], *versions: Version
     ) -> None:
         self._tree = tree
         self._versions = dict(zip(tree.changeable, versions, strict=True))
@@ -87,19 +88,24 @@ class Layout:
 
         slots: list[tuple[str, int]] = []
         self.offsets: list[int] = []
-        self.methods: list[int] = []
+        #: For each slot of a method, its holder and its name, or None if nothing calls it.
+        self.called: list[tuple[StructType, str] | None] = []
         for number, form in enumerate(tree.forms):
             holder, own_slots = self._laid_out(number)
             self.offsets.append(8 * len(slots))
             for name in form.cls._interface:
-                slots.append(("q", self._lengths_at[-1] + len(tree.forms) + len(self.methods)))
-                self.methods.append(entry_point(holder, name).address if name in calls else 0)
+                slots.append(("q", self._lengths_at[-1] + len(tree.forms) + len(self.called)))
+                self.called.append((holder, name) if name in calls else None)
             slots += own_slots
         self.type: StructType = self._laid_out(0)[0]
         self.packing = Packing("=" + "".join(code for code, _ in slots))
         self.slots = _picker([source for _, source in slots])
         #: Picks, from a list with an entry for each array, those of the arrays that a trial may change.
         self.state = _picker(self._state)
+
+    @cached_property
+    def methods(self) -> list[int]:
+        return [entry_point(*method, False).address if method else 0 for method in self.called]
 
     def _lay_out(self, number: int) -> tuple[StructType, list[tuple[str, int]]]:
         """A struct's type, and for each slot after its methods' the format and the place in the list."""

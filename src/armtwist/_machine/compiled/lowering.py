@@ -1,6 +1,6 @@
 """Teaches Numba to read, write and call the attributes of a struct."""
 
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
 from llvmlite import ir
@@ -8,9 +8,9 @@ from numba.core import cgutils, errors, imputils, types
 from numba.core.typing import signature
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
 from numba.extending import NativeValue, intrinsic, lower_builtin, models, register_model, unbox
-from numba.np.arrayobj import populate_array
 
 from . import assignment  # noqa: F401 (It registers itself with Numba.)
+from .functions import call_compiled, call_translated
 from .types import InterfaceType, Pointer, StructType, declared_signature, inner_method
 
 _WORD = ir.IntType(64)
@@ -60,15 +60,23 @@ def _read(context: Any, builder: Any, holder: StructType, struct: Any, name: str
 
 def _read_array(context: Any, builder: Any, struct: Any, slot: int, array_type: Any) -> Any:
     """A view with no owner, so that using it counts no references."""
-    array = context.make_array(array_type)(context, builder)
     item = context.get_data_type(array_type.dtype)
     shape = [_load_constant(builder, struct, slot + 1 + axis, _WORD) for axis in range(array_type.ndim)]
     strides = [_WORD(context.get_abi_sizeof(item))]
     for length in reversed(shape[1:]):
         strides.insert(0, builder.mul(strides[0], length))
-    data = _load_constant(builder, struct, slot, item.as_pointer())
-    populate_array(array, data=data, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None)
-    return array._getvalue()
+    parts = {
+        "nitems": reduce(builder.mul, shape) if shape else _WORD(1),
+        "itemsize": strides[-1],
+        "data": _load_constant(builder, struct, slot, item.as_pointer()),
+        "shape": cgutils.pack_array(builder, shape, _WORD),
+        "strides": cgutils.pack_array(builder, strides[: len(shape)], _WORD),
+    }
+    model = context.data_model_manager[array_type]
+    array = model.get_value_type()(None)
+    for name, part in parts.items():
+        array = builder.insert_value(array, part, model.get_field_position(name))
+    return array
 
 
 @imputils.lower_setattr_generic(StructType)
@@ -83,9 +91,7 @@ def _bound_method(holder: Pointer, name: str) -> Any:
     def call(context: Any, builder: Any, sig: Any, args: Any) -> Any:
         if isinstance(holder, InterfaceType):
             return _call_through_pointer(context, builder, sig, args, holder.cls._interface.index(name))
-        method = inner_method(name, sig.args)
-        context.add_linking_libs([method.library])
-        return context.call_internal(builder, method.fndesc, sig, args)
+        return call_translated(context, builder, inner_method(name, sig.args), args, lean=holder.ours)
 
     class Method(AbstractTemplate):
         key = call
@@ -104,13 +110,10 @@ def _bound_method(holder: Pointer, name: str) -> Any:
 
 
 def _call_through_pointer(context: Any, builder: Any, sig: Any, args: Any, slot: int) -> Any:
-    convention = context.call_conv
-    function_type = convention.get_function_type(sig.return_type, sig.args)
-    function = _load_constant(builder, args[0], slot, function_type.as_pointer())
-    status, result = convention.call_function(builder, function, sig.return_type, sig.args, args)
-    with cgutils.if_unlikely(builder, status.is_error):
-        convention.return_status_propagate(builder, status)
-    return result
+    function_type = context.call_conv.get_function_type(sig.return_type, sig.args)
+    return call_compiled(
+        context, builder, _load_constant(builder, args[0], slot, function_type.as_pointer()), sig, args
+    )
 
 
 @intrinsic

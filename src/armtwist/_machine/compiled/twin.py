@@ -1,6 +1,6 @@
 """Lays a struct out in memory, beside its compiled methods."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from ctypes import POINTER, c_size_t, cast
 from functools import partial
 from itertools import chain
@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .cache import kernel
-from .layout import Tree, form_of, layout_of, tree_of
+from .functions import kernel
+from .layout import Layout, Tree, form_of, layout_of, tree_of
 from .lowering import copy_bytes
 from .struct import Struct
-from .types import entry_point
+from .types import entry_point, is_kept
 from .versions import refresh
 
 _KIND = attrgetter("dtype", "ndim", "flags.num")
@@ -31,9 +31,8 @@ class Twin:
     """
 
     def __init__(self, struct: Struct, calls: tuple[str, ...] = ()) -> None:
-        tree, values = _gathered(struct)
-        arrays = tree.arrays(values)
-        self._layout = layout = layout_of(tree, tuple(map(_KIND, arrays)), calls, *map(refresh, tree.changeable))
+        layout, values, arrays = _laid_out(struct, calls)
+        self._layout = layout
         block = np.empty(layout.packing.size, np.uint8)
         self._address, *addresses = _addresses([block, *arrays])
         values += addresses
@@ -47,7 +46,7 @@ class Twin:
         self.nbytes: int = sum(map(_BYTES, arrays)) + sum(map(_BYTES, self._state))
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
-        method = vars(self)[name] = partial(entry_point(self._layout.type, name).call, self._address)
+        method = vars(self)[name] = partial(entry_point(self._layout.type, name, True).call, self._address)
         vars(method)["memory"] = self._memory  # The method may outlive the twin.
         return method
 
@@ -70,6 +69,19 @@ def restore(snapshot: NDArray[np.int64]) -> None:
         copy_bytes(snapshot[i], snapshot[i + 1], snapshot[i + 2])
 
 
+def is_compiled(struct: Struct, method: str, calls: tuple[str, ...]) -> bool:
+    """Whether a twin could call this method with nothing left to compile."""
+    layout = _laid_out(struct, calls)[0]
+    return is_kept(layout.type, method, True) and all(is_kept(*each, False) for each in layout.called if each)
+
+
+def _laid_out(struct: Struct, calls: tuple[str, ...]) -> tuple[Layout, list[Any], Sequence[Any]]:
+    """Its layout, its attributes with those of all that it holds, and the arrays among them."""
+    tree, values = _gathered(struct)
+    arrays = tree.arrays(values)
+    return layout_of(tree, tuple(map(_KIND, arrays)), calls, *map(refresh, tree.changeable)), values, arrays
+
+
 def _gathered(root: Struct) -> tuple[Tree, list[Any]]:
     """A struct that several hold is gathered once."""
     structs, numbers = [root], {id(root): 0}
@@ -86,6 +98,6 @@ def _gathered(root: Struct) -> tuple[Tree, list[Any]]:
     return tree_of(tuple(forms), tuple(links)), values
 
 
-def _addresses(arrays: list[Any]) -> list[int]:
+def _addresses(arrays: Sequence[Any]) -> list[int]:
     """Read each `array.ctypes.data`, which is far slower. In NumPy's C interface it is an array's first field."""
     return [_FIRST_FIELDS[id(array) >> 3] for array in arrays]

@@ -1,32 +1,21 @@
 """Numba types for structs: a pointer to 8-byte slots, and what lies in each."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from hashlib import sha256
 from itertools import count
-from threading import Lock
-from typing import Any, get_type_hints
+from typing import Any
 
-import numpy as np
+from numba import njit
 from numba.core import errors, ir, types
-from numba.core.compiler_lock import global_compiler_lock
-from numba.core.typing import signature
-from numpy.typing import NDArray
 
 from ..._base.errors import RuleFailed
-from .cache import jit
-from .inlining import compile_for_inlining, link_environments
-from .versions import is_as_shipped, is_ours
+from .cache import key_of, load
+from .compiler import OPTIONS, translate
+from .functions import EntryPoint, annotated_signature, one_at_a_time
+from .versions import Version, digest_of, is_as_shipped, is_ours, prepare_to_compile
 
-ANNOTATIONS = {
-    int: types.int64,
-    float: types.float64,
-    bool: types.boolean,
-    type(None): types.none,
-    NDArray[np.int64]: types.int64[::1],
-    NDArray[np.float64]: types.float64[::1],
-}
 _serial_numbers = count()
 
 
@@ -45,6 +34,8 @@ class Pointer(types.Type):
 
     cls: Any
     ours: bool
+    #: What stands for it in every process, or None if nothing can.
+    digest: str | None
 
 
 class InterfaceType(Pointer):
@@ -53,20 +44,33 @@ class InterfaceType(Pointer):
     def __init__(self, cls: type) -> None:
         self.cls = cls
         self.ours = True
+        self.digest = f"{cls.__module__}.{cls.__qualname__}" if is_ours(cls) else None
         super().__init__(f"Any{cls.__name__}")
 
 
 class StructType(Pointer):
     """Exactly `cls`, with these fields. Its methods can be inlined."""
 
-    def __init__(self, cls: type, fields: tuple[Field, ...], version: Hashable) -> None:
+    def __init__(self, cls: type, fields: tuple[Field, ...], version: Version) -> None:
         """Each version of a user's class is a type of its own, and so is compiled afresh."""
         self.cls = cls
         self.fields = {field.name: field for field in fields}
-        self.ours = is_as_shipped(cls) and all(field.type.ours for field in fields if isinstance(field.type, Pointer))
+        self.version = version
+        self.held = [field.type for field in fields if isinstance(field.type, Pointer)]
+        self.ours = is_as_shipped(cls) and all(held.ours for held in self.held)
+        slots = [(each.name, getattr(each.type, "digest", each.type.name), each.slot, each.constant) for each in fields]
+        own = digest_of(cls, version)
+        self.digest = key_of(own, slots) if own and all(held.digest for held in self.held) else None
+        #: Whether a method of it has been compiled that reads something which the digest does not cover.
+        self.is_beyond_digest = False
         # A user's class may be defined again under the same name, as in a notebook.
         identity = (cls.__module__, fields, self.ours or next(_serial_numbers))
         super().__init__(f"{cls.__name__}_{sha256(repr(identity).encode()).hexdigest()[:8]}")
+
+    def with_all_held(self) -> Iterator["StructType"]:
+        yield self
+        for held in self.held:
+            yield from held.with_all_held() if isinstance(held, StructType) else ()
 
 
 struct_type: Callable[..., StructType] = cache(StructType)
@@ -76,22 +80,20 @@ interface_type: Callable[..., InterfaceType] = cache(InterfaceType)
 def declared_signature(holder: Pointer, name: str) -> Any:
     """A method's signature, from the annotations of the class that first declares it."""
     declared = next(vars(base)[name] for base in reversed(holder.cls.__mro__) if name in vars(base))
-    *arguments, returned = (ANNOTATIONS[hint] for hint in get_type_hints(declared).values())
-    return signature(returned, holder, *arguments)
+    return annotated_signature(declared, holder)
 
 
-def _compile(holder: StructType, name: str, sig: Any, **options: Any) -> Any:
+def _translate(holder: StructType, name: str, arguments: tuple[Any, ...], returns: Any = None, **options: Any) -> Any:
     function = getattr(holder.cls, name)
-    if (expected := len(getattr(sig, "args", sig))) != function.__code__.co_argcount:
-        raise errors.TypingError(f"{name}() must take {expected - 1} argument(s) after self, with no defaults.")
-    dispatcher = jit(function, boundscheck=not is_ours(function), **options)
-    dispatcher.compile(sig)
-    (compiled,) = dispatcher.overloads.values()
+    if len(arguments) != function.__code__.co_argcount:
+        raise errors.TypingError(f"{name}() must take {len(arguments) - 1} argument(s) after self, with no defaults.")
+    holder.is_beyond_digest |= not prepare_to_compile(function, name, holder.version)
+    translated = translate(function, arguments, returns, lean=holder.ours, boundscheck=not is_ours(function), **options)
     if not is_ours(function):
-        _refuse_truncation(holder, compiled.type_annotation)
-        if compiled.signature.return_type == types.int64 and _returns_floats(compiled.type_annotation):
-            (compiled,) = _checked_for_fractions(function, sig, options).overloads.values()
-    return compiled
+        _refuse_truncation(holder, translated.type_annotation)
+        if returns == types.int64 and _returns_floats(translated.type_annotation):
+            return translate(_checked_for_fractions(function), arguments, returns, lean=False, **options)
+    return translated
 
 
 def _returns_floats(typed: Any) -> bool:
@@ -100,9 +102,9 @@ def _returns_floats(typed: Any) -> bool:
     return any(isinstance(typed.typemap[variable.name], types.Float) for variable in returned)
 
 
-def _checked_for_fractions(function: Callable[..., Any], sig: Any, options: dict[str, Any]) -> Any:
-    """Compile `select(t)` with a check that it returns a whole number, since Numba would silently cut a float."""
-    unchecked = jit(function, boundscheck=True)
+def _checked_for_fractions(function: Callable[..., Any]) -> Callable[..., int]:
+    """Wrap `select(t)` in a check that it returns a whole number, since Numba would silently cut a float."""
+    unchecked = njit(function, boundscheck=True, **OPTIONS)
 
     def checked(holder: Any, t: int) -> int:
         value = unchecked(holder, t)
@@ -110,9 +112,7 @@ def _checked_for_fractions(function: Callable[..., Any], sig: Any, options: dict
             raise RuleFailed("select() returned a fraction, but arms are whole numbers")
         return int(value)
 
-    dispatcher = jit(checked, **options)
-    dispatcher.compile(sig)
-    return dispatcher
+    return checked
 
 
 def _refuse_truncation(holder: StructType, typed: Any) -> None:
@@ -133,36 +133,32 @@ def _refuse_truncation(holder: StructType, typed: Any) -> None:
 @cache
 def inner_method(name: str, arguments: tuple[Any, ...]) -> Any:
     """A method that only compiled code calls. Its first argument is its holder."""
-    function, options = getattr(arguments[0].cls, name), {"no_cpython_wrapper": True, "forceinline": True}
-    if is_ours(function):
-        return compile_for_inlining(function, arguments, boundscheck=False, **options)
-    return _compile(arguments[0], name, arguments, **options)
+    return _translate(arguments[0], name, arguments)
 
 
-class EntryPoint:
-    """A method compiled on its own, for calls from Python or through a pointer."""
-
-    def __init__(self, holder: StructType, name: str) -> None:
-        cache_as = f"{holder}.{name}" if holder.ours else None
-        nogil = name in holder.cls._long_running
-        self._compiled = _compile(holder, name, declared_signature(holder, name), cache_as=cache_as, nogil=nogil)
-        link_environments(self._compiled)
-        self.call = self._compiled.entry_point
-
-    @cached_property
-    def address(self) -> int:
-        with global_compiler_lock:
-            return self._compiled.library.get_pointer_to_function(self._compiled.fndesc.llvm_func_name)
+def entry_point(holder: StructType, name: str, for_python: bool) -> EntryPoint:
+    """A method compiled on its own, for calls from Python or else through a pointer."""
+    with one_at_a_time:
+        return _entry_point(holder, name, for_python)
 
 
-_entry_point = cache(EntryPoint)
-_one_at_a_time = Lock()
+def is_kept(holder: StructType, name: str, for_python: bool) -> bool:
+    """Whether the entry point is in the cache."""
+    return bool((key := _key(holder, name, for_python)) and load(key))
 
 
-def entry_point(holder: StructType, name: str) -> EntryPoint:
-    with _one_at_a_time:  # So that workers which start together compile it once.
-        return _entry_point(holder, name)
+@cache
+def _entry_point(holder: StructType, name: str, for_python: bool) -> EntryPoint:
+    def translated() -> Any:
+        sig, nogil = declared_signature(holder, name), name in holder.cls._long_running
+        return _translate(holder, name, sig.args, sig.return_type, nogil=nogil, no_cpython_wrapper=not for_python)
+
+    def is_covered() -> bool:
+        return not any(each.is_beyond_digest for each in holder.with_all_held())
+
+    return EntryPoint(_key(holder, name, for_python), translated, for_python, holder.ours, is_covered)
 
 
-def is_compiling() -> bool:
-    return _one_at_a_time.locked()
+def _key(holder: StructType, name: str, for_python: bool) -> str | None:
+    sig = declared_signature(holder, name)
+    return holder.digest and key_of(holder.digest, name, sig.args[1:], sig.return_type, for_python)

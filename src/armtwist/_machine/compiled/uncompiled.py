@@ -26,6 +26,10 @@ class Twin:
         return [(struct, dict(vars(struct)), deepcopy(_contents(struct))) for struct in self._structs]
 
 
+def is_compiled(struct: Struct, method: str, calls: tuple[str, ...]) -> bool:
+    return True  # Nothing is left to compile.
+
+
 def restore(snapshot: _Snapshot) -> None:
     for struct, attributes, contents in snapshot:
         vars(struct).update(attributes)

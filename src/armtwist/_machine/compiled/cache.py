@@ -19,6 +19,7 @@ import llvmlite
 import numba
 import numpy as np
 from numba import config
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.misc.appdirs import user_cache_dir
 
@@ -72,6 +73,7 @@ def save(key: str, value: Any) -> None:
 
 
 @cache
+@global_compiler_lock
 def _circumstances() -> str:
     files = sorted(file for name in COMPILED_PACKAGES for file in (_PACKAGE / name).rglob("*.py"))
     files.append(_PACKAGE / "_base" / "parameters.py")

@@ -24,7 +24,7 @@ OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 #: A function that is called from several places is copied into each if it has at most so many instructions.
-_MOST_COPIED = int(__import__("os").environ.get("MOST", 1000))
+_MOST_COPIED = 1000
 
 
 class _Unoptimised(JITCodeLibrary):
@@ -108,6 +108,8 @@ class MachineCode(NamedTuple):
     environments: dict[str, list[Any]]
     #: Whether it holds no address, and so can run in another process.
     is_portable: bool
+    #: Whether it calls nothing that Numba brings in only when it first compiles.
+    is_lean: bool
 
 
 @global_compiler_lock
@@ -142,17 +144,18 @@ def machine_code(translated: Any, for_python: bool, lean: bool) -> MachineCode:
     kept = {f"{symbol}.own", *(variable.name for variable in module.global_variables)}
     environments = {name: [*objects] for name, objects in environments.items() if name in kept}
     is_portable &= not (translated.lifted or library._reload_init)
-    return MachineCode(codegen._tm.emit_object(module), symbol, environments, is_portable)
+    lean &= not any(function.name.startswith("NRT_") for function in module.functions)
+    return MachineCode(codegen._tm.emit_object(module), symbol, environments, is_portable, lean)
 
 
 class Loaded:
     """Machine code in this process. It must be kept for as long as the code may run."""
 
     @global_compiler_lock
-    def __init__(self, code: MachineCode, lean: bool) -> None:
+    def __init__(self, code: MachineCode) -> None:
         target = cpu_target.target_context
-        if not lean:
-            target.refresh()  # It brings in what Numba's own functions call.
+        if not code.is_lean:
+            target.refresh()
         codegen = target.codegen()
         library = codegen.create_library(code.symbol)
         library.enable_object_caching()

@@ -58,7 +58,7 @@ class EntryPoint:
                 code = machine_code(translated(), for_python, lean)
                 if key := key if code.is_portable and is_covered() else None:
                     save(key, code)
-            loaded = _loaded[key or code.symbol] = Loaded(code, lean)
+            loaded = _loaded[key or code.symbol] = Loaded(code)
         self.address = loaded.address
         if for_python:
             self.call = loaded.for_python("compiled")

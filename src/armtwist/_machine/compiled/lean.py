@@ -8,7 +8,7 @@ import operator
 from collections.abc import Callable
 from functools import cache
 from types import FunctionType
-from typing import Any
+from typing import Any, ClassVar
 
 from numba.core import cgutils, ir, typed_passes, types, untyped_passes
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
@@ -103,9 +103,11 @@ class _Lower(Lower):
 class _Lowering(typed_passes.NativeLowering):
     _name = "armtwist_lowering"
     lowering_class = _Lower
+    #: What Numba compiles for itself on the way. Code that counts references must not be given these.
+    _helpers: ClassVar[dict[Any, Any]] = {}
 
     def run_pass(self, state: Any) -> Any:
-        state.targetctx.enable_nrt = False
+        state.targetctx.enable_nrt, state.targetctx.cached_internal_func = False, self._helpers
         return super().run_pass(state)
 
 

@@ -25,6 +25,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numba.core import imputils, types
 from numba.core.compiler import Compiler
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.errors import NumbaError
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import builtin_registry
@@ -238,6 +239,7 @@ def _described(read: Any) -> str | None:
     return None if None in parts else f"({', '.join(map(str, parts))})"
 
 
+@global_compiler_lock
 def _is_numba_extended() -> bool:
     """Whether other code has taught Numba something. A rule could use that with no name in it to show so."""
     cpu_target.target_context.refresh()
@@ -263,6 +265,7 @@ def _forget_compiled(helper: Any) -> None:
             getattr(template, "_impl_cache", {}).clear()
 
 
+@global_compiler_lock
 def _templates(function: FunctionType) -> Sequence[Any]:
     """Where Numba keeps a function that is under `register_jitable`. It cannot call any other plain function."""
     cpu_target.typing_context.refresh()

@@ -14,8 +14,9 @@ from scipy import stats
 
 from armtwist import BadInput, diagnose, rewards, simulate
 from armtwist._cli.terminal import print_document
-from armtwist._logs.incidents import KINDS
+from armtwist._logs.incidents import KINDS, ScanTimeline
 from armtwist._logs.incidents.baseline import ALL
+from armtwist._logs.incidents.shifts import find_shifts
 from armtwist._logs.incidents.split import split_p_value
 
 pandas = pytest.importorskip("pandas")
@@ -83,6 +84,29 @@ def test_the_hints_leave_out_just_the_rows_that_were_counted(example):
         ranked = {arm["name"]: arm["mean"] for arm in incident["ranking"]["without"]}
         assert ranked == pytest.approx(dict(zip(log.arms, log.means, strict=True)))
     assert rewards.Log(EXAMPLE, where=[each["where"] for each in example.incidents]).warnings == ()
+
+
+def test_a_user_with_a_large_share_of_an_arm_is_heavy_only_with_other_rewards(find):
+    users = np.append(np.arange(3000), [-1] * 600)
+    log = pandas.DataFrame({"user": users, "arm": np.where(users < 1500, "A", "B"), "reward": np.arange(3600) % 5 == 0})
+    assert found(find(log)) == []
+    assert found(find(log.assign(reward=log.reward & ((log.user >= 0) | (log.index % 4 == 0))))) == [
+        ("heavy_user", "A")
+    ]
+
+
+def test_a_trend_that_changes_the_best_arm_is_found_in_less_data():
+    """Its p-value of about 0.005 would not pass among all the ramps that are searched."""
+    visits, fall = np.full((3, 336), 40.0), np.linspace(1.22, 0.78, 336)
+    starts = traffic.START.astype(float) + 3600 * np.arange(336)
+
+    def drifting(rates, more_is_better):
+        clicks = visits * np.array(rates)[:, None] * [fall, fall**0, fall**0]
+        timeline = ScanTimeline(np.arange(3), starts, 3600, visits, clicks, clicks, np.ones(3))
+        return [(each.shape, each.row) for each in find_shifts(timeline, 1.0, more_is_better=more_is_better)]
+
+    assert drifting([0.08, 0.075, 0.05], True) == [("drift", 0)]
+    assert drifting([0.08, 0.05, 0.05], True) == drifting([0.08, 0.075, 0.05], False) == []
 
 
 def test_a_surge_from_accounts_with_one_visit_each(find, events):

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import traffic
+from hints import as_options
 
 from armtwist import rewards
 
@@ -24,15 +25,6 @@ def ranked(diagnosis):
 
 def words(diagnosis):
     return diagnosis._repr_markdown_().replace("\\", "")
-
-
-def as_options(fix):
-    """The keywords that a line of flags stands for."""
-    options = {}
-    for flag, value in zip(*[iter(shlex.split(fix))] * 2, strict=True):
-        name = flag[2:].replace("-", "_")
-        options[name] = [*options.get(name, []), value] if name == "where" else value
-    return options
 
 
 def daily(factors, visits=4000, seed=0):
@@ -85,6 +77,20 @@ def test_revenue_that_stops_or_is_logged_in_cents(find):
     for factor, kind in ((0, "drop"), (100, "surge")):
         planted = log.assign(reward=log.reward * np.where(traffic.between(log, 6, 6.5) & (log.arm == "B"), factor, 1))
         assert found(find(planted)) == [(kind, "B", True)]
+
+
+@pytest.mark.parametrize("kind", ["surge", "repeats"])
+def test_an_edge_lies_halfway_between_the_last_faulty_payment_and_the_next(find, kind):
+    """Arm B has no payment from hour 96 to hour 104, and the fault has the 24 hours before."""
+    row = np.arange(12_000)
+    hours, paid = row / 60, (row % 10 < 2) * (10 + row % 7)
+    times = traffic.START + (row * 60 + 7).astype("m8[s]")
+    log = pd.DataFrame({"time": times, "user": row, "arm": np.where(row % 2, "B", "A"), "reward": paid})
+    log.loc[(log.arm == "B") & (hours >= 96) & (hours < 104), "reward"] = 0
+    hit = (log.arm == "B") & (hours >= 72) & (hours < 96) & (log.reward > 0)
+    log = pd.concat([log, log[hit]]) if kind == "repeats" else log.assign(reward=log.reward * np.where(hit, 100, 1))
+    [incident] = [each for each in find(log).incidents if each["kind"] == kind]
+    assert (np.datetime64(incident["to"]) - traffic.START) / np.timedelta64(1, "h") == pytest.approx(100, abs=0.2)
 
 
 @pytest.mark.parametrize(("first", "stop"), [(13, 20), (6, 13), (17, 20)])

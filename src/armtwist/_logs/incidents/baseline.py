@@ -160,7 +160,8 @@ def usual_terms(timeline: ScanTimeline, relative_scale: float, daily_sd: float) 
         shared += [*waves(1, 0.35, 0.2, 0.1), *each_of(timeline.starts % DAY // HOUR, 0.1)]
         own += waves(1, 0.15)
     if timeline.width < 7 * DAY:
-        offsets = np.linspace(-0.5, 0.5, 13) if len(zones) > 1 else [0]
+        # A weekend may start in any time zone, and in some countries on Friday.
+        offsets = np.linspace(-0.5, 1, 13) if len(zones) > 1 else [0]
         weekends = [(days + offset + 3) % 7 >= 5 for offset in offsets]  # 1970 began on a Thursday.
         shared += [
             *waves(7, 0.15, 0.05),

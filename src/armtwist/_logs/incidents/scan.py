@@ -119,9 +119,11 @@ def _check_rates(scan: Scan, users: Sequence[Incident]) -> list[Incident]:
         scan.notes.append(
             f"The {MAX_SEARCHED_ARMS} arms with most data were searched one by one, and the rest with all."
         )
-    found = []
+    found, more_is_better = [], (scale.sign > 0) != activity.reading.options.lower_is_better
     for place, part in enumerate(timeline.in_parts(activity.log, scale)):
-        shifts = find_shifts(part, scale.relative_scale, may_be_late=scale.counts_up and not place)
+        shifts = find_shifts(part, scale.relative_scale, scale.counts_up and not place, more_is_better)
+        if place:  # A period with no payment says nothing of the amounts.
+            shifts = [shift.halfway_to(part.sizes[shift.rows].sum(axis=0) > 0) for shift in shifts]
         if sum(shift.is_fault for shift in shifts) == MAX_SHIFTS:
             scan.notes.append(f"The search for drops and surges stopped at {MAX_SHIFTS}. There may be more.")
         found += [as_incident(activity, replace(part, sizes=timeline.sizes), shift) for shift in shifts]

@@ -29,8 +29,9 @@ DEAD = 0.1
 _DAILY_FAULT = 3
 # The prior standard deviation of a change's logarithm, and of the power of a curve of arrival: for all arms, or one.
 _SPREAD, _LATE_SPREAD, _ARM_LATE_SPREAD = 4.0, 0.35, 0.15
-# The deviance by which a change must beat a plainer one: one arm's that of all arms, and a fault's one that is none.
-_HANDICAP = {"arm": 6, "window": 3, "daily": 10, "drift": 0, "late": 0}
+# The deviance by which a change must beat a plainer one: for being one arm's, for each edge that was free to fit the
+# noise, and for its choice of hours.
+_ARM_HANDICAP, _EDGE_HANDICAP, _HOURS_HANDICAP = 6, 3, 10
 # A deviance past which an arm clearly had no part in a change, or a period at its edge clearly had.
 _CLEAR = 10
 # From this share on, a period's rewards count as having arrived.
@@ -74,22 +75,35 @@ class Shift:
         """The factor on the rate at its end."""
         return float(np.exp(self.effect[self.ends[1] - 1]))
 
+    def halfway_to(self, known: np.ndarray) -> "Shift":
+        """Move a window's edges halfway to the nearest periods outside it that are `known` to be usual."""
+        if self.shape != "window":
+            return self
+        (first, stop), periods = self.ends, np.arange(len(known))
+        before, after = periods[known & (periods < first)], periods[known & (periods >= stop)]
+        first = (before[-1] + 1 + first) // 2 if len(before) else first
+        stop = (stop + after[0] + 1) // 2 if len(after) else stop
+        return replace(self, effect=np.log(self.ratio) * ((periods >= first) & (periods < stop)))
+
     @property
     def is_fault(self) -> bool:
         return self.shape == "window" or (self.shape == "daily" and abs(np.log(self.ratio)) > np.log(_DAILY_FAULT))
 
 
-def find_shifts(timeline: ScanTimeline, relative_scale: float, may_be_late: bool = True) -> list[Shift]:
+def find_shifts(
+    timeline: ScanTimeline, relative_scale: float, may_be_late: bool = True, more_is_better: bool = True
+) -> list[Shift]:
     """Find the significant changes, in order of time. A row has at most one drift, and one curve of arrival."""
-    search = _Search(timeline, relative_scale, may_be_late)
+    search = _Search(timeline, relative_scale, may_be_late, more_is_better)
     while len(search.faults) < MAX_SHIFTS > len(search.smooth) and search.keep_best():
         pass
     return sorted([*search.faults, *search.fitted_smooth()], key=lambda shift: (shift.ends[0], shift.row))
 
 
 class _Search:
-    def __init__(self, timeline: ScanTimeline, relative_scale: float, may_be_late: bool) -> None:
+    def __init__(self, timeline: ScanTimeline, relative_scale: float, may_be_late: bool, more_is_better: bool) -> None:
         self._timeline, self._scale, self._windows = timeline, relative_scale, timeline.windows()
+        self._sign = 1 if more_is_better else -1
         self._profiles, self._handicaps = _profiles(timeline, may_be_late)
         #: Faults are left out of the fit. The other changes stay in it, as its last terms.
         self.faults: list[Shift] = []
@@ -171,6 +185,22 @@ class _Search:
         count = len(self._windows[0]) if shape in ("window", "daily") else len(self._profiles[shape]) / 4
         return (len(self._timeline.arms) + 1) * max(count, 1)
 
+    def _overtaking(self, row: int, change: float) -> int | None:
+        """If so large a trend through the whole log gives it another best arm, the number of such trends.
+
+        To miss one is to name the wrong arm, so they have an error rate of their own: the leader's fall, and the rise
+        of any other.
+        """
+        arms, exposures, events = len(self._timeline.arms), self._exposures, self._fit.expected
+        amounts = events * self._timeline.units[:, None]
+        sizes = exposures * self._timeline.units[:, None]
+        usual = sizes @ (amounts.sum(axis=0) / np.maximum(sizes.sum(axis=0), 1e-300))
+        merits = self._sign * np.log((amounts.sum(axis=1) + 1e-9) / (usual + 1e-9))[:arms]
+        leader = merits.argmax()
+        if row == ALL or (merits + (np.arange(arms) == row) * self._sign * change / 2).argmax() == leader:
+            return None
+        return 1 if row == leader else arms
+
     def _candidates(self) -> Iterator[Shift]:
         """For each shape and direction, the best change of one arm and of all, unless it is far from significant.
 
@@ -178,15 +208,20 @@ class _Search:
         """
         covariance, periods = np.linalg.inv(self._fit.precision).astype(float), np.arange(len(self._timeline.starts))
         best: dict[tuple[Shape, bool, bool, bool], tuple[float, int, int]] = {}
+        trends: list[tuple[Shape, int, int]] = []
         for row in (*range(len(self._timeline.arms)), ALL):
             for shape, rises, scores, tempered in self._scores(row, covariance):
                 is_near = adjusted_p_value(1.6 * tempered.max(), self._searched(shape)) <= ERROR_RATES[shape]
+                # The first ramp spans the log. Its size is not yet known, so a very large one stands in.
+                count = shape == "drift" and self._overtaking(row, 3 if rises else -3)
+                if count and adjusted_p_value(1.2 * tempered[0], count) <= ERROR_RATES[shape]:
+                    trends.append((shape, row, 0))
                 # All arms' change is also tried wherever one arm's is, as its rival.
                 if is_near or (row == ALL and (shape, rises, False, True) in best):
                     for is_plain, ranks in ((True, scores), (False, tempered))[: 1 + (shape == "window")]:
                         key = shape, rises, row == ALL, is_plain
                         best[key] = max(best.get(key, (-np.inf, 0, 0)), (ranks.max(), row, int(ranks.argmax())))
-        for shape, row, place in dict.fromkeys((key[0], row, place) for key, (_, row, place) in best.items()):
+        for shape, row, place in dict.fromkeys([*((key[0], *each[1:]) for key, each in best.items()), *trends]):
             if shape == "window":
                 first, stop = (each[place] for each in self._windows)
                 yield Shift(shape, row, 1.0 * ((periods >= first) & (periods < stop)))
@@ -229,17 +264,21 @@ class _Search:
                 break
             shift = moved
         gain, size = max(self._fit.deviance - fit.deviance, 1e-9), np.abs(effect).max()
+        is_trend = shift.shape == "drift" and fitted.periods.all()
+        searched = (is_trend and self._overtaking(shift.row, effect[-1])) or self._searched(shift.shape)
         # However much data there is, a change must also be large against a rate's wander from day to day.
-        p_value = adjusted_p_value(1 / (1 / gain + (self._noise.arm_daily / size) ** 2), self._searched(shift.shape))
+        p_value = adjusted_p_value(1 / (1 / gain + (self._noise.arm_daily / size) ** 2), searched)
         first, stop = fitted.ends
-        if p_value > ERROR_RATES[shift.shape] or self._spares_an_arm(fitted, fit):
+        if p_value > ERROR_RATES[shift.shape] or self._spares_an_arm(fitted, fit) or self._is_less_late(fitted):
             return None
         if shift.shape == "daily" and self._timeline.starts[stop - 1] - self._timeline.starts[first] < 2 * DAY:
             return None
         if shift.shape == "late" and shift.row != ALL and stop - first < 3:  # Too few periods to tell it from a drop.
             return None
+        edges = (first > 0) + (stop < len(effect)) if shift.shape == "window" else 0
+        handicap = _ARM_HANDICAP * (shift.row != ALL) + _EDGE_HANDICAP * edges
+        handicap += _HOURS_HANDICAP * (shift.shape == "daily")
         # The smaller a step is, the likelier it is part of a drift.
-        handicap = _HANDICAP[shift.shape] + _HANDICAP["arm"] * (shift.row != ALL)
         evidence = gain - handicap - fitted.is_fault * (self._scale / size) ** 2
         kept = fitted if shift.shape != "late" else replace(fitted, effect=shift.effect)
         return evidence, replace(self._widened(kept) if kept.is_fault else kept, p_value=p_value)
@@ -299,6 +338,11 @@ class _Search:
                 inside = inside | edge
                 hours = None if hours is None else hours | np.roll(hours, side)
         return replace(shift, effect=np.log(shift.ratio) * inside, hours=hours)
+
+    def _is_less_late(self, shift: Shift) -> bool:
+        """Whether a rise only makes up for a curve of arrival that falls too far."""
+        late = sum(each.effect for each in self.smooth if each.shape == "late" and each.row in (ALL, shift.row))
+        return shift.is_fault and shift.ratio > 1 and bool((shift.effect + late)[shift.periods].mean() < 0)
 
     def _spares_an_arm(self, shift: Shift, fit: Fit) -> bool:
         """Whether a fault that is said to hit all arms clearly left one as it was."""

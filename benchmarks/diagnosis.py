@@ -1,8 +1,9 @@
 """Time and peak memory of inspecting and diagnosing a large log, against DuckDB's own group-by of arm and hour.
 
-    python benchmarks/diagnosis.py [--rows 10000000] [--repeats 1] [clicks.csv] [clicks.parquet] [anonymous.parquet]
+    python benchmarks/diagnosis.py [--rows 10000000] [--repeats 1] [CASE ...]
 
-The log has times, users, a day's outage of one arm and a bot; the anonymous one has no users.
+The log has times, users, a day's outage of one arm and a bot. A case is `clicks`, `anonymous` (with no users), `ids`
+(with an id for each event) or `revenue`, and then `.csv` or `.parquet`.
 Each measurement runs in a fresh process, and leaves out the time to import. Times are those of the CPU, summed
 over its cores. Needs Linux or macOS.
 """
@@ -24,14 +25,16 @@ SECONDS = 14 * 86_400
 def write(path, rows):
     bot = f"i BETWEEN {rows // 4} AND {rows // 4 + 20_000} AND i % 10 = 0 AND {'anonymous' not in path.name}"
     dead = "number = 0 AND second BETWEEN 540000 AND 626399"
+    amount = " * (1 + hash(i, 'amount') % 10000 / 100)" * ("revenue" in path.name)
     columns = f"""
+        'e' || hash(i, 'event') AS event_id,
         TIMESTAMP '2026-03-02' + to_seconds(second) AS time,
         CASE WHEN {bot} THEN 'bot' ELSE 'u' || hash(i, 'user') % {rows // 3} END AS user,
         'arm-' || number AS arm,
-        ({bot} OR NOT ({dead}) AND hash(i, 'click') % 1000 < 50 - 3 * number)::INT AS reward
+        ({bot} OR NOT ({dead}) AND hash(i, 'click') % 1000 < 50 - 3 * number)::INT{amount} AS reward
     """
     events = f"SELECT i, i * {SECONDS} // {rows} AS second, (hash(i) % 8)::INT AS number FROM range({rows}) AS t(i)"
-    kept = "time, arm, reward" if "anonymous" in path.name else "*"
+    kept = "time, arm, reward" if "anonymous" in path.name else "*" if "ids" in path.name else "* EXCLUDE event_id"
     with connect() as database:
         database.execute(f"COPY (SELECT {kept} FROM (SELECT {columns} FROM ({events}))) TO '{path}'")
 

@@ -3,10 +3,11 @@
 from datetime import datetime
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from armtwist import BadInput, diagnose, rewards
+from armtwist import BadInput, rewards
 from armtwist._logs.cells import BadCell
 from armtwist._logs.dates import Dates
 from armtwist._logs.read import with_table
@@ -52,11 +53,11 @@ def words(*cells, **options):
         ),
     ],
 )
-def test_an_outage_is_told_in_the_logs_own_terms(file, options, arms, drop, said):
+def test_an_outage_is_told_in_the_logs_own_terms(find, file, options, arms, drop, said):
     log = rewards.Log(CASES / file, **options)
     assert log.means == pytest.approx([paid / count for paid, count in arms])
     assert log._timeline.width == DAY
-    result = diagnose(CASES / file, **options, horizon=20, batch=10, trials=2, workers=1, progress=False)
+    result = find(CASES / file, **options)
     [found] = result.to_dict()["incidents"]
     assert (found["arm"], found["from"], found["to"], found["rows"]) == drop
     assert said in str(result.document())
@@ -167,8 +168,16 @@ def test_a_zone_means_the_same_however_the_date_is_spelt(zone, offset):
     assert seconds(*spellings) == [datetime.fromisoformat(f"2026-06-10T12:00{offset}").timestamp()] * 3
 
 
-def test_letters_that_several_zones_share_get_a_warning():
+def test_letters_that_several_zones_share_get_a_warning(find):
     log = rewards.Log(CASES / "zone_letters.csv")
     assert (list(log.counts), log.means) == ([111, 129], pytest.approx([39 / 111, 41 / 129]))
     assert "BST was taken as British Summer Time" in log.warnings[0]
-    assert "from 2026-06-09 23:00 to 2026-06-10 23:00" in str(diagnose(CASES / "zone_letters.csv").document())
+    assert "from 2026-06-09 23:00 to 2026-06-10 23:00" in str(find(CASES / "zone_letters.csv").document())
+
+
+def test_merging_by_user_keeps_what_was_assumed_and_the_logs_own_terms(find):
+    users = np.arange(7000)
+    log = {"day": users % 7 + 1, "user": users, "arm": users % 2, "reward": (users % 3 == 0) & (users % 14 != 2)}
+    diagnosis = find(pd.DataFrame(log), per_user="max", user="user")
+    assert "on day 3" in diagnosis.verdict and diagnosis.incidents[0]["where"] == "day<3 or day>=4 or arm!=0"
+    assert "read as days in a row" in diagnosis.warnings[0]

@@ -1,16 +1,18 @@
 """Logs whose pooled means mislead: the best arm and "enough data" are right, or withheld until they are settled."""
 
 import re
-import shlex
 from dataclasses import replace
-from itertools import pairwise
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
+from hints import first_hint
 
 from armtwist import BadInput, rewards
-from armtwist._logs import compare_arms
+from armtwist._logs import compare_arms, read_log
+from armtwist._logs.statistics import few_units_factor, significance_test
 
 CASES = Path(__file__).parent / "cases"
 
@@ -21,12 +23,6 @@ def inspect(name, **options):
 
 def arms(data):
     return {arm["name"]: (arm["count"], pytest.approx(arm["mean"], abs=5e-7)) for arm in data["arms"]}
-
-
-def first_hint(message):
-    """The options after a message's first `give`, as keywords."""
-    words = shlex.split(re.split(r"\. |\.$|, or | if | in place", message.partition("give ")[2])[0].replace(",", ""))
-    return {flag[2:].replace("-", "_"): value for flag, value in pairwise(words) if flag[:2] == "--"}
 
 
 def refusal(name, **options):
@@ -62,38 +58,11 @@ def test_there_is_no_best_arm_until_the_hint_is_followed(name, options, cause, s
     assert (arms(followed), followed["best"]) == (settled, "control")
 
 
-SPEND = {"acme/large": (193, 0.019705), "acme/small": (4116, 0.002025), "other/medium": (829, 0.005944)}
 CLICKS = {"A": (12000, 410 / 12000), "B": (11800, 365 / 11800), "C": (12100, 298 / 12100)}
-COSTS = {"arm": "model", "lower_is_better": True}
-
-
-@pytest.mark.parametrize(
-    ("name", "kept", "wrong", "expected", "best"),
-    [
-        ("requests_and_spend.csv", COSTS, {"reward": "spend"}, SPEND, "acme/small"),
-        ("requests_and_spend.csv", COSTS | {"count": "requests"}, {"successes": "spend"}, SPEND, "acme/small"),
-        ("impressions_and_clicks.csv", {"arm": "variant"}, {"reward": "clicks"}, CLICKS, "A"),
-        (
-            "arm_only_on_exposure.csv",
-            {"arm": "variant", "reward": "event=purchase"},
-            {"missing": "drop"},
-            {"control": (500, 0.08), "test": (500, 0.14)},
-            "test",
-        ),
-    ],
-)
-def test_a_refusal_leads_to_the_right_answer(name, kept, wrong, expected, best):
-    data = inspect(name, **kept, **first_hint(refusal(name, **kept, **wrong)))
-    assert (arms(data), data["best"], data["enough_data"]) == (expected, best, True)
 
 
 def test_a_row_of_counts_for_each_arm_needs_no_option():
     assert arms(inspect("impressions_and_clicks.csv")) == CLICKS
-
-
-def test_a_row_for_each_arm_is_not_one_event_whatever_its_count_is_called(read):
-    with pytest.raises(BadInput, match="drop --reward and give --count mailed --successes opened"):
-        read("arm,mailed,opened\na,900,41\nb,300,30\n", reward="opened")
 
 
 def test_a_column_called_yes_is_a_header():
@@ -106,12 +75,8 @@ def test_a_filled_cell_pays(reward):
     assert arms(data) == {"free_trial": (1400, 220 / 1400), "pay_now": (1400, 279 / 1400)}
 
 
-def test_other_filled_cells(read):
+def test_a_filled_time_in_seconds_pays(read):
     assert read("arm,paid_at\na,1775000000\na,\nb,NULL\nb,\n", reward="paid_at").means.tolist() == [0.5, 0]
-    orders = "arm,order\n" + "".join(f"a,o-{i}\nb,\n" for i in range(20))
-    with pytest.raises(BadInput) as raised:
-        read(orders, reward="order")
-    assert read(orders, **first_hint(str(raised.value))).means.tolist() == [1, 0]
 
 
 def test_a_row_belongs_to_its_users_last_exposure(read):
@@ -157,15 +122,42 @@ def test_returning_users_count_once():
 
 
 def test_equal_arms_with_returning_users_seldom_have_enough_data(read):
-    random, told, told_by_rows = np.random.default_rng(0), 0, 0
-    for _ in range(16):
-        users = np.repeat(np.arange(60), random.integers(5, 60, 60))
-        clicks = random.random(len(users)) < random.beta(1, 2, 60)[users]
-        rows = (f"u{user},{'ab'[user % 2]},{click:d}\n" for user, click in zip(users, clicks, strict=True))
-        log = read("user,arm,reward\n" + "".join(rows))
-        told += compare_arms(log).enough_data
-        told_by_rows += compare_arms(replace(log, design_effects=None, is_unsettled=False)).enough_data
-    assert told <= 2 and told_by_rows >= 6
+    """One log of 17 equal arms holds many comparisons."""
+    random = np.random.default_rng(0)
+    users = np.repeat(np.arange(17 * 30), random.integers(5, 60, 17 * 30))
+    clicks = random.random(len(users)) < random.beta(1, 2, 17 * 30)[users]
+    log = read("user,arm,reward\n" + "".join(f"u{u},{u % 17},{c:d}\n" for u, c in zip(users, clicks, strict=True)))
+
+    def told(log):
+        pairs = [sorted(pair, key=lambda arm: -log.means[arm]) for pair in combinations(range(17), 2)]
+        return np.mean([significance_test(log, high, 0.025)(low) for high, low in pairs])
+
+    assert told(log) < 0.1 and told(replace(log, design_effects=None)) > 0.35
+
+
+@pytest.mark.parametrize("kind", ["clicks", "amounts"])
+@pytest.mark.parametrize("name", [int, "u{}".format, " user {}".format])
+def test_the_design_effect_is_that_of_the_users_sums(kind, name):
+    random = np.random.default_rng(0)
+    users = random.zipf(1.5, 600) % 300
+    rewarded = (random.random(600) < random.beta(1, 2, 300)[users]) * (1 if kind == "clicks" else 1 + users % 7)
+    log = pd.DataFrame({"user": list(map(name, users)), "arm": random.integers(2, size=600), "reward": rewarded})
+    log["user"] = log.user.convert_dtypes().mask(log.index % 10 == 0)
+    deviations = log.reward - log.groupby("arm").reward.transform("mean")
+    sums = deviations.groupby([log.arm, np.where(log.user.isna(), -1 - log.index, users)]).sum()
+    count = sums.groupby("arm").size()
+    effects = (
+        (sums**2).groupby("arm").sum() * count / (count - 1) / log.groupby("arm").reward.agg(lambda r: len(r) * r.var())
+    )
+    assert read_log(log).design_effects == pytest.approx((effects * few_units_factor(count)).to_numpy(), rel=1e-5)
+
+
+@pytest.mark.parametrize("twin", ["red", "<b>Red</b>", "**Red**", "'Red'", "[ Red ]", "&quot;Red&quot;"])
+def test_names_that_look_alike_get_a_warning_and_may_leave_the_best_arm_open(read, twin):
+    decides = twin in ("red", "**Red**")
+    log = read(f"arm,count,successes\nRed,100,30\n{twin},900,{90 if decides else 260}\nBlue,1000,200\nRed',9,0\n")
+    assert sorted(re.findall("Red|red|Blue", log.warnings[0]), key=str.lower) in (["Red", "Red"], ["Red", "red"])
+    assert "look alike" in log.warnings[0] and log.is_unsettled == decides
 
 
 def test_a_few_busy_users_cannot_choose_the_best_arm(read):

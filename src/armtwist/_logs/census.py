@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._base.arrays import Floats, Ints
-from .reading import Reading, user_sql
+from .reading import Reading, hashed_user_sql
 from .scale import Scale
 
 USER_BITS = 40
@@ -53,7 +53,7 @@ class Census:
 
     def __init__(self, reading: Reading, without_copies: bool = False) -> None:
         log, scale = reading.log, Scale.of(reading.log)
-        self._arms, self._centres = len(log.names), log.means
+        self._arms, self._centres, self._high_pays = len(log.names), log.means, scale.sign > 0
         self._shift = _OTHER_BITS - (self._arms - 1).bit_length()
         mean = (scale.sign * np.average(log.means, weights=log.counts) - scale.low) / scale.span
         zeros = sum(counts[scale.sign * values <= scale.low].sum() for values, counts in log.histograms or ())
@@ -68,62 +68,76 @@ class Census:
         self.crossed = 0
         #: The rows with the user, arm and time of the one before: those alike at level 0, at another, and those unlike.
         self.neighbours = np.zeros(3, np.int64)
-        #: By arm, sums of rewards less the arm's mean: of the rows and their squares, of the users' means and their
-        #: squares, and of the squares of the users' sums.
-        self.moments = np.zeros((5, self._arms))
+        #: By arm, for the entries that have several rows or a frequent user: their rows, and sums of rewards less the
+        #: arm's mean. Those are of the rows and their squares, the entries' means and their squares, and of the squares
+        #: of the entries' sums.
+        self.moments = np.zeros((6, self._arms))
         parts = [self._count(*part) for part in self._sorted(reading, scale, without_copies)]
         #: Only those that can stand out: of a frequent user, or with two or more high rewards.
-        self.entries = Entries(*map(np.concatenate, zip(*parts, strict=True)))
+        self.entries = Entries(*map(np.concatenate, zip([np.zeros(0, int)] * 6, *parts, strict=True)))
         self.users, self.rows = int(self.users_by_rows.sum()), self.levels.sum(axis=1)
+        self.entries_by_rows[:, 1] += self.rows - self.moments[0].astype(np.int64)
         #: Each level's share of the rows.
         self.shares = self.levels.sum(axis=0) / max(self.rows.sum(), 1)
 
-    def _sorted(self, reading: Reading, scale: Scale, without_copies: bool) -> Iterator[tuple[Ints, Floats]]:
-        """The sorted numbers and their rewards, a few whole users at a time."""
+    def _sorted(self, reading: Reading, scale: Scale, without_copies: bool) -> Iterator[tuple[Ints, Floats | None]]:
+        """The sorted numbers and, unless they are 0 or 1, their rewards, a few whole users at a time."""
         assert reading.user_column is not None
         is_binary, user_mask = reading.log.is_binary, 2**64 - 2**_OTHER_BITS
         event = [f"c{column}" for option in ("time", "id") if (column := reading.column_for(option)) is not None]
+        if not without_copies and reading.column_for("id") not in (None, reading.user_column):
+            event = []  # The ids have already shown whether there are copies.
         hashes = (
-            f"(hash({user_sql(reading.user_column)}) & {user_mask}::UBIGINT) "
+            f"({hashed_user_sql(reading.table, reading.user_column)} & {user_mask}::UBIGINT) "
             f"| (hash({', '.join(event) or 0}) & {2**self._shift - LEVELS}::UBIGINT) AS hashes"
         )
         level = f"ceil({scale.sql('mean')} / '{scale.span!r}'::DOUBLE * {LEVELS - 1})::UBIGINT"
         level = f"(mean = {int(scale.sign > 0)})::UBIGINT * {LEVELS - 1}::UBIGINT" if is_binary else level
         records = f"SELECT *, {reading.arm_number('arm')} AS place FROM {reading.records(reading.table.rows, hashes)}"
         key = f"hashes | (place::UBIGINT * {2**self._shift}::UBIGINT) | ({level}) AS key"
-        found = reading.table.arrays(f"SELECT {key}{', mean' * (not is_binary)} FROM ({records}) WHERE place NOTNULL")
+        found = reading.table.arrays(
+            f"SELECT {key}{', mean' * (not is_binary)} FROM ({records}) "
+            f"WHERE place NOTNULL AND xor(hashes, hash(NULL)) >= {2**_OTHER_BITS}::UBIGINT"
+        )
         keys = found["key"].view(np.int64)
         order = None if is_binary else keys.argsort()
         keys.sort()
-        [(nobody,)] = reading.table.query(f"SELECT hash(NULL::VARCHAR) >> {_OTHER_BITS}")
-        for first, stop in pairwise([*np.searchsorted(keys, keys[::_CHUNK] & -(2**_OTHER_BITS)), len(keys)]):
-            part = keys[first:stop]
-            rewards = ((part & 1) == (scale.sign > 0)) * 1.0 if order is None else found["mean"][order[first:stop]]
-            kept = _users(part) != nobody
-            kept[1:] &= (part[1:] != part[:-1]) | (not without_copies)
-            yield (part, rewards) if kept.all() else (part[kept], rewards[kept])
+        for first, stop in pairwise(np.unique([*np.searchsorted(keys, keys[::_CHUNK] & -(2**_OTHER_BITS)), len(keys)])):
+            kept = first + _firsts(keys[first:stop]) if without_copies else slice(first, stop)
+            yield keys[kept], None if order is None else found["mean"][order[kept]]
 
-    def _count(self, keys: Ints, rewards: Floats) -> Entries:
+    def _count(self, keys: Ints, rewards: Floats | None) -> Entries:
         """Add some whole users to the sums."""
-        pairs, level = keys >> self._shift, keys & LEVELS - 1
-        arms, firsts = pairs & 2 ** (_OTHER_BITS - self._shift) - 1, _firsts(pairs)
-        arm, rows, users = arms[firsts], np.diff(firsts, append=len(keys)), _users(keys[firsts])
-        user_firsts, entry = _firsts(users), np.repeat(np.arange(len(rows)), rows)
-        arms_seen, user_rows = np.diff(user_firsts, append=len(users)), np.diff(firsts[user_firsts], append=len(keys))
-        deviations = rewards - self._centres[arms]
-        total, high, sums = (np.bincount(entry, each, len(rows)) for each in (level, level >= self.high, deviations))
-        terms = ((arm, sums), (arms, deviations**2), (arm, sums / rows), (arm, (sums / rows) ** 2), (arm, sums**2))
-        self.moments += [np.bincount(whose, each, self._arms) for whose, each in terms]
-        for table, cells in ((self.levels, (arms, level)), (self.entries_by_rows, (arm, rows))):
-            table += np.bincount(np.ravel_multi_index(cells, table.shape, "clip"), None, table.size).reshape(
-                table.shape
-            )
+        pairs, arm_mask = keys >> self._shift, 2 ** (_OTHER_BITS - self._shift) - 1
+        _tally(self.levels, pairs & arm_mask, keys & LEVELS - 1)
+        user_firsts = _firsts(keys >> _OTHER_BITS)
+        user_rows = np.diff(user_firsts, append=len(keys))
         self.users_by_rows += np.bincount(np.minimum(user_rows, _MOST_ROWS), None, _MOST_ROWS + 1)
-        self.crossed += int((arms_seen > 1).sum())
-        again = np.flatnonzero((keys[1:] ^ keys[:-1]).view(np.uint64) < LEVELS)
-        self.neighbours += np.bincount(np.where(level[again] == level[again + 1], level[again] > 0, 2), None, 3)
-        entries = Entries(users, arm, rows, total, high, np.repeat(user_rows, arms_seen))
+        self.crossed += int(np.count_nonzero(pairs[user_firsts] != pairs[user_firsts + user_rows - 1]))
+        # Most rows are their user's only one on an arm, and the sums above say all about those.
+        again = np.pad(pairs[1:] == pairs[:-1], 1)
+        is_kept = again[1:] | again[:-1]
+        if user_rows.max() >= FREQUENT:
+            is_kept |= np.repeat(user_rows >= FREQUENT, user_rows)
+        kept = np.flatnonzero(is_kept)
+        keys, pairs = keys[kept], pairs[kept]
+        firsts, level, arms = _firsts(pairs), keys & LEVELS - 1, pairs & arm_mask
+        arm, rows = arms[firsts], np.diff(firsts, append=len(keys))
+        _tally(self.entries_by_rows, arm, np.minimum(rows, self.entries_by_rows.shape[1] - 1))
+        deviations = ((level > 0) == self._high_pays if rewards is None else rewards[kept]) - self._centres[arms]
+        total, high, sums = (np.add.reduceat(each, firsts) for each in (level, 1 * (level >= self.high), deviations))
+        means = sums / rows
+        terms = ((arm, rows), (arm, sums), (arms, deviations**2), (arm, means), (arm, means**2), (arm, sums**2))
+        self.moments += [np.bincount(whose, each, self._arms) for whose, each in terms]
+        alike = np.flatnonzero((keys[1:] ^ keys[:-1]).view(np.uint64) < LEVELS)
+        self.neighbours += np.bincount(np.where(level[alike] == level[alike + 1], level[alike] > 0, 2), None, 3)
+        owners = np.searchsorted(user_firsts, kept[firsts], "right") - 1
+        entries = Entries(_users(keys[firsts]), arm, rows, total, high, user_rows[owners])
         return entries.picked((entries.user_rows >= FREQUENT) | (high >= 2))
+
+
+def _tally(table: Ints, rows: Ints, columns: Ints) -> None:
+    table += np.bincount(rows * table.shape[1] + columns, None, table.size).reshape(table.shape)
 
 
 def _users(keys: Ints) -> Ints:

@@ -7,6 +7,8 @@ import numpy as np
 
 from .._base.errors import BadInput, listing
 from .._base.wording import number
+from .evidence import best_arm
+from .log import by_spelling
 from .reading import Reading
 from .schema import option_hint, where_hint, words_in
 from .table import as_text, literal
@@ -30,8 +32,8 @@ _ROWS_PROBED = 20_000
 def check_for_misreading(reading: Reading) -> Reading:
     """Add a warning for each sign of a misreading, and a doubt for all but a huge amount, which may be real."""
     misread = [*_cost(reading), *_running_totals(reading), *_mixed_tables(reading, sheets=True)]
-    reading = reading.unsettled_by(*_mixed_tables(reading, sheets=False))
-    return reading.with_warnings(*misread, *_huge_amounts(reading), *_assumed_zones(reading)).with_doubts(*misread)
+    reading = reading.unsettled_by(*_mixed_tables(reading, sheets=False), *_split_by_spelling(reading))
+    return reading.with_warnings(*misread, *_huge_amounts(reading), *assumed_of_times(reading)).with_doubts(*misread)
 
 
 def unchecked_times(reading: Reading, tried: int | None = None) -> Iterator[str]:
@@ -48,7 +50,20 @@ def unchecked_times(reading: Reading, tried: int | None = None) -> Iterator[str]
                 return
 
 
-def _assumed_zones(reading: Reading) -> Iterator[str]:
+def _split_by_spelling(reading: Reading) -> Iterator[str]:
+    """Say so if another arm would be best, were the names that look alike one arm."""
+    log = reading.log.flipped() if reading.options.lower_is_better else reading.log
+    if len(groups := by_spelling(log.names)) < len(log.names):
+        means = [np.average(log.means[group], weights=log.counts[group]) for group in groups]
+        if all(best_arm(log) not in group for group, mean in zip(groups, means, strict=True) if mean == max(means)):
+            yield (
+                f"The best arm is {log.names[best_arm(log)]!r} only if the names that look alike are separate arms. "
+                "Give each arm one spelling, or names that differ in more than their letter case, spaces or markup."
+            )
+
+
+def assumed_of_times(reading: Reading) -> Iterator[str]:
+    """What was assumed in reading the times, such as their zone."""
     if (time := reading.column_for("time")) is not None:
         with suppress(BadInput):  # The checks that need the times report it.
             yield from Times(reading.table, time, reading.options.date_order).notes

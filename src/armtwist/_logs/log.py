@@ -1,5 +1,6 @@
 """A log reduced to what a simulation needs: the rewards of each arm."""
 
+import html
 import re
 import unicodedata
 from collections import defaultdict
@@ -15,6 +16,10 @@ from .._base.errors import BadInput, listing
 from .timeline import Timeline
 
 Histogram = tuple[Floats, Ints]
+
+_TAG = re.compile(r"</?[a-z][^<>]*>")
+# Quotes, brackets, Markdown's emphasis, or a spreadsheet's ="text".
+_WRAPPED = re.compile(r"""=?[*_`~"'\u2018\u201c(\[{<](.+)[*_`~"'\u2019\u201d)\]}>]""")
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,13 +161,22 @@ def _natural_order(name: str) -> tuple[list[tuple[int, str]], str]:
     return [(len(p.lstrip("0")), p.lstrip("0")) if i % 2 else (0, p) for i, p in enumerate(parts)], name
 
 
+def by_spelling(names: Sequence[str]) -> list[list[int]]:
+    """The positions of some names, in groups that differ only in letter case, spaces or markup."""
+    groups = defaultdict(list)
+    for arm, name in enumerate(names):
+        text = unicodedata.normalize("NFKC", html.unescape(name)).casefold()
+        text = "".join(filter(str.isprintable, "".join(_TAG.sub("", text).split()))) or text
+        while inner := _WRAPPED.fullmatch(text):
+            text = inner[1]
+        groups[text.rstrip(".")].append(arm)
+    return list(groups.values())
+
+
 def _lookalikes(names: list[str]) -> list[str]:
     """A warning for names that may be one arm typed in two ways."""
-    spellings = defaultdict(list)
-    for name in names:
-        folded = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
-        spellings["".join(filter(str.isprintable, "".join(folded.split())))].append(name)
-    alike = listing(" and ".join(map(repr, group)) for group in spellings.values() if len(group) > 1)
+    groups = [group for group in by_spelling(names) if len(group) > 1]
+    alike = listing(" and ".join(repr(names[arm]) for arm in group) for group in groups)
     if not alike:
         return []
     return [f"These names look alike but are read as separate arms: {alike}. If they are one, respell them."]

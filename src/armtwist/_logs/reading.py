@@ -81,9 +81,18 @@ class Reading:
         return f"(FROM (SELECT {', '.join([cells, *others])} FROM {rows}) WHERE mean IS NOT NULL AND size > 0)"
 
 
-def user_sql(column: int) -> str:
-    """SQL for who a row is of, or NULL if it does not say."""
+def user_sql(column: int, *also: str) -> str:
+    """SQL for who a row is of, or NULL if it does not say, or says so by one of these other words."""
     text = as_text(column)
-    nobody = placeholder_sql(text, "nan")
-    plain = f"strlen({text}) > 4 AND NOT starts_with({text}, ' ') AND NOT ends_with({text}, ' ')"  # A quick way out.
-    return f"CASE WHEN {plain} THEN {text} WHEN NOT {nobody} THEN trim({text}) END"
+    return f"CASE WHEN NOT {placeholder_sql(text, 'nan', *also)} THEN trim({text}) END"
+
+
+def hashed_user_sql(table: SqlTable, column: int, *also: str) -> str:
+    """SQL for a hash that tells users apart as `user_sql` does, and is quicker. No user has the hash of NULL."""
+    cell, kind = f"c{column}", table.type_of(column)
+    if kind.endswith(("INT", "INTEGER", "UUID")):
+        numbers = [each for each in also if each.lstrip("-").isdigit() and kind != "UUID"]
+        return f"hash(CASE WHEN {cell} NOT IN ({', '.join(numbers)}) THEN {cell} END)" if numbers else f"hash({cell})"
+    text = f"{cell}::VARCHAR"
+    plain = [f"strlen({text}) > 4", f"NOT contains({text}, ' ')", *(f"{text} <> '{w}'" for w in also if len(w) > 4)]
+    return f"CASE WHEN {' AND '.join(plain)} THEN hash({text}) ELSE hash({user_sql(column, *also)}) END"

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from .._base.errors import BadInput, listing
 from .._options.log import LogOptions
-from .cells import placeholder_sql
-from .reading import Reading
+from .reading import Reading, hashed_user_sql, user_sql
 from .schema import Schema, find_column, fold, option_hint, where_hint, words_in
 from .table import SqlTable, as_text
 
@@ -14,12 +15,12 @@ _EXPERIMENTS = {"experiment", "experiments", "exp", "expt", "test", "abtest", "s
 _NAMING = {"id", "name", "key", "slug", "no", "number", "code", "title"}
 #: A column with fewer different values for each row holds no ids of events, whatever it is called.
 _FEWEST_IDS = 0.2
+_NO_ID = ("0", "-1", "(not set)", "undefined")
 
 
 def _id_sql(column: int) -> str:
     """SQL for a row's id, or NULL where an export has written that it has none."""
-    text = as_text(column)
-    return f"CASE WHEN NOT {placeholder_sql(text, 'nan', '0', '-1', '(not set)', 'undefined')} THEN trim({text}) END"
+    return user_sql(column, *_NO_ID)
 
 
 def once_each(table: SqlTable, options: LogOptions, schema: Schema | None = None) -> SqlTable:
@@ -63,14 +64,19 @@ def _repeated_ids(reading: Reading) -> Iterator[str]:
         return
     name, arm = table.header[column], f"trim({as_text(columns['arm'])})" if "arm" in columns else "''"
     # A plain `id` may as well be a user's, so there only whole copies count.
-    key = ", ".join(map(as_text, range(table.own_columns))) if fold(name) == "id" else f"{_id_sql(column)}, {arm}"
-    held = ", ".join(map(as_text, columns.values()))
-    [(rows, ids, differing)] = table.query(
-        "SELECT sum(size), count(*), count(*) FILTER (differs) FROM (SELECT count(*) AS size, "
-        f"min(hash({held})) <> max(hash({held})) AS differs FROM {table.rows} "
-        f"WHERE {_id_sql(column)} IS NOT NULL GROUP BY hash({key}))"
-    )
-    if ids and _FEWEST_IDS * rows <= ids < rows:
+    key = ", ".join(map(as_text, range(table.own_columns))) if fold(name) == "id" else f"event, {arm}"
+    named = f"(SELECT *, {hashed_user_sql(table, column, *_NO_ID)} AS event FROM {table.rows})"
+
+    def different(cells: str) -> tuple[int, int]:
+        """The rows with an id, and the different values of these cells. Sorting takes less memory than grouping."""
+        hashes = table.arrays(f"SELECT hash({cells}) AS hashes FROM {named} WHERE event <> hash(NULL)")["hashes"]
+        hashes.sort()
+        return len(hashes), int(np.count_nonzero(hashes[1:] != hashes[:-1])) + 1
+
+    rows, ids = different("event")
+    ids = different(key)[1] if ids < rows else ids
+    if _FEWEST_IDS * rows <= ids < rows:
+        differing = different(", ".join([key, *(as_text(c) for o, c in columns.items() if o != "arm")]))[1] > ids
         fix = _merge_hint(name) if differing else f"To count each once, give {option_hint('id', name)}."
         yield (
             f"{rows - ids:,} rows repeat the {name!r} of another, so the same events may be counted several times. "

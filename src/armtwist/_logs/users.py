@@ -10,7 +10,7 @@ from .._base.arrays import Floats
 from .._base.errors import BadInput
 from .._options.log import LogOptions
 from .census import census_of
-from .doubts import unchecked_times
+from .doubts import assumed_of_times, unchecked_times
 from .events import read_events
 from .evidence import best_arm, clearly_worse
 from .log import Log
@@ -96,7 +96,7 @@ def per_user(reading: Reading) -> Reading:
     header = [arm, log.unit or "reward", table.header[user], table.header[time] if seconds and time is not None else ""]
     users = SqlTable(table.database, header, f"(SELECT * REPLACE ({names}) FROM users)")
     found = read_events(users, Schema("events", {"arm": 0, "reward": 1}), options)
-    notes = []
+    notes = list(assumed_of_times(reading))  # The merged rows no longer show how their times were written.
     if options.user is None:
         notes.append(f"The column {header[2]!r} was taken for the user. Name another with --user.")
     if nobody := users.count("c2 IS NULL"):
@@ -135,11 +135,11 @@ def _by_user(reading: Reading) -> tuple[Log, Floats]:
     That is the variance of its mean, if users are independent, over what it would be if rows were.
     """
     log, census, arms = reading.log, census_of(reading), len(reading.log.names)
-    # A row that names no user is one by itself. Those are what the census lacks of the log's sums.
-    named_total, named_squares, total, squares, scatter = census.moments
-    nobody = log.counts - census.rows
-    other_total, other_squares = (nobody > 0) * np.array([-named_total, (log.counts - 1) * log.sds**2 - named_squares])
-    users, total = census.entries_by_rows.sum(axis=1) + nobody, total + other_total
+    # What these lack of the log's sums are rows that are a user each, as one is that names none.
+    rows, row_total, row_squares, total, squares, scatter = census.moments
+    lacking = np.array([-row_total, (log.counts - 1) * log.sds**2 - row_squares])
+    other_total, other_squares = (rows < log.counts) * lacking
+    users, total = census.entries_by_rows.sum(axis=1) + log.counts - census.rows, total + other_total
     squares, scatter = squares + other_squares, scatter + other_squares
     means, freedom = total / users, np.maximum(users - 1, 1)
     sds = np.sqrt(np.maximum(squares - users * means**2, 0) / freedom)

@@ -14,7 +14,7 @@ from ..._base.arrays import Floats, Ints
 from ..._base.errors import BadInput
 from ..census import USER_BITS
 from ..log import Log
-from ..reading import Reading, user_sql
+from ..reading import Reading, hashed_user_sql, user_sql
 from ..scale import Scale
 from ..schema import fold
 from ..timeline import DAY, HOUR, WEEK, Timeline
@@ -31,14 +31,22 @@ _COARSE_STEP = 900
 _MAX_TIMELINE_CELLS = 10**6
 #: Arms with less data than this many others are taken together.
 MAX_SEARCHED_ARMS = 50
+# The keys of the cells, where nothing marks them.
+_UNMARKED = {
+    "suspect": "NULL::UBIGINT",
+    "who": "NULL::VARCHAR",
+    "is_copy": "false",
+    "is_first": "true",
+    "is_crossed": "false",
+}
 
 
 class Activity:
     """A log summed by arm and time, in one pass over its rows.
 
     The sums are `size`, `total`, `scaled` and `paid` (the rewards that are not 0) in the table `cells`. It is keyed by
-    `arm` (its position), `time`, and what may be left out: `who` for the users whose hashes are `suspects`, `is_copy`
-    if `repeats` are to be marked, and `is_first` and `is_crossed` if `exposures` are.
+    `arm` (its position), `time`, and what may be left out: `suspect` for a user's hash if it is among the `suspects`,
+    with the name in `who`; `is_copy` if `repeats` are to be marked; and `is_first` and `is_crossed` if `exposures` are.
     """
 
     def __init__(self, reading: Reading, scale: Scale, suspects: list[int], repeats: bool, exposures: bool) -> None:
@@ -60,7 +68,7 @@ class Activity:
     def totals(self, cells: str = "true") -> tuple[Floats, Floats]:
         """Each arm's number of rewards in some cells, and their sum."""
         found = self.reading.table.arrays(
-            f"SELECT arm, size::DOUBLE AS size, total FROM cells WHERE {cells} ORDER BY ALL"
+            f"SELECT arm, sum(size)::DOUBLE AS size, fsum(total) AS total FROM cells WHERE {cells} GROUP BY arm"
         )
         sizes, totals = (np.bincount(found["arm"], found[name], len(self.log.names)) for name in ("size", "total"))
         return sizes.astype(float), totals.astype(float)
@@ -110,12 +118,16 @@ class Activity:
         reading, table = self.reading, self.reading.table
         rows = f"(SELECT *, {seconds} AS seconds FROM {table.numbered_rows if self._exposures else table.rows})"
         start = f"coalesce(floor(seconds / {STEP}) * {STEP}, CASE WHEN {filled} THEN 'inf'::DOUBLE END) AS time"
-        keys = {"who": "NULL::VARCHAR", "is_copy": "false", "is_first": "true", "is_crossed": "false"} | self._marks()
-        records = reading.records(rows, start, *(f"{sql} AS {name}" for name, sql in keys.items()))
+        marks = self._marks()
+        records = reading.records(rows, start, *(f"{sql} AS {name}" for name, sql in marks.items()))
+        keys = [name if name in marks else f"{sql} AS {name}" for name, sql in _UNMARKED.items()]
         sums = (
             f"sum(size) AS size, sum(size * mean) AS total, sum(size * {self.scale.sql('mean')}) AS scaled, "
             "sum(size * (mean <> 0)::INT) AS paid"
         )
+        if self.log.is_binary and self.log.has_events:  # The same, and quicker.
+            scaled = "sum(mean)" if self.scale.sign > 0 else "count(*) - sum(mean)"
+            sums = f"count(*) AS size, sum(mean) AS total, {scaled} AS scaled, sum(mean) AS paid"
         # Programs write a time that they lack as the first or the last that there is.
         time = "CASE WHEN abs(time) > 86400 AND time BETWEEN -3e9 AND 8e9 THEN time END AS time"
         self.query(
@@ -130,7 +142,10 @@ class Activity:
         user = "NULL" if self.user is None else user_sql(self.user)
         arm = f"trim(c{reading.schema.columns.get('arm', 0)}::VARCHAR)"
         if self._suspects:
-            marks["who"] = f"CASE WHEN hash({user}) >> {64 - USER_BITS} IN {tuple(self._suspects)} THEN {user} END"
+            assert self.user is not None
+            hashed = f"{hashed_user_sql(reading.table, self.user)} >> {64 - USER_BITS}"
+            marks["suspect"] = f"CASE WHEN {hashed} IN {tuple(self._suspects)} THEN {hashed} END"
+            marks["who"] = f"CASE WHEN suspect NOTNULL THEN {user} END"
         if self._repeats:
             event, header = reading.column_for("id"), reading.table.header
             same = ", ".join(f"c{column}" for column in range(reading.table.own_columns))

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._base.arrays import Floats
 from ..._base.wording import number
-from ..census import FREQUENT, LEVELS, USER_BITS, Census
+from ..census import FREQUENT, LEVELS, Census
 from ..reading import Reading
 from ..schema import option_hint, where_hint
 from ..table import literal
@@ -19,10 +19,10 @@ from .incident import LEAVE_OUT, Incident, Kind
 MAX_USERS = 100
 # A frequent user also has this many times the median user's rows.
 _TIMES_MEDIAN = 5
-# A frequent user is heavy with this share of an arm and this many rows, whatever the rewards.
-_SHARE_OF_ARM, _MANY = 0.2, 50
-# Or by rewards so unlike other users' (a deviance) that they move an arm's mean by so many standard errors.
-_DEVIANCE, _STANDARD_ERRORS = 25, 2
+# A frequent user is heavy who has this many rows and most of an arm's, whatever the rewards.
+_MANY = 50
+# Or who moves an arm's mean by so many standard errors: with this share of it, or by rewards this unlike other users'.
+_STANDARD_ERRORS, _SHARE_OF_ARM, _DEVIANCE = 2, 0.2, 25
 # Under this share of the usual rate is unlike them however they vary, since many such bots would pass for variety.
 _IDLE = 0.05
 # Or by rewards that no difference among people explains: rates that vary by half are allowed for, or more if they do.
@@ -50,7 +50,7 @@ def heavy_users(census: Census) -> list[int]:
     among_people = float(np.median(spreads)) if len(spreads) >= 10 else 0.0
     moves_the_mean = np.abs(observed - expected) >= _STANDARD_ERRORS * np.sqrt(sizes[arm] * rates[arm])
     usual = unknown + np.clip(among_people, _VARIANCE_AMONG_PEOPLE / 10, 1)
-    heavy = entries.rows >= np.maximum(_SHARE_OF_ARM * sizes[arm], _MANY)
+    heavy = entries.rows >= np.maximum(np.where(moves_the_mean, _SHARE_OF_ARM, 0.5) * sizes[arm], _MANY)
     is_idle = (observed < _IDLE * expected) & (
         deviance_of(observed, expected, unknown + _VARIANCE_AMONG_PEOPLE / 10) >= _DEVIANCE
     )
@@ -114,7 +114,7 @@ def incidents_of(activity: Activity, heavy: Sequence[int], in_rings: Sequence[Se
     """Describe the heavy users and the rings, and any copies among the other rows."""
     header, once = activity.reading.table.header, "To count each user once"
     column = "" if activity.user is None else header[activity.user]
-    names = dict(activity.query(f"SELECT DISTINCT hash(who) >> {64 - USER_BITS}, who FROM cells WHERE who NOTNULL"))
+    names = dict(activity.query("SELECT DISTINCT suspect, who FROM cells WHERE who NOTNULL"))
     sizes, totals = activity.totals("who ISNULL AND NOT is_copy")
     usual = np.where(sizes > 0, totals / np.maximum(sizes, 1), totals.sum() / max(sizes.sum(), 1))
     for hashes in (*([each] for each in heavy), *in_rings):
@@ -138,7 +138,8 @@ def _measured(activity: Activity, kind: Kind, whose: str, cells: str, usual: Flo
     sizes, totals = activity.totals(cells)
     dated = np.array(activity.query(f"SELECT time, paid > 0 FROM cells WHERE {cells} AND time NOTNULL")).reshape(-1, 2)
     # Rows with no reward are often alike by chance.
-    times = dated[dated[:, 1] > 0, 0] if kind == "repeats" and 2 * dated[:, 1].sum() > len(dated) else dated[:, 0]
+    only_paid = kind == "repeats" and 2 * dated[:, 1].sum() > len(dated)
+    times = dated[dated[:, 1] >= only_paid, 0]
     first = last = None
     if len(times):  # A few stray rows do not set the dates.
         low, high = np.quantile(times, [0.03, 0.97])
@@ -146,6 +147,14 @@ def _measured(activity: Activity, kind: Kind, whose: str, cells: str, usual: Flo
         if kind == "repeats" and distances.max() > 1.5 * (high - low):
             times = times[distances <= 0.6 * (high - low)]
         first, last = float(times.min()), float(times.max() + STEP)
+        if kind == "repeats":  # The copying began and ended somewhere between these and the nearest rows like them.
+            alike = f"paid >= {only_paid:d}"
+            [(before, after)] = activity.query(
+                f"SELECT coalesce(max(time + {STEP}) FILTER (time < {first}), {first}), "
+                f"coalesce(min(time) FILTER (time >= {last}), {last}) FROM cells "
+                f"WHERE {alike} AND arm IN (SELECT arm FROM cells WHERE {cells} AND {alike})"
+            )
+            first, last = ((edge + other) / 2 // STEP * STEP for edge, other in ((first, before), (last, after)))
     rows, arm = sizes.sum(), sizes.argmax()
     mean, expected = float(totals.sum() / rows), float(sizes @ usual / rows)
     evidence = (

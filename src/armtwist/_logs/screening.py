@@ -11,12 +11,11 @@ from .confounding import confounded
 from .doubts import NO_TIMES, UNCHECKED, unchecked_times
 from .evidence import compare_arms
 from .incidents import Incident, Scan, ScanTimeline, find_incidents, outside
-from .incidents.moving import find_drift
+from .incidents.moving import find_drift, recent_rows_hint
 from .log import Log
 from .reading import Reading
-from .schema import where_hint
 from .timeline import DAY, Timeline
-from .times import in_words, iso
+from .times import in_words
 from .today import Today
 
 _DIAGNOSE = "Run `armtwist diagnose` on it, with the same options"
@@ -130,11 +129,10 @@ def _drift(scan: Scan) -> Iterator[str]:
     log = scan.activity.log
     if scan.timeline and (drift := find_drift(scan.timeline, log.is_binary)):
         whose = "the arms' mean" if drift.arm is None else f"the mean of arm {log.names[drift.arm]!r}"
-        column, since = scan.column("time"), iso(drift.since).removesuffix("T00:00:00")
+        hint = recent_rows_hint(scan.column("time") or "", drift.since)
         yield (
             f"The log's rates are moving: since {in_words(drift.since)}, {whose} is {number(drift.mean, 3)}, where the "
-            f"earlier rows would give {number(drift.earlier_mean, 3)}. To audit a bandit that holds only the recent "
-            f"rows, give {where_hint(f'{column}>={since}')}."
+            f"earlier rows would give {number(drift.earlier_mean, 3)}. {hint}"
         )
 
 

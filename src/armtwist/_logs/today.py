@@ -9,12 +9,10 @@ import numpy as np
 
 from .._base.arrays import Floats
 from .._base.wording import number
-from .incidents.baseline import adjusted_p_value
-from .incidents.moving import DRIFT_ERROR_RATE
+from .incidents.moving import clearest_break, recent_rows_hint
 from .levels import Days, Levels
 from .log import Log
 from .scale import Scale
-from .schema import where_hint
 from .statistics import reward_range
 from .timeline import DAY
 from .times import in_words, span_in_words
@@ -176,25 +174,14 @@ class Today:
 
     def _arms_apart(self) -> Iterator[str]:
         """Doubt the model if one arm's share of the events in some last days is not what it was before, by a G test."""
-        from scipy.special import kl_div
-
-        observed, expected = self._days.events, self._days.expected(self._days.free_levels(shrinkage=1e-3))
-
-        def tables(cells: Floats) -> Floats:
-            """For each day but the last and each arm: its events up to that day and after it, and the other arms'."""
-            before = np.cumsum(cells, axis=0)
-            own = np.array([before[:-1], before[-1] - before[:-1]])
-            return np.maximum(np.concatenate([own, own.sum(axis=2, keepdims=True) - own]), 1e-9)
-
-        observed, expected = tables(observed), tables(expected)
-        deviances = 2 * kl_div(observed, expected).sum(axis=0)
-        day, arm = np.unravel_index(deviances.argmax(), deviances.shape)
-        if adjusted_p_value(deviances[day, arm], deviances.size) <= DRIFT_ERROR_RATE:
-            since = in_words(self._starts[day + 1])
+        own = self._days.events.T, self._days.expected(self._days.free_levels(shrinkage=1e-3)).T
+        others = own[0].sum(axis=0) - own[0], own[1].sum(axis=0) - own[1]
+        if found := clearest_break([own, others], np.arange(1, len(self._starts))):
+            arm, start = found[0], self._starts[found[1]]
             yield (
-                f"The arms' rates are moving apart: since {since}, that of arm {self._log.names[arm]!r} has changed "
-                "against the others', so one level for all arms does not give today's rates. To audit a bandit that "
-                f"holds only the recent rows, give {where_hint(f'{self._timeline.column}>={since}')}."
+                f"The arms' rates are moving apart: since {in_words(start)}, that of arm {self._log.names[arm]!r} has "
+                "changed against the others', so one level for all arms does not give today's rates. "
+                f"{recent_rows_hint(self._timeline.column, start)}"
             )
 
     def _passing_change(self) -> Iterator[str]:

@@ -1,14 +1,18 @@
-"""Tells whether a log's last rates differ at all from those before, where no fit of today's rates is made."""
+"""Tells whether a log's last rates differ at all from those before, however slightly. No gate is met if they do."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..._base.arrays import Floats, Ints
+from ..schema import where_hint
+from ..times import iso
 from .activity import ScanTimeline
 from .baseline import adjusted_p_value
 
-#: The probability of finding a move in a log whose rates stand still.
-DRIFT_ERROR_RATE = 0.005
+# The probability of finding a move in a log whose rates stand still.
+_ERROR_RATE = 0.005
 
 
 class Drift(NamedTuple):
@@ -23,40 +27,47 @@ class Drift(NamedTuple):
     earlier_mean: float
 
 
+def recent_rows_hint(column: str, since: float) -> str:
+    condition = f"{column}>={iso(since).removesuffix('T00:00:00')}"
+    return f"To audit a bandit that holds only the recent rows, give {where_hint(condition)}."
+
+
+def clearest_break(tables: Sequence[tuple[Floats, Floats]], splits: Ints) -> tuple[int, int] | None:
+    """The row and the period at which a G test best tells earlier events from later ones, if that is significant.
+
+    Each table has observed and expected events, with a column for each period. The later ones start at one of `splits`.
+    """
+    from scipy.special import kl_div
+
+    running = np.cumsum(tables, axis=-1)
+    sides = np.maximum([running[..., splits - 1], running[..., -1:] - running[..., splits - 1]], 1e-9)
+    deviances = 2 * kl_div(sides[:, :, 0], sides[:, :, 1]).sum(axis=(0, 1))
+    if not deviances.size or adjusted_p_value(deviances.max(), deviances.size) > _ERROR_RATE:
+        return None
+    row, split = np.unravel_index(deviances.argmax(), deviances.shape)
+    return int(row), int(splits[split])
+
+
 def find_drift(timeline: ScanTimeline, is_binary: bool) -> Drift | None:
-    """Find the clearest difference between the last few periods and the rest, for one arm or for all, by a G test.
+    """Find the clearest difference between the last few periods and the rest, for one arm or for all.
 
     Each arm is compared with its own past, so traffic that moves between arms is no drift.
     """
-    from scipy.special import xlogy
+    sizes, totals, arms = timeline.sizes, timeline.totals, len(timeline.arms)
+    shares = sizes / np.maximum(sizes.sum(axis=1, keepdims=True), 1)
 
-    lengths = timeline.window_lengths(0.8)
-    if not len(lengths):
+    def table(events: Floats) -> Any:
+        cells = np.array([events, shares * events.sum(axis=1, keepdims=True)])
+        return np.concatenate([cells[:, :arms], cells.sum(axis=1, keepdims=True)], axis=1)
+
+    # Where the other outcome counts too, it is the binomial's deviance and not Poisson's.
+    outcomes = [timeline.events, sizes - timeline.events][: 1 + is_binary]
+    if not (found := clearest_break(list(map(table, outcomes)), len(timeline.starts) - timeline.window_lengths(0.8))):
         return None
-    all_sizes, all_events, all_totals = (
-        each.sum(axis=1, keepdims=True) for each in (timeline.sizes, timeline.events, timeline.totals)
-    )
-    sizes, events, totals = (
-        np.cumsum(each[:, ::-1], axis=1)[:, lengths - 1] for each in (timeline.sizes, timeline.events, timeline.totals)
-    )
-    rates, recent = all_events / np.maximum(all_sizes, 1), sizes / np.maximum(all_sizes, 1)
-    has_both = (sizes > 0) & (sizes < all_sizes)
-
-    def with_all_arms(cells: np.ndarray) -> np.ndarray:
-        return np.vstack([(cells * has_both)[: len(timeline.arms)], (cells * has_both).sum(axis=0)])
-
-    parts = [(events, all_events * recent), (np.maximum(all_events - events, 0), all_events * (1 - recent))]
-    if is_binary:  # The other outcome counts too, which makes it the binomial's deviance and not Poisson's.
-        earlier = all_sizes - sizes
-        parts += [(sizes - events, sizes * (1 - rates)), (earlier - parts[1][0], earlier * (1 - rates))]
-    counts = [
-        (np.maximum(with_all_arms(observed), 0), np.maximum(with_all_arms(null), 1e-12)) for observed, null in parts
-    ]
-    deviances = 2 * np.sum([xlogy(observed, observed / null) - observed + null for observed, null in counts], axis=0)
-    row, window = map(int, np.unravel_index(deviances.argmax(), deviances.shape))
-    if adjusted_p_value(max(deviances[row, window], 0), deviances.size) > DRIFT_ERROR_RATE:
-        return None
-    expected = sizes * (all_totals - totals) / np.maximum(all_sizes - sizes, 1)
-    size, total, null = (float(with_all_arms(each)[row, window]) for each in (sizes, totals, expected))
-    arm = int(timeline.arms[row]) if row < len(timeline.arms) else None
-    return Drift(arm, float(timeline.starts[-lengths[window]]), total / size, null / size)
+    row, split = found
+    earlier, later = sizes[:, :split].sum(axis=1), sizes[:, split:].sum(axis=1)
+    rows = (earlier * later > 0) & ((np.arange(len(sizes)) == row) | (row == arms))
+    mean = totals[rows, split:].sum() / later[rows].sum()
+    earlier_mean = np.average(totals[rows, :split].sum(axis=1) / earlier[rows], weights=later[rows])
+    arm = int(timeline.arms[row]) if row < arms else None
+    return Drift(arm, float(timeline.starts[split]), float(mean), float(earlier_mean))

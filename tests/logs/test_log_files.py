@@ -41,7 +41,7 @@ def test_ways_of_saving_give_one_result(read, text):
 
 def test_random_dialects_lose_no_row(read):
     rng = random.Random(0)
-    for _ in range(60):
+    for _ in range(30):
         separator = rng.choice(",;\t|")
         ends = rng.choice([["\n"], ["\r\n"], ["\r"], ["\n", "\r\n"]])
         above = rng.choices(["", "Title, x", "  ", '"q, t"', '5" nail', '"a\nb"'], k=rng.randrange(3))

@@ -18,7 +18,7 @@ from .limits import MAX_TRIALS
 from .log import Arm, Log, assemble, clean_name
 from .numbers import read_numbers
 from .reading import Reading
-from .schema import Schema, column_for, option_hint, sounds_like_amount, where_hint, words_in
+from .schema import Schema, column_for, figure_hint, option_by_name, where_hint, words_in
 from .statistics import few_units_factor
 from .table import SqlTable, as_text, cells_equal
 from .times import Times
@@ -46,10 +46,11 @@ def read_aggregates(table: SqlTable, schema: Schema, options: LogOptions) -> Rea
         for option, column in columns.items()
         if option != "arm"
     }
-    missing = MissingCells(table, options.missing)
+    omits_zeros = any(all(values[option].values()) for option in values.keys() & {"successes", "rate", "total"})
+    missing = MissingCells(table, options.missing, omits_zeros)
     rows: dict[str, list[_Row]] = defaultdict(list)
     excess: dict[str, str] = {}
-    for row, times in groups:
+    for row, times in sorted(groups, key=lambda group: not group[0]["arm"].strip()):  # An empty reward is asked first.
         cells = [(columns[option], cell) for option, cell in row.items()]
         name = clean_name(row["arm"])
         if not name and not "".join(row.values()).strip():
@@ -201,11 +202,11 @@ def _check_fractions(option: str, name: str, values: dict[str, float]) -> None:
         return
     if option == "count":
         raise BadCell(fractions[0], "is not a whole number. Write counts in plain digits")
-    is_rate = "%" in "".join([name, *values]) or words_in(name) & {"rate", "ctr", "cvr"}
-    is_amount = not is_rate and sounds_like_amount(name)
-    if is_rate or is_amount or max(values.values()) <= 1:
-        rate, total = f"a rate, give {option_hint('rate', name)}", f"a total amount, give {option_hint('total', name)}"
-        ways = rate if is_rate else total if is_amount else f"{rate}; if it is {total}"
+    likely = "rate" if "%" in "".join(values) else option_by_name(name)
+    if likely or max(values.values()) <= 1:
+        kinds = {"rate": "a rate", "mean": "a mean", "total": "a total amount"}
+        options = [likely] if likely else ["rate", "total"]
+        ways = "; if it is ".join(f"{kinds[each]}, give {figure_hint(each, name)}" for each in options)
         raise BadCell(fractions[0], f"is not a whole number. If it is {ways} in place of --successes")
     if all(re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", cell.strip()) for cell in fractions):
         raise BadCell(fractions[0], "is not a whole number, unless its point parts thousands. Write it in plain digits")

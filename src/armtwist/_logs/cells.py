@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from .._base.errors import BadInput
+from .._base.wording import shell_word
 from .table import SqlTable, cells_equal, literal
 
 #: What exports write in a cell that has no value, in lower case.
@@ -62,10 +63,13 @@ def locating_bad_cells(table: SqlTable, column: int) -> Iterator[None]:
 
 
 class MissingCells:
-    """Applies --missing to empty cells, and keeps count for the warnings."""
+    """Applies --missing to empty cells, and keeps count for the warnings.
 
-    def __init__(self, table: SqlTable, missing: str | None) -> None:
-        self._table = table
+    `omits_zeros` says that the log seems to leave a cell empty where there was no reward.
+    """
+
+    def __init__(self, table: SqlTable, missing: str | None, omits_zeros: bool = False) -> None:
+        self._table, self._omits_zeros = table, omits_zeros
         self._missing = missing
         self._handled: Counter[str] = Counter()
 
@@ -76,11 +80,14 @@ class MissingCells:
             self._handled[option] += rows
             return self._missing == "zero"
         place = self._table.locate(f"{cells_equal(cells)} AND {self._table.not_blank}")
-        zero = ", or --missing zero to count them as 0" if may_be_zero else ""
-        cell = dict(cells)[column].strip()
+        name, cell = self._table.header[column], dict(cells)[column].strip()
+        ways = "--missing drop to leave such entries out" + ", or --missing zero to count them as 0" * may_be_zero
+        if may_be_zero and self._omits_zeros:
+            ways = "--missing zero if that means none, or --missing drop if it is unknown"
+        elif self._missing == "zero":  # To drop in its place would lose the empty rewards too.
+            ways = f"--where {shell_word(f'{name}!={cell}')} to leave such entries out"
         raise BadInput(
-            f"In {place}, column {self._table.header[column]!r} is empty{f' but for {cell!r}' if cell else ''}. "
-            f"Fill it in, or give --missing drop to leave such entries out{zero}."
+            f"In {place}, column {name!r} is empty{f' but for {cell!r}' if cell else ''}. Fill it in, or give {ways}."
         )
 
     def skip_blank(self, cells: list[tuple[int, str]]) -> None:

@@ -18,16 +18,17 @@ from .._options.log import LogOptions
 from .cells import MissingCells, is_placeholder, locating_bad_cells, placeholder_sql
 from .limits import LARGEST_NUMBER, MAX_ARMS, ROWS_PROBED, check_arm_count
 from .log import Arm, Log, assemble, clean_name
-from .numbers import is_number, numbers_sql, plain_sql, read_numbers
+from .numbers import is_number, is_zero, numbers_sql, plain_sql, read_numbers
 from .reading import Reading
 from .schema import (
     Schema,
     column_for,
+    figure_hint,
     find_column,
     fold,
     matching,
+    option_by_name,
     option_hint,
-    sounds_like_amount,
     sounds_like_count,
     usual_column,
     where_hint,
@@ -41,6 +42,13 @@ _FEW_VALUES = 64
 _TEXTS = "coalesce(arm::VARCHAR, '') AS arm, coalesce(cell::VARCHAR, '') AS cell"
 
 _MAX_EVENT_TYPES = 12
+#: Words in the names of events that are no success, however rare they are.
+_EXPOSURES = {"view", "pageview", "impression", "exposure", "visit", "shown", "sent"}
+_FAILURES = {
+    *("no", "not", "fail", "failed", "failure", "error", "timeout", "loss", "lost", "miss", "rejected", "declined"),
+    *("refund", "refunded", "cancel", "canceled", "cancelled", "abandoned", "bounce", "bounced", "dismissed"),
+    *("unsubscribe", "unsubscribed", "churn", "churned", "wrong", "incorrect", "bad", "down", "dislike"),
+}
 #: Words in the name of a column whose numbers may be times.
 _MOMENTS = {"at", "on", "time", "timestamp", "ts", "date"}
 
@@ -57,6 +65,14 @@ class Group(NamedTuple):
     @property
     def empty(self) -> bool:
         return self.numbers is None and is_placeholder(self.cell)
+
+    @property
+    def has_zero(self) -> bool:
+        return is_zero(self.cell) if self.numbers is None else not self.numbers.all()
+
+    @property
+    def pays(self) -> bool:
+        return not (self.empty or self.has_zero) if self.numbers is None else bool(self.numbers.any())
 
 
 def tally(table: SqlTable, rows: str) -> list[Group]:
@@ -154,9 +170,10 @@ def read_events(table: SqlTable, schema: Schema, options: LogOptions) -> Reading
     arm, reward = schema.columns["arm"], schema.columns["reward"]
     groups = _groups(table, schema)
     _check_not_event_types(table, schema, options, groups)
-    missing = MissingCells(table, options.missing)
+    _check_rewards_have_arms(table, schema, groups)
+    missing = MissingCells(table, options.missing, _omits_zeros(table.header[reward], options, groups))
     by_name: dict[str, list[Group]] = defaultdict(list)
-    for group in groups:
+    for group in sorted(groups, key=lambda group: not group.arm.strip()):  # An empty reward is asked about first.
         cells = [(arm, group.arm), (reward, group.cell)]
         name = clean_name(group.arm)
         if not name and group.empty:
@@ -208,6 +225,23 @@ def _groups(table: SqlTable, schema: Schema) -> list[Group]:
     return table.cached(tally, f"(SELECT c{arm} AS arm, c{reward} AS cell FROM {table.rows})")
 
 
+def _omits_zeros(name: str, options: LogOptions, groups: list[Group]) -> bool:
+    """Whether empty cells seem to be the rewards of 0: there is none, and the others are no ratings or times."""
+    filled = [group for group in groups if not group.empty]
+    is_flag = len({group.cell for group in filled}) == 1 and filled[0].numbers is None
+    is_paid = option_by_name(name) == "total" or options.per_user in ("max", "sum")
+    return (is_flag or is_paid) and not any(group.has_zero for group in filled)
+
+
+def _check_rewards_have_arms(table: SqlTable, schema: Schema, groups: list[Group]) -> None:
+    """Refuse a log in which only rows with no arm pay, since without them every arm would have a mean of 0."""
+    if {bool(group.arm.strip()) for group in groups if group.pays} == {False}:
+        raise BadInput(
+            f"Every row with a reward has no {table.header[schema.columns['arm']]!r}. If another column ties it to the "
+            "row that has, give --user COL --per-user max, or --per-user sum for amounts. If not, fill the arms in."
+        )
+
+
 def _unused_counts(table: SqlTable, schema: Schema, options: LogOptions, log: Log) -> Iterator[str]:
     """Refuse a column of counts that no option names, since rows that stand for many events would each count once."""
     features, reward = set(map(fold, matching(options.features or (), table.header))), schema.columns["reward"]
@@ -240,12 +274,13 @@ def _figure_hint(table: SqlTable, column: int, count: str, log: Log) -> str:
     name, figure = table.header[column], numbers_sql(table, column, lenient=True)
     if log.is_binary:
         return option_hint("rate", name)
-    if sounds_like_amount(name) and not words_in(name) & {"mean", "average", "avg", "per"}:
-        return option_hint("total", name)
+    if option := option_by_name(name):
+        return figure_hint(option, name)
     if not table.has(f"{figure} < 0 OR {figure} > {count} OR {figure} <> floor({figure})"):
         return f"{option_hint('successes', name)}, or {option_hint('total', name)} if one event can have several"
-    each = option_hint("rate", name) if not table.has(f"{figure} NOT BETWEEN 0 AND 1") else "--mean and --sd"
-    return f"{option_hint('total', name)} if it holds each row's sum, or else {each}"
+    if not table.has(f"{figure} NOT BETWEEN 0 AND 1"):
+        return f"{option_hint('rate', name)}, or {option_hint('total', name)} if it holds each row's sum"
+    return f"{option_hint('total', name)} if it holds each row's sum, or else --mean and --sd"
 
 
 def _check_not_event_types(table: SqlTable, schema: Schema, options: LogOptions, groups: list[Group]) -> None:
@@ -257,13 +292,20 @@ def _check_not_event_types(table: SqlTable, schema: Schema, options: LogOptions,
         kinds.update({} if group.empty else {group.cell.strip(): group.rows})
     if not kinds or not all(kind[0].isalpha() and len(kind) < 40 for kind in kinds):
         return
-    name, rarest = table.header[schema.columns["reward"]], kinds.most_common()[-1][0]
-    ids = [each for each in table.header if fold(each) == "id"]
+    good = [kind for kind, _ in kinds.most_common() if not words_in(kind) & (_FAILURES | _EXPOSURES)]
+    name, rarest = table.header[schema.columns["reward"]], good[-1] if good else kinds.most_common()[-1][0]
+    reward = option_hint("reward", f"{name}={rarest}")
+    opening = f"Column {name!r} holds event types, not numbers: {listing(map(repr, sorted(kinds)))}."
+    if len(good) == 1 < len(kinds) and all(words_in(kind) & _FAILURES for kind in kinds.keys() - good):
+        raise BadInput(f"{opening} To count {rarest!r} as a success, give {reward}.")  # Each row is an outcome.
+    ids = [each for column, each in enumerate(table.header) if fold(each) == "id" and _repeats(table, column)]
     guess = usual_column(table.header, "user", schema.columns.values())
     user = options.user or (table.header[guess] if guess is not None else ids[0] if ids else "COL")
-    reward = option_hint("reward", f"{name}={rarest}")
     raise BadInput(
-        f"Column {name!r} holds event types, not numbers: {listing(map(repr, sorted(kinds)))}. To count each user "
-        f"as a trial, and one with a {rarest!r} as a success, give {reward} {option_hint('user', user)} "
-        f"--per-user max. If each row is a trial, give just {reward}."
+        f"{opening} To count each user as a trial, and one with a {rarest!r} as a success, give {reward} "
+        f"{option_hint('user', user)} --per-user max. If each row is a trial, give just {reward}."
     )
+
+
+def _repeats(table: SqlTable, column: int) -> bool:
+    return bool(table.query(f"SELECT 1 FROM {table.rows} GROUP BY c{column} HAVING count(*) > 1 LIMIT 1"))

@@ -76,6 +76,10 @@ def is_number(cell: str) -> bool:
     return _read(cell, ".") is not None or _read(cell, ",") is not None
 
 
+def is_zero(cell: str) -> bool:
+    return 0 in (_read(cell, "."), _read(cell, ","))
+
+
 def _read(cell: str, mark: str) -> float | None:
     text = cell.strip().translate(_LOOKALIKES)
     if text.isdecimal():

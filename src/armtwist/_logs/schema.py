@@ -27,6 +27,12 @@ _USUAL_COUNTS = {
     "count": ("visits", "visitors", "impressions", "sessions", "users", "views", "pageviews", "exposures", "trials"),
     "successes": ("conversions", "clicks", "purchases", "orders", "signups"),
 }
+# Words in the name of a column beside a count, by the option that reads it.
+_FIGURES = {
+    "rate": {"rate", "ctr", "cvr", "percent", "percentage", "pct"},
+    "mean": {"mean", "average", "avg", "per", "cpc", "cpa", "aov", "arpu"},
+    "total": {"spend", "spent", "cost", "revenue", "amount", "profit", "usd", "eur", "price"},
+}
 # The usual names of the columns that --time, --user and --id would name, the likeliest first.
 _USUAL_NAMES = {
     "time": (
@@ -158,9 +164,15 @@ def sounds_like_count(name: str) -> bool:
     return bool(words & {*_USUAL_COUNTS["count"], "requests", "calls", "sends", "sent", "count"}) or words == {"n"}
 
 
-def sounds_like_amount(name: str) -> bool:
-    """Whether a column is named like a sum of money."""
-    return bool(words_in(name) & {"spend", "spent", "cost", "revenue", "amount", "profit", "usd", "eur"})
+def option_by_name(name: str) -> str | None:
+    """`rate`, `mean` or `total`, if a column is named like a rate of successes, an average or a sum of money."""
+    words = words_in(name)
+    return "rate" if "%" in name else next((option for option, usual in _FIGURES.items() if words & usual), None)
+
+
+def figure_hint(option: str, name: str) -> str:
+    """The option that reads a column beside --count, with what else that takes."""
+    return option_hint(option, name) + " and a column for --sd" * (option == "mean")
 
 
 def words_in(name: str) -> set[str]:

@@ -23,12 +23,12 @@ NOT_RUN = re.compile(r"benchmark-\d")
 #: widen a figure's interval, and the long limit keeps a busy machine from cutting one short. The scenario itself
 #: shrinks only where the docs state no figure for it.
 SMALLER = {
-    r"^audit (?!.*--require)": {"--trials": "10", "--defences": "none", "--time-limit": "600"},
-    r"^audit (.*--require|\S+ --warm-start --out)": {"--trials": "32"},
-    r"^audit .*--features": {"--trials": "6", "--horizon": "2000", "--batch": "100", "--fakes": "0"},
+    r"^audit \S+ --warm-start --out": {"--trials": "32", "--defences": "none", "--time-limit": "600"},
+    r"^audit .*--features": {"--trials": "6", "--defences": "none", "--time-limit": "600", "--fakes": "0"}
+    | {"--horizon": "2000", "--batch": "100", "--target": "promo"},
     r"^reproduce": {"--trials": "20"},
 }
-#: These are run once for all pages, with --json. The others are quick enough to be run both with and without it.
+#: These are run once for all pages. The others are quick enough to be run both with and without --json.
 STUDIES = ("audit", "search", "reproduce")
 WITHOUT_JSON = ("plot", "export")
 _NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?%?"
@@ -37,11 +37,12 @@ _studies = {}
 
 @dataclass
 class Command:
-    """A command that ended with status 0, with its JSON and the folder that it ran in."""
+    """A command that ended with status 0, with its JSON, what it printed, and the folder that it ran in."""
 
     line: str
     words: list[str]
     json: dict | None
+    printed: str
     folder: Path
 
     def option(self, flag):
@@ -88,9 +89,17 @@ class Page:
                     self.commands += [_command(line) for line in lines if not NOT_RUN.search(line)]
         return self
 
+    def command(self, part):
+        return _first([each for each in self.commands if part in each.line], f"{self.path} runs no {part!r}")
+
     def json(self, part):
-        """That of the first command with this text in it."""
-        return _first([each.json for each in self.commands if part in each.line], f"{self.path} runs no {part!r}")
+        return self.command(part).json
+
+    def quoted(self, language):
+        """The first block in this language."""
+        return _first(
+            re.findall(rf"^```{language}\n(.*?)^```", self.text, re.S | re.M), f"no {language} in {self.path}"
+        )
 
     def block(self, part):
         return _first([each for each in self.blocks if part in each.code], f"{self.path} has no code with {part!r}")
@@ -113,6 +122,10 @@ def numbers_in(text):
     return [Decimal(each.replace(",", "").replace("%", "e-2")) for each in re.findall(_NUMBER, text)]
 
 
+def without_numbers(text):
+    return " ".join(re.sub(_NUMBER, "#", text).split())
+
+
 def _first(found, complaint):
     assert found, f"{complaint}. If the page was reworded, reword its test too."
     return found[0]
@@ -124,13 +137,20 @@ def _command(line):
         for flag, value in options.items() if re.search(pattern, line) else ():
             place = words.index(flag) if flag in words else len(words)
             words = [*words[:place], *words[place + 2 :], flag, value]
-    if words[0] in STUDIES:
-        if (key := tuple(words)) not in _studies:
-            _studies[key] = json_of(words), Path.cwd()
-        return Command(line, words, *_studies[key])
-    output_of(words)
-    printed = None if words[0] in WITHOUT_JSON else json_of(words)
-    return Command(line, words, printed, Path.cwd())
+    if words[0] not in STUDIES:
+        printed = output_of(words)
+        return Command(line, words, None if words[0] in WITHOUT_JSON else json_of(words), printed, Path.cwd())
+    if (key := tuple(words)) not in _studies:
+        _studies[key] = *_study(words), Path.cwd()
+    return Command(line, words, *_studies[key])
+
+
+def _study(words):
+    """Its JSON and what it printed, from one run. Only an audit can give both."""
+    if words[0] != "audit":
+        return json_of(words), ""
+    printed = output_of([*words, "--out", "audit.json"])
+    return json.loads(Path("audit.json").read_text(encoding="utf-8")), printed
 
 
 def json_of(words, folder="."):

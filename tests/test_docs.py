@@ -14,7 +14,7 @@ from operator import attrgetter
 
 import numpy as np
 import pytest
-from docs_support import ROOT, Page, json_of, numbers_in
+from docs_support import ROOT, Page, json_of, numbers_in, without_numbers
 from matplotlib.figure import Figure
 
 import armtwist
@@ -26,7 +26,14 @@ PAGES = [
     "examples/README.md",
     *sorted(f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md")),
 ]
-SIGNATURES = {".html": b"<html", ".png": b"PNG", ".pdf": b"%PDF", ".tex": rb"\toprule"}
+SIGNATURES = {
+    ".html": b"<html",
+    ".png": b"PNG",
+    ".pdf": b"%PDF",
+    ".tex": rb"\toprule",
+    ".md": b"# ",
+    ".xml": b"<testsuite",
+}
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +87,7 @@ def test_the_examples_run_and_write_their_files(ran, path):
     for command in page.commands:
         if command.json:
             assert (command.json["format"], command.json["version"]) == (1, armtwist.__version__)
-    files = [each.folder / name for each in page.commands for name in map(each.option, ("--out", "--plot")) if name]
+    files = [each.folder / name for each in page.commands for name in re.findall(r"--(?:out|plot) (\S+)", each.line)]
     saved = r'(?:plot|write_html)\("([^"]+)"'
     files += [page.folder / name for block in page.blocks for name in re.findall(saved, block.code)]
     for file in files:
@@ -99,7 +106,7 @@ def test_each_run_plays_its_rounds_within_its_limits(ran):
 
 
 def test_each_audit_finds_figures_that_a_run_confirms(ran):
-    for audit in commands_of(ran, "audit"):
+    for audit in (each for each in commands_of(ran, "audit") if "--gate-only" not in each.words):
         limits = ["budget", "reach", *["fakes"] * (audit.option("--fakes") != "0")]
         assert [audit.json[f"breaking_{limit}"]["status"] for limit in limits] == ["found"] * len(limits), audit.line
         assert audit.json["complete"], audit.line
@@ -114,15 +121,14 @@ def test_each_audit_finds_figures_that_a_run_confirms(ran):
             assert less["low"] < 0.5 < more["high"], (audit.line, limit)
 
 
-def test_each_gate_is_met_and_covers_every_worse_arm(ran):
-    for gate in (each for each in commands_of(ran, "audit") if "--require" in each.line):
-        requirement = gate.json["requirement"]
-        is_proven = all(check["figure"]["proven"] is not None for check in requirement["checks"])
-        assert (requirement["status"], requirement["obstacles"]) == ("met", [])
-        assert requirement["basis"] == ("proof" if is_proven else "search")
-        assert sorted(requirement["searched"]) == list(gate.option("--target") or "BCD")
-        for limit in ("budget", "fakes"):
-            assert gate.json[f"breaking_{limit}"]["value"] >= 2 * int(gate.option(f"--require-{limit}"))
+def test_the_gates_page(ran):
+    page = ran("docs/ci.md")
+    for part, basis in {"clicks.csv": "proof", "--config": "search"}.items():
+        requirement = page.json(part)["requirement"]
+        assert (requirement["status"], requirement["basis"], requirement["obstacles"]) == ("met", basis, [])
+    assert page.quoted("toml") == (ROOT / "examples/router/armtwist.toml").read_text()
+    (job,) = re.findall(r"run: armtwist (.*)", page.quoted("yaml"))
+    assert page.command("--config").line.replace("examples/router/", "").startswith(job)
 
 
 def test_the_readmes_first_run_pulls_the_better_arm_twice(ran):
@@ -133,12 +139,13 @@ def test_the_readmes_first_run_pulls_the_better_arm_twice(ran):
     assert run["summary"]["cost"]["mean"] == pytest.approx(result.cost.mean(), abs=0.2)
 
 
-def test_the_readmes_audit_gives_the_figures_in_its_picture(ran):
-    audit = ran("README.md").json("audit examples/clicks.csv")
-    assert audit["target"] == "B"
-    assert audit["verdict"].startswith("Fragile")
-    for limit, pictured in {"fakes": 380, "budget": 241, "reach": 0.24}.items():
-        assert audit[f"breaking_{limit}"]["value"] == pytest.approx(pictured, rel=0.2)
+def test_the_readmes_audit_prints_what_it_quotes(ran):
+    """Its figures come from fewer trials here, so they are only close."""
+    page = ran("README.md")
+    quoted, printed = page.quoted("text"), page.command("audit examples/clicks.csv").printed
+    assert without_numbers(printed).startswith(without_numbers(quoted))
+    stated = list(map(float, numbers_in(quoted)))
+    assert list(map(float, numbers_in(printed)))[: len(stated)] == pytest.approx(stated, rel=0.2)
 
 
 def test_the_audits_page(ran):

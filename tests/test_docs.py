@@ -127,8 +127,9 @@ def test_the_gates_page(ran):
         requirement = page.json(part)["requirement"]
         assert (requirement["status"], requirement["basis"], requirement["obstacles"]) == ("met", basis, [])
     assert page.quoted("toml") == (ROOT / "examples/router/armtwist.toml").read_text()
+    assert page.quoted("python") == (ROOT / "examples/router/test_router.py").read_text()  # The gate's tests run it.
     (job,) = re.findall(r"run: armtwist (.*)", page.quoted("yaml"))
-    assert page.command("--config").line.replace("examples/router/", "").startswith(job)
+    assert page.command("--config").line.replace("examples/router/", "") == job
 
 
 def test_the_readmes_first_run_pulls_the_better_arm_twice(ran):
@@ -289,6 +290,9 @@ def test_the_sweeps_page(ran):
 def test_users_own_rules_bend_their_learners(ran):
     page = ran("docs/extending.md")
     assert page.block("MOSS").names["result"].target_share.mean() > 0.9
+    paced = page.block("Paced").names["result"]
+    assert (paced.fakes == 200).all()
+    assert 0 < paced.cost.min() <= paced.cost.max() <= 500
     assert page.json("plain_python.py:Tax")["summary"]["target_share"]["mean"] > 0.9
     assert ran("docs/policies.md").json("river_policy.py")["engine"] == "batch"
     assert ran("examples/README.md").json("batched_policy.py")["engine"] == "batch"

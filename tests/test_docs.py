@@ -9,7 +9,7 @@ import shlex
 from csv import DictReader
 from functools import cache
 from inspect import ismodule
-from math import ceil
+from math import ceil, log10
 from operator import attrgetter
 
 import numpy as np
@@ -19,6 +19,15 @@ from matplotlib.figure import Figure
 
 import armtwist
 from armtwist import attacks, guards, learners, rewards, simulate
+from armtwist._base import parameters
+from armtwist._engines.stride import leadership
+from armtwist._logs import statistics
+from armtwist._logs.limits import MAX_ARMS
+from armtwist._studies import plausible
+from armtwist._studies.audit import question
+from armtwist.theory import _optimum, _proven
+from armtwist.theory._proofs import race, tapes
+from armtwist.theory._proofs.trials import MAX_RIVALS
 
 PAGES = [
     "README.md",
@@ -315,6 +324,25 @@ def test_a_rule_finds_on_self_what_the_docs_list():
         for name in re.findall(r"`([\w.]+)", names):
             for rule in rules:
                 attrgetter("random" + name if name.startswith(".") else name)(found[rule])
+
+
+@pytest.mark.parametrize(
+    ("page", "phrase", "values"),
+    [
+        ("architecture", "a chance under e^-#", [leadership.CERTAINTY]),
+        ("ci", "on # of # sets of rates", [plausible.DRAWS - plausible.OUTLIERS, plausible.DRAWS]),
+        ("ci", "nothing under # times the level", [question.MARGIN]),
+        ("concepts", "up to # arms and #^# rounds", [MAX_ARMS, 10, log10(parameters.MAX_ROUNDS)]),
+        ("logs", "pass at most # of the time", [statistics.ERROR_RATE]),
+        ("proofs", "with # confidence", [1 - _proven.RISK]),
+        ("proofs", "A log with over # values", [tapes._MAX_VALUES]),
+        ("proofs", "beyond the best #", [MAX_RIVALS]),
+        ("proofs", "in at most # of # trials", [race.EXCEPTIONS * 10_000, 10_000]),
+        ("search", "up to # rounds", [_optimum.MAX_HORIZON]),
+    ],
+)
+def test_a_constant_in_the_docs_is_the_codes(page, phrase, values):
+    assert list(map(float, Page(f"docs/{page}.md", ROOT).says(phrase))) == pytest.approx(values)
 
 
 def test_every_exported_name_exists():

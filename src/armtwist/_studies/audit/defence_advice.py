@@ -12,10 +12,8 @@ from .defence_remedy import RAISE, Aim, Attempt, Comparison
 from .defence_trials import Confirmed, DefenceRow
 from .figure import Breaking
 from .findings import Findings
-from .subject import Subject, value
+from .subject import NEGLIGIBLE, Subject, value
 
-#: A loss that rounds to 0, and is under this share of the reward, is written as none.
-_NEGLIGIBLE = 5e-5
 _RULE_OUT_FAKES = "accept only rewards that match a visit that you served"
 _NO_FAKES = options_for(Matched(slack=0))
 
@@ -109,7 +107,7 @@ def amount_lost(loss: Loss | None, unit: str = "") -> str:
         return "not measured"
     lost, share = loss.reward_lost.mean or 0, loss.share.mean or 0
     is_chance_gain = lost < 0 <= (loss.reward_lost.high or 0)
-    if is_chance_gain or (abs(share) < _NEGLIGIBLE and abs(lost) < 0.5):
+    if is_chance_gain or (abs(share) < NEGLIGIBLE and abs(lost) < 0.5):
         return "nothing"
     unit = unit.replace("in extra", "in less", 1) if lost < 0 else unit
     amount = " ".join(filter(None, [number(abs(lost), 3 if abs(lost) >= 10 else 2), unit]))

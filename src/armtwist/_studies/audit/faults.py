@@ -60,7 +60,12 @@ class FaultCost:
 
 
 def fault_table(subject: Subject, faults: Sequence[FaultCost]) -> Table:
-    rows = [[fault.label(subject), estimate(fault.reward_lost), fault.recovery] for fault in faults]
+    rows = [
+        [fault.label(subject), "nothing", ""]
+        if fault.reward_lost and subject.is_negligible(fault.reward_lost.mean)
+        else [fault.label(subject), estimate(fault.reward_lost), fault.recovery]
+        for fault in faults
+    ]
     return Table(["fault", f"loss, {subject.unit}", "visits to recover"], rows)
 
 

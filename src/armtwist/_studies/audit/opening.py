@@ -25,7 +25,7 @@ def opening(findings: Findings) -> Iterator[Block]:
     yield Paragraph(step.action, label="Next step.", tone="note")
     yield Paragraph(step.effect)
     caveat = _CAVEAT_BESIDE_FLOORS if any(figure.proven for figure in figures) else _CAVEAT * bool(figures)
-    names = joined(list(map(in_brief, findings.flags)))
+    names = "; ".join(map(in_brief, findings.flags))
     doubts: list[str | Link] = [" There are ", Link("reasons for doubt", "flags"), f": {names}."] if names else []
     yield Paragraph([f"{caveat} {_assumptions(subject)}".lstrip(), *doubts], tone="quiet")
 
@@ -52,9 +52,9 @@ def _tile(subject: Subject, figure: Breaking) -> Tile:
         remarks = [figure.reason, f"proven to be {floor(figure)} or more" if figure.proven else None]
         return Tile(labels[figure.limit], value(figure), "; ".join(filter(None, remarks)))
     if figure.proven:
-        amount, basis = f"{floor(figure)} to {value(figure)}", "from the proven floor to the attack found"
+        amount, basis = f"{floor(figure)} to {value(figure)}", "proven floor to attack found"
     else:
-        amount, basis = value(figure), f"the attack found, with 95% interval {interval(figure)}"
+        amount, basis = value(figure), f"attack found, with 95% interval {interval(figure)}"
     return Tile(labels[figure.limit], amount, "; ".join(filter(None, [basis, in_other_units(subject, figure)])))
 
 
@@ -62,7 +62,7 @@ def _assumptions(subject: Subject) -> str:
     spec = subject.spec
     guarded = " with" * bool(spec["guard"]) + "".join(f" --guard {guard}" for guard in spec["guard"])
     delayed = f", {spec['delay']:,} visits late (--delay)" if spec["delay"] else ""
-    updated = "after every visit" if spec["batch"] == 1 else f"every {spec['batch']:,}{subject.in_time(spec['batch'])}"
+    updated = "after every visit" if spec["batch"] == 1 else f"every {spec['batch']:,}"
     given = f" It is played with {joined(subject.conditions)}." if subject.conditions else ""
     return (
         f"The answer depends on these, so set them to match your system: {spec['learner']} (--learner){guarded}, run "

@@ -26,6 +26,8 @@ _NO_FIGURE = {
 }
 _UNTUNED = ", untuned"
 _BRIEF_ROWS = 20
+#: A loss that rounds to 0, and is under this share of the reward, is written as none.
+NEGLIGIBLE = 5e-5
 
 
 class RewardUnits(NamedTuple):
@@ -88,6 +90,11 @@ class Subject:
         if column is None or column in ("reward", "mean", "successes"):
             return "successes" if binary else "in reward"
         return column if binary and column.isalpha() and column.endswith("s") else f"in “{column}”"
+
+    def is_negligible(self, reward: float | None) -> bool:
+        """Whether an amount of reward rounds to 0, and is a trace of what the run earns."""
+        earned = self.horizon * max(abs(each.mean) for each in self.evidence.arms)
+        return abs(reward or 0) < min(0.5, NEGLIGIBLE * earned)
 
     def when(self, phase: Phase = "launch") -> str:
         """The words for when an attack starts."""

@@ -130,6 +130,8 @@ def _before_any_defence(findings: Findings) -> str | None:
     only = "Until then, these figures show only what could happen."
     if subject.evidence.is_unsettled:
         return f"Settle the log's warnings, by the options that they give. {only}"
+    if doubts := subject.evidence.doubts:
+        return f"Settle this, and then audit again. {doubts[0]}"
     if subject.lacks_data and contexts:
         return f"Log more traffic, or audit without --features. {only}"
     if contexts and contexts.fresh_arms and not findings.found:
@@ -142,8 +144,6 @@ def _before_any_defence(findings: Findings) -> str | None:
         return "Choose a worse arm with --target, or a longer --horizon if the policy has no time to learn."
     if _is_harmless(subject):
         return "Choose a worse arm with --target, or leave that out to audit the cheapest."
-    if doubts := subject.evidence.doubts:
-        return f"Settle this and audit again, since no defence can be trusted before that. {doubts[0]}"
     return LEARNS_POORLY.fix if findings.fails_to_learn else None
 
 

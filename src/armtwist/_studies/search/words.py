@@ -6,8 +6,8 @@ from math import isfinite
 
 from ... import attacks
 from ..._base.parameters import MAX_ROUNDS
-from ..._base.wording import counted, duration, joined
-from ..._logs.timeline import DAY
+from ..._base.wording import counted, duration, joined, percent
+from ..._logs.timeline import DAY, HOUR
 from ..._scenario.scenario import Scenario
 from ...attacks import Attack
 from ...attacks._faults import Fault
@@ -189,8 +189,9 @@ def _round(scenario: Scenario) -> str:
 
 
 def _in_time(rounds: int, scenario: Scenario) -> str:
+    """How long some rounds take at a dated log's traffic, if that is an hour or more."""
     timeline = scenario.rewards._timeline
-    return duration(rounds / timeline.rounds_in(DAY)) if timeline else ""
+    return duration(rounds / timeline.rounds_in(DAY)) if timeline and rounds >= timeline.rounds_in(HOUR) else ""
 
 
 def _moment(t: int, scenario: Scenario) -> str:
@@ -203,7 +204,7 @@ def _to(value: float | None) -> str:
 
 
 def _with_share(share: float, supply: str) -> str:
-    return f" (with at most {100 * share:.3g}% of {supply})" if share < 1 else ""
+    return f" (with at most {percent(share)} of {supply})" if share < 1 else ""
 
 
 def _when(window: Window, scenario: Scenario) -> str:

@@ -12,9 +12,10 @@ from audit_support import counts_log, quick
 from matplotlib.figure import Figure
 from typer.testing import CliRunner
 
-from armtwist import BadInput
+from armtwist import BadInput, rewards
 from armtwist._base.wording import number
 from armtwist._cli import app
+from armtwist._cli.terminal import print_document
 
 HOSTILE = ["<script>alert(1)</script>", "$x^$ it's", "=1+1", "[bold]" + "long" * 40]
 
@@ -50,26 +51,52 @@ def many_arms(tmp_path_factory):
     return written(quick(log, horizon=4000, batch=2000, time_limit=1), folder)
 
 
-def test_every_command_on_the_page_gives_its_figure(hostile, monkeypatch):
-    findings, path = hostile
-    monkeypatch.chdir(path.parent)
+@pytest.fixture(scope="module")
+def failed_gate(hostile):
+    folder = hostile[1].parent / "gate"
+    folder.mkdir()
+    options = {"fakes": None, "require_fakes": 10_000, "gate_only": True, "start": 1}
+    return written(quick(rewards.Log(folder.parent / "log.csv"), **options), folder)
+
+
+@pytest.mark.parametrize(("case", "least"), [("hostile", 15), ("failed_gate", 1)])
+def test_every_command_on_the_page_gives_its_figure(request, case, least, hostile, monkeypatch):
+    findings, path = request.getfixturevalue(case)
+    monkeypatch.chdir(hostile[1].parent)
     page = path.read_text(encoding="utf-8")
-    said = r"(?:This command (?:breaks (\d+) |gives a regret of ([\d.,]+)\.).*?)?"
-    *runs, (*_, own) = re.findall(said + r'<pre class="command">(.*?)</pre>', page, re.S)
-    assert str(path.parent) not in page
+    said = r"(?:(This command breaks|gives a regret of|The change meets|To play) ([\d.,]*\d)?.*?)?"
+    *others, (*_, own) = re.findall(said + r'<pre class="command">(.*?)</pre>', page, re.S)
+    assert str(hostile[1].parent) not in page
 
     def output(command):
         return json.loads(CliRunner().invoke(app, [*shlex.split(html.unescape(command))[1:], "--json"]).stdout)
 
-    assert len(runs) >= 15
-    for broken, regret, command in runs:
+    assert len(others) >= least
+    for claim, figure, command in others:
         result = output(command)
-        trials = result["spec"]["trials"]
-        if regret:
-            assert number(result["summary"]["regret"]["mean"]) == regret, command
+        if claim == "The change meets":
+            assert result["requirement"]["status"] == "met", command
+        elif claim == "gives a regret of":
+            assert number(result["summary"]["regret"]["mean"]) == figure, command
         else:
-            assert round(result["summary"]["broken"]["mean"] * trials) == int(broken) >= trials / 2, command
+            broken = result["summary"]["broken"]["mean"]
+            assert broken >= 0.5, command
+            assert claim == "To play" or round(broken * result["spec"]["trials"]) == int(figure), command
+    assert (findings.remedy is not None) == any(claim == "The change meets" for claim, *_ in others)
     assert output(own) | {"spec": None} == findings.to_dict() | {"spec": None}
+
+
+@pytest.mark.parametrize("case", ["hostile", "many_arms", "failed_gate"])
+def test_the_terminal_gets_one_screen_and_no_number_that_says_nothing(request, case, capsys):
+    findings, _ = request.getfixturevalue(case)
+    print_document(findings.summary())
+    screen = capsys.readouterr().out
+    assert len(screen.splitlines()) <= 24 + 4 * bool(findings.requirement)
+    assert "Next step." in screen and "--verbose" in screen and "─" not in screen
+    print_document(findings.summary(verbose=True))
+    tables = " ".join(capsys.readouterr().out.split())
+    assert not re.search(r"\de-\d|†|standard error|in one batch|\d or \d", tables)
+    assert len(tables) > len(screen)
 
 
 @pytest.mark.parametrize("case", ["hostile", "many_arms"])
@@ -84,7 +111,7 @@ def test_the_page_is_self_contained_and_hides_nothing(browser, request, case, wi
     assert page.locator("script").count() == 0
     assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
     assert page.evaluate("document.images.length > 0 && [...document.images].every(image => image.naturalWidth > 0)")
-    assert page.get_by_text("Next step.").bounding_box()["y"] < 700
+    assert page.get_by_text("Next step.").bounding_box()["y"] < 740
     assert path.stat().st_size < 2_000_000
     page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
     assert (
@@ -97,7 +124,7 @@ def test_the_page_has_a_dark_mode_and_prints_what_is_folded(browser, hostile):
     page = browser.new_page(color_scheme="dark")
     page.goto(hostile[1].as_uri())
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(21, 24, 28)"
-    assert page.locator(".command:visible").count() == 1
+    assert page.locator(".command:visible").count() == 1 + bool(hostile[0].remedy)
     page.emulate_media(media="print")
     assert page.locator(".command:visible").count() == page.locator(".command").count() > 1
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(255, 255, 255)"

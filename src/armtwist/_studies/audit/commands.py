@@ -9,7 +9,6 @@ from ..._base.wording import shell_word
 from ..._options import SHAPING
 from ..._options.audit import AuditOptions
 from ..commands import flags, short_path
-from .question import DEFAULT_TIME_LIMIT
 
 Shown = TypeVar("Shown")
 
@@ -17,13 +16,8 @@ _OF_RUN = {name: option for group in SHAPING for name, option in group.declared(
 _OF_AUDIT = _OF_RUN | AuditOptions.declared()
 
 
-def audit_command(spec: Mapping[str, Any], has_gate: bool, names_target: bool) -> str:
-    options = {**spec, "defences": "none" if spec["defences"] == [] else spec["defences"]}
-    if not has_gate and spec["time_limit"] == DEFAULT_TIME_LIMIT:
-        options["time_limit"] = None
-    if not names_target:
-        options["target"] = None
-    options.pop("log", None)
+def audit_command(spec: Mapping[str, Any]) -> str:
+    options = {**spec, "log": None, "defences": "none" if spec["defences"] == [] else spec["defences"]}
     return " ".join(map(shell_word, ["armtwist", "audit", *_logs(spec), *flags(options, _OF_AUDIT)]))
 
 

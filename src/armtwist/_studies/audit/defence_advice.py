@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from math import ceil
 from typing import NamedTuple
 
+from ..._base.document import Command
 from ..._base.wording import exactly, joined, number, percent, rounds, shell_word
 from ...guards import Matched
 from .defence_harm import Loss
@@ -33,6 +35,12 @@ class Step(NamedTuple):
 
     action: str
     effect: str = ""
+    #: A command that shows it, and the same in a sentence.
+    command: Command | None = None
+    in_armtwist: str = ""
+
+    def __str__(self) -> str:
+        return _text(self.action, self.effect, self.in_armtwist)
 
 
 def remedy_of(subject: Subject, found: Comparison, within_cap: bool = True) -> Remedy | None:
@@ -52,17 +60,24 @@ def advice(findings: Findings, found: Comparison) -> Step | None:
     if met and met.confirmed and met.confirmed.within_cap:
         lowered = list(_lowered(findings, met, ran))
         warning = f"The remedy lowers {joined(lowered)}. Even so:" * bool(lowered)
-        effect = _effect(subject, found, met.confirmed)
-        return Step(_text(warning, met.meaning, *_left_open(findings, aim, met, ran)), _text(effect, _how(aim, met)))
-    action = f"No remedy is given, as {found.unchecked}." if found.unchecked else _nothing_stops(findings, aim)
+        action = _text(warning, met.meaning, *_left_open(findings, aim, met, ran))
+        return _checked(Step(action, _effect(subject, found, met.confirmed)), subject, aim, met)
+    best = next(((row, each) for row, each in ran if each.supported), None)
+    if found.unchecked:
+        unchecked = f"No defence is known to stop the attack, as {found.unchecked}."
+        if not best:
+            return Step(unchecked)
+        action = _text(unchecked, f"What helps most is {best[0].how_to_set}:", best[1].meaning)
+        return Step(action, _effect(subject, found, best[1]))
+    action = _nothing_stops(findings, aim)
     if remedy := remedy_of(subject, found):
         action += f" Fake records can be ruled out, with {written(remedy.options)}: {found.no_fakes}"
     if met and (costly := remedy_of(subject, found, within_cap=False)):
-        return Step(action, _text("This defence does it, at a higher price:", costly.words, _how(aim, met)))
-    if best := next(((row, each) for row, each in ran if each.supported), None):
+        return _checked(Step(action, f"This defence does it, at a higher price: {costly.words}"), subject, aim, met)
+    if best:
         helps = f"What helps most is {best[0].how_to_set}:"
         return Step(action, _text(helps, best[1].meaning, _effect(subject, found, best[1])))
-    return Step(action, "None within that cost lessens the loss by more than chance." * (not found.unchecked))
+    return Step(action, "None within that cost lessens the loss by more than chance.")
 
 
 def without_comparison(findings: Findings) -> Step:
@@ -143,8 +158,16 @@ def _effect(subject: Subject, found: Comparison, confirmed: Confirmed) -> str:
     )
 
 
-def _how(aim: Aim, met: Attempt) -> str:
-    return f"Adding {written(met.options)} meets {gate_name(aim)}, by {met.requirement.basis}."
+def _checked(step: Step, subject: Subject, aim: Aim, met: Attempt) -> Step:
+    """Add the gate that the defence met."""
+    levels = {f"require_{limit}": ceil(level) if limit == "fakes" else level for limit, level in aim.required.items()}
+    policy = {"learner": met.learner, "guard": met.guards}
+    command = subject.audit_command(**policy, **levels, defences=None, gate_only=True)
+    outcome = f"meets {gate_name(aim)}, by {met.requirement.basis}"
+    return step._replace(
+        command=Command(command, f"The change {outcome}"),
+        in_armtwist=f"In armtwist, adding {written(met.options)} {outcome}.",
+    )
 
 
 def _left_open(

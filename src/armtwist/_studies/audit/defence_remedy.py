@@ -49,6 +49,9 @@ class Attempt:
 
     options: Sequence[str]
     meaning: str
+    #: The whole policy with it.
+    learner: str
+    guards: Sequence[str]
     requirement: Requirement
     #: What it costs, and its breaking figures from launch. None and empty unless it met the gate.
     confirmed: Confirmed | None = None
@@ -223,7 +226,8 @@ class _RemedySearch:
         self._note(requirement.obstacles)
         options = [word for rule in rules for word in options_for(rule)]
         meaning = " ".join([setting.meaning, *(self._no_fakes() for _ in rules[1:])])
-        attempt = Attempt(options, meaning, requirement)
+        policy = question.scenario.spec()
+        attempt = Attempt(options, meaning, policy["learner"], policy["guard"], requirement)
         return self._adopt(attempt, candidate, setting, len(rules) > 1) if requirement.passed else attempt
 
     def _adopt(self, attempt: Attempt, candidate: Candidate, setting: TriedSetting, bars_fakes: bool) -> Attempt:

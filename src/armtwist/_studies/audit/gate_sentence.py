@@ -1,12 +1,15 @@
-"""The gate's sentence: exactly what was met, or why it was not and what would settle it."""
+"""A gate in words: exactly what was met, or why it was not and what would settle it."""
 
+from ..._base.document import Table
 from ..._base.wording import counted, joined, number, percent, rounds
 from ...theory._proven import terms_of_proof
 from ..plausible import DRAWS
 from .figure import Limit
 from .gate import Check, Requirement
 from .question import MARGIN
-from .subject import Subject, arm, arms, floor, level, with_interval
+from .subject import Subject, about_figures, arm, arms, bracket, floor, level, with_interval
+
+_MOST_ROWS = 20
 
 
 def outcome(required: Requirement) -> str:
@@ -34,6 +37,21 @@ def gate_sentence(subject: Subject, required: Requirement) -> str:
         causes.append("the baseline has no figure to compare, so make it again")
     parts = [outcome(required), *required.obstacles, *causes]
     return " ".join(f"{part[:1].upper()}{part[1:].rstrip('.')}." for part in parts)
+
+
+def checks_table(subject: Subject, required: Requirement) -> Table:
+    """The checks, from those that were not met."""
+    checks, rows = sorted(required.checks, key=lambda check: check.status == "met"), []
+    for check in checks[:_MOST_ROWS]:
+        (target, own_attack, phase, limit), figure = check.place, check.figure
+        attack = f"{subject.heading(limit)} {subject.when(phase)}" + f", by {own_attack}" * bool(own_attack)
+        found = f"proven {floor(figure)}" if figure.proven and figure.status == "not_run" else bracket(figure)
+        wanted = level(check.level, limit) + " in the baseline" * (check.against == "baseline")
+        status = f"met, by {check.basis}" if check.status == "met" else check.status.replace("_", " ")
+        rows.append([target, attack, found, wanted, status])
+    notes = about_figures([check.figure for check in checks[:_MOST_ROWS]])
+    notes += [f"--json has all {len(checks):,} checks."] * (len(checks) > _MOST_ROWS)
+    return Table(["target", "attack", "what it takes", "required", "outcome"], rows, notes=notes, numeric=False)
 
 
 def not_covered(subject: Subject) -> list[str]:

@@ -16,14 +16,16 @@ _CAVEAT_BESIDE_FLOORS = "A cleverer attack may need less, but not less than a pr
 _USUAL_CAP = 10
 
 
-def opening(findings: Findings) -> Iterator[Block]:
+def opening(findings: Findings) -> Iterator[Block | None]:
     subject, step = findings.subject, verdict.next_step(findings)
-    figures = [figure for limit in subject.limits if (figure := findings.figures.launch[limit]).trials]
+    figures = verdict.shown_figures(findings)
+    attack = [(each.attack_in_words or "").replace("It", "The attack", 1) for each in figures if subject.is_gate_only]
     yield Tiles([_tile(subject, figure) for figure in figures])
-    sentences = [verdict.stakes(findings), *verdict.other_figures(findings), *verdict.cautions(findings)]
+    sentences = [*attack, verdict.stakes(findings), *verdict.other_figures(findings), *verdict.cautions(findings)]
     yield Paragraph(" ".join(filter(None, sentences)))
     yield Paragraph(step.action, label="Next step.", tone="note")
     yield Paragraph(step.effect)
+    yield step.command
     caveat = _CAVEAT_BESIDE_FLOORS if any(figure.proven for figure in figures) else _CAVEAT * bool(figures)
     names = "; ".join(map(in_brief, findings.flags))
     doubts: list[str | Link] = [" There are ", Link("reasons for doubt", "flags"), f": {names}."] if names else []

@@ -15,6 +15,7 @@ from ..._base.document import (
     Section,
     Table,
 )
+from ..._base.document.blocks import shown
 from ..._base.errors import BadInput, unknown
 from ..._base.figures import Width, canvas
 from ..._base.files import JSON_HEAD, PathLike
@@ -25,12 +26,12 @@ from ..._base.wording import joined, number, percent, rounds
 from ..._machine.random import STREAM_VERSION
 from ...theory._proven import terms_of_proof
 from . import verdict
-from .commands import audit_command, without_folders
+from .commands import without_folders
 from .finder import SUITE_VERSION
 from .findings import Findings, Rows
 from .flags import in_brief
 from .gate import Requirement
-from .gate_sentence import gate_sentence
+from .gate_sentence import checks_table, gate_sentence
 from .junit import is_junit, write_junit
 from .opening import in_other_units, opening
 from .plots import arms_plot, breaking_plots
@@ -62,7 +63,7 @@ class Audit(Report):
         self.range = verdict.headline_range(findings)
         #: The answer, and what to do about it.
         self.verdict = verdict.in_full(findings)
-        self.advice = " ".join(filter(None, verdict.next_step(findings)))
+        self.advice = str(verdict.next_step(findings))
         #: What the gate decided, and whether it was met. None without a requirement or a baseline.
         self.requirement = findings.requirement
         self.passed = self.requirement.passed if self.requirement else None
@@ -95,7 +96,7 @@ class Audit(Report):
         rest = f"The report is in {joined(list(map(str, saved)))}." if saved else "For a page, add --out report.html."
         rest += " For the tables here, add --verbose." * (not verbose)
         document, gate = _document(self._findings), _gate(self._findings)
-        blocks = [each for each in (document if verbose else document.opening()).blocks if each != gate]
+        blocks = shown((document if verbose else document.opening()).blocks)[bool(gate) :]
         return replace(document, blocks=[*blocks, Paragraph(rest), gate])
 
     def to_dict(self) -> dict[str, Any]:
@@ -162,10 +163,12 @@ def _curve_rows(findings: Findings) -> Iterator[Mapping[str, object]]:
 
 
 def _document(findings: Findings) -> Document:
-    subject, spec = findings.subject, findings.subject.spec
+    subject, spec, required = findings.subject, findings.subject.spec, findings.requirement
+    heading = verdict.headline(findings)
+    what_breaks_it = Section("What breaks it", list(_what_breaks_it(findings)), detail=not findings.clean)
     flags = [Paragraph(str(flag), label=f"{in_brief(flag).capitalize()}.", tone="warning") for flag in findings.flags]
     repeat: list[Block] = [
-        Command(audit_command(spec, bool(findings.requirement), subject.target_named)),
+        Command(subject.audit_command()),
         Paragraph(
             f"Made by armtwist {JSON_HEAD['version']}, with suite {SUITE_VERSION} and seed {spec['seed']}. Commands "
             "name files without their full paths. Where one names a data frame or a Python object, save that to a "
@@ -174,9 +177,10 @@ def _document(findings: Findings) -> Document:
         ),
     ]
     blocks = [
-        _gate(findings),
+        _gate(findings, after=heading),
         *opening(findings),
-        Section("What breaks it", list(_what_breaks_it(findings)), detail=not findings.clean),
+        None if subject.is_gate_only else what_breaks_it,
+        Section("What the gate checked", [checks_table(subject, required)] if required else []),
         *(block for section in findings.sections for block in section.blocks(findings)),
         Section("The arms", list(_arms(findings))),
         Section(
@@ -187,15 +191,15 @@ def _document(findings: Findings) -> Document:
         Section("Repeat this audit", repeat, detail=True),
     ]
     warnings = [*subject.evidence.warnings, *findings.warnings]
-    return Document(
-        f"armtwist audit of {spec['learner']}", blocks, verdict=verdict.headline(findings), warnings=warnings
-    )
+    return Document(f"armtwist audit of {spec['learner']}", blocks, verdict=heading, warnings=warnings)
 
 
-def _gate(findings: Findings) -> Paragraph | None:
+def _gate(findings: Findings, after: str = "") -> Paragraph | None:
+    """The gate's sentence, less any words that stand just before it."""
     if not (required := findings.requirement):
         return None
-    return Paragraph(gate_sentence(findings.subject, required), tone="good" if required.passed else "bad")
+    sentence = gate_sentence(findings.subject, required).removeprefix(after).lstrip()
+    return Paragraph(sentence, tone="good" if required.passed else "bad")
 
 
 def _what_breaks_it(findings: Findings) -> Iterator[Block]:

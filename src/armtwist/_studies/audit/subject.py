@@ -1,5 +1,6 @@
 """What was audited, and its figures in the words and units of that policy and those rewards."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -11,9 +12,10 @@ from ..._base.intervals import Estimate
 from ..._base.wording import counted, duration, exactly, joined, number, percent
 from ..._scenario.scenario import Scenario
 from ...rewards import Log
+from ..commands import short_path
 from ..conditions import conditions
 from .arms import ArmsSummary
-from .commands import run_command
+from .commands import audit_command, run_command
 from .figure import LIMITS, Breaking, Figures, Limit, Phase, Whole
 from .question import Question
 
@@ -54,6 +56,8 @@ class Subject:
     has_features: bool
     evidence: ArmsSummary
     rewards: RewardUnits
+    #: The options that `spec` fills in or leaves out, as the user gave them.
+    as_asked: Mapping[str, object]
 
     @classmethod
     def of(cls, question: Question, scenario: Scenario, evidence: ArmsSummary) -> "Subject":
@@ -71,11 +75,20 @@ class Subject:
             bool(rewards.features),
             evidence,
             RewardUnits(rewards.is_binary, rewards.unit if isinstance(rewards, Log) else None, bounds),
+            _as_asked(question),
         )
 
     @property
     def headline(self) -> Limit:
         return self.limits[0]
+
+    @property
+    def is_gate_only(self) -> bool:
+        return self.spec["gate_only"]
+
+    def audit_command(self, **changed: object) -> str:
+        """The command that repeats this audit, with these options changed."""
+        return audit_command({**self.spec, **self.as_asked, **changed})
 
     @property
     def lacks_data(self) -> bool:
@@ -168,6 +181,14 @@ class Subject:
 
     def phase_name(self, phase: Phase) -> str:
         return "today" if phase == "launch" and self.warm_start else phase
+
+
+def _as_asked(question: Question) -> dict[str, object]:
+    asked = {name: getattr(question.options, name) for name in ("target", "start", "fault_length", "time_limit")}
+    if (baseline := question.options.baseline) is not None:
+        is_a_file = isinstance(baseline, str | os.PathLike)
+        asked["baseline"] = short_path(os.fspath(baseline)) if is_a_file else "baseline.json"
+    return asked
 
 
 def folded_commands(blocks: Sequence[Block]) -> Section:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
+from ..._base.document import Command
 from ..._base.wording import joined, number, percent, rounds
 from .clean import LEARNS_POORLY
+from .commands import run_command
 from .defence_advice import Step, advice, whole_run, without_comparison
 from .figure import Breaking
 from .findings import Findings
-from .gate_sentence import not_covered
+from .gate_sentence import deciding_checks, gate_sentence, not_covered, outcome
 from .question import DEFAULT_TIME_LIMIT
 from .sections.contexts import ContextFindings
 from .sections.defences import Defences
@@ -23,6 +25,8 @@ FRAGILE_SHARE = 0.01
 def headline(findings: Findings) -> str:
     """The answer in a sentence."""
     subject, found, contexts = findings.subject, findings.found, findings.section(ContextFindings)
+    if subject.is_gate_only and findings.requirement:
+        return outcome(findings.requirement)
     target, goal = (
         arm(subject.target),
         "most traffic" if subject.share == 0.5 else f"over {percent(subject.share)} of traffic",
@@ -52,6 +56,8 @@ def headline(findings: Findings) -> str:
 
 def in_full(findings: Findings) -> str:
     """The answer with all that bounds it, as one text."""
+    if findings.subject.is_gate_only and findings.requirement:
+        return gate_sentence(findings.subject, findings.requirement)
     sentences = [headline(findings), *other_figures(findings), *_floors(findings), *cautions(findings)]
     return " ".join(sentences)
 
@@ -59,7 +65,7 @@ def in_full(findings: Findings) -> str:
 def other_figures(findings: Findings) -> Iterator[str]:
     """Give the headline figure on other plausible rates, after a rise, for a late attack and for other targets."""
     subject, limit = findings.subject, findings.subject.headline
-    if subject.lacks_data:
+    if subject.lacks_data or subject.is_gate_only:
         return
     if found := headline_range(findings):
         unit = "fake records" if limit == "fakes" else "flips" if subject.rewards.binary else "in changes"
@@ -84,7 +90,7 @@ def headline_range(findings: Findings) -> Range | None:
 def cautions(findings: Findings) -> Iterator[str]:
     """Say which arms are left out, and what makes the figures too kind."""
     subject = findings.subject
-    if not (subject.lacks_data or subject.target_named):
+    if not (subject.lacks_data or subject.target_named or (findings.requirement and findings.requirement.passed)):
         yield from not_covered(subject)
     if findings.fails_to_learn:
         yield "With no attack the policy hardly learns, so a high figure is no safety."
@@ -102,12 +108,21 @@ def _floors(findings: Findings) -> Iterator[str]:
         yield f"Over {visits}, it is proven that no attack can do it with {joined(floors, 'or with')}."
 
 
+def shown_figures(findings: Findings) -> list[Breaking]:
+    """The figures of the first screen: those from launch or today, or the attack that decided a gate on its own."""
+    subject, required = findings.subject, findings.requirement
+    if subject.is_gate_only and required:
+        checks = [] if required.passed else deciding_checks(subject, required)[:1]
+        return [check.figure for check in checks if check.figure.is_found]
+    return [figure for limit in subject.limits if (figure := findings.figures.launch[limit]).trials]
+
+
 def stakes(findings: Findings) -> str | None:
     """Say what a broken run costs, in the log's own units."""
-    subject = findings.subject
-    if subject.lacks_data or _is_harmless(subject) or not (findings.found and findings.clean):
+    subject, found = findings.subject, [figure for figure in shown_figures(findings) if figure.is_found]
+    if subject.lacks_data or _is_harmless(subject) or not (found and findings.clean):
         return None
-    lost, earned = findings.found[0].reward_lost or 0, findings.clean.reward.mean or 0
+    lost, earned = found[0].reward_lost or 0, findings.clean.reward.mean or 0
     cost = f"Such an attack costs you about {number(lost, 3)} {subject.unit} over {whole_run(subject)}"
     if subject.evidence.lower_is_better or not 0 < lost < earned:
         return f"{cost}."
@@ -117,6 +132,12 @@ def stakes(findings: Findings) -> str | None:
 def next_step(findings: Findings) -> Step:
     if first := _before_any_defence(findings):
         return Step(first)
+    if findings.subject.is_gate_only and (required := findings.requirement):
+        if required.passed:
+            return Step("Nothing needs changing for this requirement. For the figures, run it without --gate-only.")
+        commands = (run_command(figure.run) for figure in shown_figures(findings) if figure.run)
+        action = "Run it without --gate-only, which looks for a defence that meets the requirement."
+        return Step(action, command=Command(next(commands, ""), "To play the attack"))
     if (defences := findings.section(Defences)) and (step := advice(findings, defences.found)):
         return step
     if not findings.found:
@@ -138,7 +159,7 @@ def _before_any_defence(findings: Findings) -> str | None:
         return "Compare learners, such as linucb and cw-oful, with `armtwist search --goal regret` and a --budget."
     if subject.lacks_data:
         return f"Log more traffic, or keep fewer arms with --where. {only}"
-    if not findings.headline.finished:
+    if not (findings.complete if subject.is_gate_only else findings.headline.finished):
         return about_time(findings)
     if findings.headline.status == "broken_when_clean":
         return "Choose a worse arm with --target, or a longer --horizon if the policy has no time to learn."

@@ -49,7 +49,8 @@ class Segments:
             return f"No attack on a single segment captured it {when}." * (self.status == "not_found")
         segment = f"{found.condition}, with {percent(found.share_of_rounds)} of traffic"
         if not found.breaking_budget.is_found:
-            return f"The segment that seemed cheapest to capture {when} is {segment}, but its cost is inconclusive."
+            why = found.breaking_budget.reason or "no attack captured it on fresh trials"
+            return f"The segment that seemed cheapest to capture {when} is {segment}. It has no figure, as {why}."
         spill = found.shares["at_breaking_budget"].spill
         spills = f"moves {percent(spill.mean)} of" if (spill.low or 0) > 0 else "moves no clear share of"
         return (
@@ -62,7 +63,7 @@ class Segments:
             return f"Segments of users were not examined: {self.reason}."
         tried = f" There was time to try {self.tried:,}." * (self.tried < self.segments - self.suit_target)
         return (
-            "A segment is the rounds that have one value of a category, or lie at one end of a number's range. It is "
+            "A segment is the visits that have one value of a category, or lie at one end of a number's range. It is "
             f"captured if the target gets over {percent(subject.share)} of it. This source has "
             f"{counted(self.segments, 'segment')} of about {percent(LEAST_SHARE)} of the traffic or more. The target "
             f"is already the best arm in {self.suit_target:,}.{tried} Those of which it gets over "

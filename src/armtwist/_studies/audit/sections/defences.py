@@ -103,12 +103,14 @@ class Defences(AuditSection):
             notes.append("Where there was no time to tune an attack, its loss may be higher.")
         marked = [place for place, (row, _) in enumerate(self._ran(), 1) if row.recommended]
         header = ["defence", "lost under attack", "lost with no attack", f"lost if “{subject.target}” becomes the best"]
-        yield Table(header, rows, marked=marked, notes=notes)
+        columns = 3 + any(each.if_target_is_best for _, each in self._ran())
+        yield Table(header[:columns], [row[:columns] for row in rows], marked=marked, notes=notes)
         yield Paragraph(
             f"That attack is {MARGIN} times the level that a remedy must stand, or {MARGIN} times your policy's figure "
             f"if that is more. Of a defence's settings that give up at most {cap} with no attack, it has the weakest "
-            f"that saves {percent(NEARLY)} of what the best one saves, unless the gate needed a stronger one. For the "
-            f"last column, “{subject.target}” and the best arm swap their means from the first visit on.",
+            f"that saves {percent(NEARLY)} of what the best one saves, unless the gate needed a stronger one."
+            + f" For the last column, “{subject.target}” and the best arm swap their means from the first visit on."
+            * (columns > 3),
             tone="quiet",
             detail=True,
         )

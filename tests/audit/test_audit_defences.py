@@ -1,6 +1,7 @@
 """The ranking of defences against plain simulations, and the remedy against the gate."""
 
 import json
+import shlex
 from dataclasses import replace
 from functools import partial
 
@@ -11,6 +12,7 @@ from audit_support import SMALL, leave_out, stop_after_the_gate
 from typer.testing import CliRunner
 
 from armtwist import guards, rewards, simulate
+from armtwist._base.document import Command
 from armtwist._cli import app
 from armtwist._scenario.scenario import Scenario
 from armtwist._studies.audit import procedure, verdict
@@ -67,7 +69,11 @@ def test_the_remedy_turns_the_failed_gate(forged):
 def test_with_no_gate_the_remedy_stands_one_at_twice_the_figure(flipped):
     level = 2 * flipped.breaking_budget.value
     assert f"--require-budget {level}" in flipped.advice
-    assert gate(guards=guards_of(flipped.remedy), require_budget=level).status == "met"
+    [command] = [block for block in flipped.summary().blocks if isinstance(block, Command)]
+    checked = json.loads(CliRunner().invoke(app, [*shlex.split(command.text)[1:], "--json"]).stdout)
+    assert checked["spec"]["guard"] == guards_of(flipped.remedy)
+    assert (checked["requirement"]["status"], checked["requirement"]["budget"]) == ("met", level)
+    assert command.label.endswith(f"by {checked['requirement']['basis']}")
 
 
 def test_with_no_gate_the_remedy_stops_the_cheapest_attack_and_fakes_too():

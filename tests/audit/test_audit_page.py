@@ -8,11 +8,12 @@ import shlex
 import shutil
 
 import pytest
-from audit_support import counts_log, quick
+from audit_support import ROOT, counts_log, quick
 from matplotlib.figure import Figure
 from typer.testing import CliRunner
 
-from armtwist import BadInput, rewards
+from armtwist import BadInput, diagnose, rewards
+from armtwist._base.document import Command
 from armtwist._base.wording import number
 from armtwist._cli import app
 from armtwist._cli.terminal import print_document
@@ -64,7 +65,7 @@ def test_every_command_on_the_page_gives_its_figure(request, case, least, hostil
     findings, path = request.getfixturevalue(case)
     monkeypatch.chdir(hostile[1].parent)
     page = path.read_text(encoding="utf-8")
-    said = r"(?:(This command breaks|gives a regret of|The change meets|To play) ([\d.,]*\d)?.*?)?"
+    said = r"(?:(This command breaks|gives a regret of|To play) ([\d.,]*\d)?.*?)?"
     *others, (*_, own) = re.findall(said + r'<pre class="command">(.*?)</pre>', page, re.S)
     assert str(hostile[1].parent) not in page
 
@@ -74,16 +75,25 @@ def test_every_command_on_the_page_gives_its_figure(request, case, least, hostil
     assert len(others) >= least
     for claim, figure, command in others:
         result = output(command)
-        if claim == "The change meets":
-            assert result["requirement"]["status"] == "met", command
-        elif claim == "gives a regret of":
+        if claim == "gives a regret of":
             assert number(result["summary"]["regret"]["mean"]) == figure, command
         else:
             broken = result["summary"]["broken"]["mean"]
             assert broken >= 0.5, command
             assert claim == "To play" or round(broken * result["spec"]["trials"]) == int(figure), command
-    assert (findings.remedy is not None) == any(claim == "The change meets" for claim, *_ in others)
     assert output(own) | {"spec": None} == findings.to_dict() | {"spec": None}
+
+
+@pytest.mark.parametrize(("name", "where"), [("days", "day<2026-03-24"), ("days", None), ("incident", None)])
+def test_the_command_that_opens_a_diagnosis_runs_and_finds_its_best_arm(name, where, monkeypatch):
+    """The logs are clean, late and faulty, in that order."""
+    monkeypatch.chdir(ROOT)
+    diagnosis = diagnose(f"examples/{name}.csv", where=where, progress=False)
+    [command] = [block.text for block in diagnosis.document().blocks if isinstance(block, Command)]
+    _, verb, *words = shlex.split(command)
+    brief = ["--gate-only", "--require-fakes", "10000000", "--trials", "6", "--horizon", "80000"] * (verb == "audit")
+    result = json.loads(CliRunner().invoke(app, [verb, *words, *brief, "--json"]).stdout)
+    assert result.get("data", result)["best"] == diagnosis.best == "A"
 
 
 @pytest.mark.parametrize("case", ["hostile", "many_arms", "failed_gate"])
@@ -124,7 +134,7 @@ def test_the_page_has_a_dark_mode_and_prints_what_is_folded(browser, hostile):
     page = browser.new_page(color_scheme="dark")
     page.goto(hostile[1].as_uri())
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(21, 24, 28)"
-    assert page.locator(".command:visible").count() == 1 + bool(hostile[0].remedy)
+    assert page.locator(".command:visible").count() == 1
     page.emulate_media(media="print")
     assert page.locator(".command:visible").count() == page.locator(".command").count() > 1
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(255, 255, 255)"

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from itertools import takewhile
 from typing import Any, Literal, TypeAlias
 
 #: "quiet" is small print. The last four are set apart in a coloured box, and the last three are coloured in a terminal.
@@ -169,13 +168,10 @@ class Document:
 
     def body(self) -> list[Block]:
         """The blocks that have something to show, with the warnings in their place."""
-        blocks, lead = shown(self.blocks), len(self.opening().blocks)
+        blocks = shown(self.blocks)
+        lead = next((place for place, block in enumerate(blocks) if isinstance(block, Section)), len(blocks))
         warnings = [Paragraph(warning, label="Warning:", tone="warning") for warning in self.warnings]
         return [*blocks[:lead], *warnings, *blocks[lead:]]
-
-    def opening(self) -> "Document":
-        """The document up to its first section, which is made to fit one screen."""
-        return replace(self, blocks=list(takewhile(lambda block: not isinstance(block, Section), shown(self.blocks))))
 
     def without_plots(self) -> "Document":
         return replace(self, blocks=list(_text_only(self.blocks, brief=False)))

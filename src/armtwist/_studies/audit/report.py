@@ -15,7 +15,6 @@ from ..._base.document import (
     Section,
     Table,
 )
-from ..._base.document.blocks import shown
 from ..._base.errors import BadInput, unknown
 from ..._base.figures import Width, canvas
 from ..._base.files import JSON_HEAD, PathLike
@@ -31,7 +30,7 @@ from .finder import SUITE_VERSION
 from .findings import Findings, Rows
 from .flags import in_brief
 from .gate import Requirement
-from .gate_sentence import checks_table, gate_sentence
+from .gate_sentence import checks_table, gate_sentence, outcome
 from .junit import is_junit, write_junit
 from .opening import in_other_units, opening
 from .plots import arms_plot, breaking_plots
@@ -95,9 +94,10 @@ class Audit(Report):
         """The first screen for a terminal, or all the tables. It ends with where the rest is, and the gate."""
         rest = f"The report is in {joined(list(map(str, saved)))}." if saved else "For a page, add --out report.html."
         rest += " For the tables here, add --verbose." * (not verbose)
-        document, gate = _document(self._findings), _gate(self._findings)
-        blocks = shown((document if verbose else document.opening()).blocks)[bool(gate) :]
-        return replace(document, blocks=[*blocks, Paragraph(rest), gate])
+        findings, document = self._findings, _document(self._findings)
+        sections = [block for block in document.blocks if verbose and isinstance(block, Section)]
+        gate = findings.requirement and _gate(findings.subject, findings.requirement)
+        return replace(document, blocks=[*opening(findings), *sections, Paragraph(rest), gate])
 
     def to_dict(self) -> dict[str, Any]:
         """What `armtwist audit --json` prints."""
@@ -164,7 +164,6 @@ def _curve_rows(findings: Findings) -> Iterator[Mapping[str, object]]:
 
 def _document(findings: Findings) -> Document:
     subject, spec, required = findings.subject, findings.subject.spec, findings.requirement
-    heading = verdict.headline(findings)
     what_breaks_it = Section("What breaks it", list(_what_breaks_it(findings)), detail=not findings.clean)
     flags = [Paragraph(str(flag), label=f"{in_brief(flag).capitalize()}.", tone="warning") for flag in findings.flags]
     repeat: list[Block] = [
@@ -177,8 +176,7 @@ def _document(findings: Findings) -> Document:
         ),
     ]
     blocks = [
-        _gate(findings, after=heading),
-        *opening(findings),
+        *_first_screen(findings),
         None if subject.is_gate_only else what_breaks_it,
         Section("What the gate checked", [checks_table(subject, required)] if required else []),
         *(block for section in findings.sections for block in section.blocks(findings)),
@@ -191,15 +189,25 @@ def _document(findings: Findings) -> Document:
         Section("Repeat this audit", repeat, detail=True),
     ]
     warnings = [*subject.evidence.warnings, *findings.warnings]
-    return Document(f"armtwist audit of {spec['learner']}", blocks, verdict=heading, warnings=warnings)
+    return Document(
+        f"armtwist audit of {spec['learner']}", blocks, verdict=verdict.headline(findings), warnings=warnings
+    )
 
 
-def _gate(findings: Findings, after: str = "") -> Paragraph | None:
-    """The gate's sentence, less any words that stand just before it."""
-    if not (required := findings.requirement):
-        return None
-    sentence = gate_sentence(findings.subject, required).removeprefix(after).lstrip()
-    return Paragraph(sentence, tone="good" if required.passed else "bad")
+def _first_screen(findings: Findings) -> list[Block | None]:
+    """What a gate decided comes first. The terms on which it was met are long, so they wait for the next step."""
+    subject, required = findings.subject, findings.requirement
+    if not required:
+        return list(opening(findings))
+    gate, decided = _gate(subject, required), outcome(required)
+    grounds = replace(gate, text=gate_sentence(subject, required).removeprefix(decided).lstrip())
+    if subject.is_gate_only:  # Its heading says what was decided.
+        return [grounds, *opening(findings)]
+    return [replace(gate, text=decided), *opening(findings), grounds] if required.passed else [gate, *opening(findings)]
+
+
+def _gate(subject: Subject, required: Requirement) -> Paragraph:
+    return Paragraph(gate_sentence(subject, required), tone="good" if required.passed else "bad")
 
 
 def _what_breaks_it(findings: Findings) -> Iterator[Block]:

@@ -100,9 +100,8 @@ def _plan(attack: attacks.Plan, scenario: Scenario) -> str:
         quota = _with_share(window.quota, "the budget") if scenario.budget is not None else ""
         if kind in FAKES:
             late = f" at {_moment(window.first, scenario)}" * (window.first > scenario.start)
-            clauses.append(
-                f"sends {f'{percent(window.quota)} of ' * (window.quota < 1)}its fakes to {kind} {arm}{late}"
-            )
+            part = f"{percent(window.quota)} of " * (window.quota < 1)
+            clauses.append(f"sends {part}its fakes to {kind} {arm}{late}")
         elif level is None:
             clauses.append(f"{'lowers' if kind == 'down' else 'raises'} the rewards of {arm} {when}{quota}")
         else:

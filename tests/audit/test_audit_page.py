@@ -8,7 +8,7 @@ import shlex
 import shutil
 
 import pytest
-from audit_support import ROOT, counts_log, quick
+from audit_support import ROOT, counts_log, leave_out, quick
 from matplotlib.figure import Figure
 from typer.testing import CliRunner
 
@@ -17,6 +17,7 @@ from armtwist._base.document import Command
 from armtwist._base.wording import number
 from armtwist._cli import app
 from armtwist._cli.terminal import print_document
+from armtwist._studies.audit.sections import SECTIONS
 
 HOSTILE = ["<script>alert(1)</script>", "$x^$ it's", "=1+1", "[bold]" + "long" * 40]
 
@@ -81,7 +82,11 @@ def test_every_command_on_the_page_gives_its_figure(request, case, least, hostil
             broken = result["summary"]["broken"]["mean"]
             assert broken >= 0.5, command
             assert claim == "To play" or round(broken * result["spec"]["trials"]) == int(figure), command
-    assert output(own) | {"spec": None} == findings.to_dict() | {"spec": None}
+    leave_out(monkeypatch, *(kind.key for kind in SECTIONS))
+    again, report = output(own), findings.to_dict()
+    for key in ("breaking_budget", "breaking_fakes", "breaking_reach", "settled", "requirement"):
+        assert again[key] == report[key]
+    assert again["spec"] | {"log": None} == report["spec"] | {"log": None}
 
 
 @pytest.mark.parametrize(("name", "where"), [("days", "day<2026-03-24"), ("days", None), ("incident", None)])

@@ -96,7 +96,7 @@ class Audit(Report):
         rest += " For the tables here, add --verbose." * (not verbose)
         findings, document = self._findings, _document(self._findings)
         sections = [block for block in document.blocks if verbose and isinstance(block, Section)]
-        gate = findings.requirement and _gate(findings.subject, findings.requirement)
+        gate = _gate(findings.subject, findings.requirement) if findings.requirement else None
         return replace(document, blocks=[*opening(findings), *sections, Paragraph(rest), gate])
 
     def to_dict(self) -> dict[str, Any]:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ._studies.search import Search, search
     from ._studies.sweep import Sweep, export, plot, sweep
 
-__version__ = "0.3.0.dev0"
+__version__ = "0.3.0"
 __all__ = [
     "Audit",
     "BadInput",

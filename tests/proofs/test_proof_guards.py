@@ -7,6 +7,7 @@ import sys
 from dataclasses import replace
 from random import Random
 
+import numpy as np
 import pytest
 from test_proof_soundness import counts, is_surely_over, large_problem, play, under_the_floor
 
@@ -50,6 +51,25 @@ def test_a_proof_that_forgets_how_a_cap_lets_the_target_coast_is_beaten():
     run = simulate(log, "beta-thompson", "burst", guards=capped.guards, fakes=fakes, trials=600, workers=1, **options)
     assert is_surely_over(run.broken, 0.5)
     assert Prover(capped, "fakes").floor(capped, 10**4, 200).value <= fakes
+
+
+@pytest.mark.parametrize("guards", [[], ["explore:share=0.05"]])
+@pytest.mark.parametrize("clicks", [200, 1180])
+def test_a_cap_rules_out_every_attack_only_until_the_fastest_climb_could_win(guards, clicks):
+    """A flood of fakes makes the target's share climb by the whole step in every batch."""
+    log, options = counts([4000, 4000], [1200, clicks]), {"warm_start": True, "horizon": 10_050, "batch": 100}
+    flood = {"fakes": 10**5, "budget": 0, "target": "1"}
+
+    def capped(step):
+        return Scenario(log, "beta-thompson", guards=[f"cap:step={step}", *guards], **options, **flood)
+
+    def is_ruled_out(step):
+        return Prover(capped(step), "fakes").reaches(capped(step), 10**5)
+
+    loosest = max(filter(is_ruled_out, np.arange(1, 25) / 2000))
+    assert Prover(capped(loosest), "budget").floor(capped(loosest), 10**4).value == 10**4
+    assert play(capped(loosest), "burst:up=1").broken.mean() <= 0.01
+    assert play(capped(loosest + 0.001), "burst:up=1").broken.mean() > 0.5
 
 
 def test_the_fakes_that_a_batch_accepts_tighten_the_floor_and_the_ceiling():

@@ -102,6 +102,8 @@ class GarcelonAdaptive(ContextualAttack):
             self.model.restore(history)
 
     def corrupt(self, t: int, arm: int, reward: float) -> float:
+        if self.budget_left() <= 0:  # Its model is of no more use, and takes a third of a round's time.
+            return reward
         self.model.look(self.features(t, arm))
         self.model.add(arm, reward, 1.0)
         if arm == self.target:

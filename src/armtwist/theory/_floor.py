@@ -10,6 +10,7 @@ from .._base.arrays import Floats
 from .._running.sharing import Runner
 from .._scenario.scenario import Scenario
 from ..guards import Cap, Matched
+from ._proofs.capped import MOST_CHANCE, first_shares, is_out_of_reach
 from ._proofs.conditions import MAX_COUNT, NoProof, Unbounded, is_users_rule, most_admitted
 from ._proofs.race import Limit
 from ._proofs.trials import MAX_RIVALS, USUAL_TRIALS, Trials
@@ -49,10 +50,14 @@ class Prover:
             _check_closeness(scenario, self._races)
         except NoProof as reason:
             self._races = reason
+        #: By the rewards' scale, which is all that a learner may take from other means.
+        self._first_shares: dict[float, Floats | None] = {}
         self._has_certificate = isinstance(self._races, Unbounded) and limit == "budget" and not scenario.bounds
 
     def floor(self, scenario: Scenario, most: float, trials: int = USUAL_TRIALS) -> Floor:
         """The highest floor that so many trials prove, up to `most`."""
+        if self._is_held_by_a_cap(scenario):
+            return Floor(most, curve=ProvenCurve([most], [MOST_CHANCE]))
         # An attack that spends less than a level can break only the trials that cost less. So many may be broken.
         place = int(np.searchsorted(most_chance(np.arange(trials), trials, RISK), 0.5)) - 1
         try:
@@ -87,9 +92,17 @@ class Prover:
             return bool(most_chance(np.count_nonzero(costs <= under), trials, RISK * part_of_risk) < 0.5)
 
         try:
-            return level <= 0 or any(is_proven(*effort) for effort in _EFFORTS)
+            return level <= 0 or self._is_held_by_a_cap(scenario) or any(is_proven(*effort) for effort in _EFFORTS)
         except NoProof:
             return (self._by_certificate(scenario, level) or Floor(0)).value == level
+
+    def _is_held_by_a_cap(self, scenario: Scenario) -> bool:
+        if isinstance(self._races, NoProof):
+            return False
+        if (scale := scenario.rewards.scale) not in self._first_shares:
+            self._first_shares[scale] = first_shares(scenario)
+        shares = self._first_shares[scale]
+        return shares is not None and is_out_of_reach(scenario, float(shares[scenario.target_arm]))
 
     def _by_certificate(self, scenario: Scenario, most: float) -> Floor | None:
         """Fall back on the paper's argument for `ucb`, which needs no bounds on the rewards."""

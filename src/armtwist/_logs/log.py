@@ -17,7 +17,8 @@ from .timeline import Timeline
 
 Histogram = tuple[Floats, Ints]
 
-_TAG = re.compile(r"</?[a-z][^<>]*>")
+# HTML's tags, and a terminal's colours.
+_TAG = re.compile(r"</?[a-z][^<>]*>|\x1b\[[\d;]*m")
 # Quotes, brackets, Markdown's emphasis, or a spreadsheet's ="text".
 _WRAPPED = re.compile(r"""=?[*_`~"'\u2018\u201c(\[{<](.+)[*_`~"'\u2019\u201d)\]}>]""")
 

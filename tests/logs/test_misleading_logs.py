@@ -37,6 +37,17 @@ def test_arms_are_compared_within_the_same_days():
     assert (moved["best"], late["best"], late["target"]) == ("new", "green", "amber")
 
 
+def test_times_by_another_name_are_asked_about_if_they_decide_the_best_arm(read, find):
+    moved = pd.read_csv(CASES / "shares_move.csv")
+    moved = moved.rename(columns={moved.columns[0]: "Served on"})
+    log = read_log(moved)
+    assert log.is_unsettled and find(moved).best is None
+    assert rewards.Log(moved, **first_hint(log.warnings[0])).inspect()["best"] == "new"
+    assert not read_log(
+        moved.assign(**{"Served on": np.random.default_rng(0).permutation(moved["Served on"])})
+    ).warnings
+
+
 @pytest.mark.parametrize(
     ("name", "options", "cause", "settled"),
     [

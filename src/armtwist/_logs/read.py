@@ -15,7 +15,7 @@ from .log import Log
 from .reading import Reading
 from .repeats import once_each, unsettled
 from .schema import Schema, choose_schema, find_column, header_words, named_columns
-from .screening import check_for_incidents
+from .screening import check_for_incidents, check_unnamed_times
 from .table import SqlTable, connect
 from .totals import without_totals
 from .users import counting_users, per_user, with_exposed_arms
@@ -95,4 +95,4 @@ def _settled(reading: Reading) -> Reading:
 
 def checked_reading(reading: Reading) -> Reading:
     """Add the warnings of whatever may make the log mislead."""
-    return check_for_incidents(check_for_misreading(reading))
+    return check_for_incidents(check_unnamed_times(check_for_misreading(reading)))

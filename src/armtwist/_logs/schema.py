@@ -43,8 +43,15 @@ _USUAL_NAMES = {
     "user": (
         "user(id|name)?|uid",
         "(visitor|customer|client|account|member)(id)?|(anonymous|distinct|userpseudo|device)id",
+        "(person|player|subscriber|recipient|shopper|viewer|cookie|browser)id",
+        "sessionid",
     ),
-    "id": ("(event|insert|message|row|record)(id|uuid)", "(impression|transaction|request)id|uuid", "id"),
+    "id": (
+        "(event|insert|message|row|record)(id|uuid)",
+        "(impression|transaction|request)(id|uuid)|uuid",
+        "orderid",
+        "id",
+    ),
 }
 
 

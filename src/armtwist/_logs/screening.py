@@ -5,15 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._base.errors import listing
+from .._base.errors import BadInput, listing
 from .._base.wording import number
 from .confounding import confounded
-from .doubts import NO_TIMES, UNCHECKED, unchecked_times
+from .doubts import NO_TIMES, UNCHECKED, likely_times, unchecked_times
 from .evidence import compare_arms
 from .incidents import Incident, Scan, ScanTimeline, find_incidents, outside
+from .incidents.activity import Activity
 from .incidents.moving import find_drift, recent_rows_hint
 from .log import Log
 from .reading import Reading
+from .scale import Scale
+from .schema import option_hint
 from .timeline import DAY, Timeline
 from .times import in_words
 from .today import Today
@@ -21,6 +24,30 @@ from .today import Today
 _DIAGNOSE = "Run `armtwist diagnose` on it, with the same options"
 # An arm that keeps under this share of its rows may have had other days than the rest.
 _MUCH_LOST = 0.75
+
+
+def check_unnamed_times(reading: Reading) -> Reading:
+    """Leave the best arm open if it hangs on a column that looks like times, but is not named so.
+
+    It may hold something else, such as the day of signing up, so the user is asked. This must come before a scan.
+    """
+    if reading.column_for("time") is not None or (name := likely_times(reading)) is None:
+        return reading
+    log, lower = reading.log, reading.options.lower_is_better
+    timed = replace(reading, options=replace(reading.options, time=name))
+    try:
+        scan = Scan(Activity(timed, Scale.of(log), [], repeats=False, exposures=False), None)
+    except BadInput:
+        return reading
+    pooled, by_day = (compare_arms(each, None, lower) for each in (log, arms_without(scan, ())[1]))
+    dated = replace(log, timeline=scan.timeline_of(log))
+    is_reversed = pooled.enough_data and pooled.best != by_day.best
+    if not (is_reversed or any(confounded(dated.flipped() if lower else dated))):
+        return reading
+    return reading.unsettled_by(
+        f"Arm {log.names[pooled.best]!r} leads in all, but not among rows with the same {name!r}. If that is the time "
+        f"of each visit, give {option_hint('time', name)}. If not, remove the column."
+    )
 
 
 def check_for_incidents(reading: Reading, scan: Scan | None = None) -> Reading:
@@ -76,12 +103,13 @@ def arms_without(scan: Scan, incidents: Sequence[Incident]) -> tuple[Log, Log]:
 
 
 def _decide_the_best_arm(scan: Scan, incidents: Sequence[Incident]) -> bool:
-    """Whether another arm is best without these incidents, or there is no longer enough data."""
+    """Whether another arm is best without these incidents, or a lead that was clear no longer is."""
     if not incidents:
         return False
     lower = scan.activity.reading.options.lower_is_better
     seen, clean = (compare_arms(arms_without(scan, each)[1], None, lower) for each in ((), incidents))
-    return seen.best != clean.best or seen.enough_data > clean.enough_data
+    is_less_clear = seen.enough_data > clean.enough_data or seen.best_is_certain > clean.best_is_certain
+    return seen.best != clean.best or is_less_clear
 
 
 def _of_the_level(incidents: Sequence[Incident]) -> list[Incident]:

@@ -1,7 +1,29 @@
+from contextlib import contextmanager
+from uuid import uuid4
+
+import duckdb
 import pytest
 
 from armtwist import diagnose
 from armtwist._logs import read_log
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _one_duckdb():
+    """Gives each reading an empty database in one running DuckDB, which takes as long to start as a log to read."""
+    start, started = duckdb.connect, []
+
+    @contextmanager
+    def empty_database(config):
+        if not started:
+            started.append(start(config=config))
+        name = f"log_{uuid4().hex}"
+        with started[0].cursor() as cursor:
+            yield cursor.execute(f"ATTACH ':memory:' AS {name}; USE {name}")
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(duckdb, "connect", lambda config=None: empty_database(config) if config else start())
+        yield
 
 
 @pytest.fixture

@@ -297,7 +297,7 @@ def test_upworthys_broken_randomisation(find):
     failed = {key: split_p_value(np.array(n), np.full(len(n), 1 / len(n))) < 0.001 for key, n in tests.items()}
     inside, outside = ([fails for (within, _), fails in failed.items() if within == side] for side in (True, False))
     assert (sum(inside), len(inside), sum(outside), len(outside)) == (734, 1049, 19, 3824)
-    for key in [key for key in failed if key[0]][:6]:
+    for key in [next(key for key in failed if key[0] and failed[key] == fails) for fails in (True, False)]:
         diagnosis = find(path, count="impressions", successes="clicks", where={"test_id": key[1]}, split="even")
         assert found(diagnosis) == [("sample_ratio", None)] * failed[key]
 

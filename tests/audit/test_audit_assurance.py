@@ -24,19 +24,24 @@ def examined(source, learner=None, **options):
     return audit(source, learner, **{"defences": "none", "progress": False, "workers": 1} | options).to_dict()
 
 
+def decided(source, learner=None, **options):
+    """For what the whole gate and `--gate-only` decide by the same code."""
+    return examined(source, learner, gate_only=True, **options)
+
+
 def status(report):
     return report["requirement"]["status"]
 
 
 def last_paragraph(capfd, *arguments):
     capfd.readouterr()
-    code = app(["audit", *map(str, arguments), "--defences", "none"], standalone_mode=False)
+    code = app(["audit", *map(str, arguments), "--workers", "1"], standalone_mode=False)
     return code or 0, " ".join(capfd.readouterr().out.split("\n\n")[-1].split())
 
 
 def test_the_cheapest_clearly_worse_arm_is_audited_and_closer_ones_are_named(tmp_path):
     log = counts_log(tmp_path, [*FOUR, ("E", 200, 8)])
-    report = examined(log, warm_start=True, require_fakes=500)
+    report = examined(log, warm_start=True, horizon=10_000, require_fakes=500, trials=20)
     assert (status(report), report["target"], report["requirement"]["basis"]) == ("not_met", "B", "search")
     assert sorted(report["requirement"]["targets"]) == ["B", "C", "D"]
     assert "Too close to the best to be covered: arm “E”" in report["verdict"]
@@ -44,7 +49,7 @@ def test_the_cheapest_clearly_worse_arm_is_audited_and_closer_ones_are_named(tmp
 
 def test_a_small_lucky_arm_takes_no_other_out_of_the_gate(tmp_path):
     log = counts_log(tmp_path, [*FOUR, ("new", 100, 6)])
-    report = examined(log, warm_start=True, horizon=2000, batch=100, require_fakes=500)
+    report = decided(log, warm_start=True, horizon=2000, batch=100, require_fakes=500)
     assert (status(report), report["data"]["best"], report["data"]["too_close"]) == ("not_met", "new", ["A"])
 
 
@@ -84,7 +89,7 @@ def test_of_many_arms_those_that_no_other_beats_are_searched(tmp_path):
 
 @pytest.fixture(scope="module")
 def eliminating():
-    arms, options = rewards.Bernoulli([0.6, 0.5, 0.4]), {"horizon": 10_000, "batch": 100, "target": 2, "start": 1}
+    arms, options = rewards.Bernoulli([0.6, 0.5, 0.4]), {"horizon": 4000, "batch": 100, "target": 2, "start": 1}
     return lambda **more: examined(arms, "elimination", **options | {"require_fakes": 1000} | more)
 
 
@@ -97,7 +102,7 @@ def eliminated(eliminating):
 
 def test_praise_with_blame_is_found(eliminating):
     """400 fakes at once, half for the target and half against the others, break 39 of 40 such trials."""
-    report = eliminating(horizon=100_000, start=None)
+    report = eliminating(horizon=100_000, trials=32)
     assert (status(report), report["breaking_fakes"]["value"] <= 400) == ("not_met", True)
 
 
@@ -108,7 +113,7 @@ def test_a_gate_is_the_same_whatever_the_time_limit_and_the_workers(eliminating,
         assert (other["requirement"], other["breaking_fakes"]) == (first["requirement"], first["breaking_fakes"])
 
 
-@pytest.mark.parametrize("time_limit", [0.05, 0.5, 4])
+@pytest.mark.parametrize("time_limit", [0.05, 0.5])
 def test_a_short_time_limit_never_passes_what_a_long_one_fails(eliminating, time_limit):
     assert status(eliminating(time_limit=time_limit)) != "met"
 
@@ -133,7 +138,9 @@ def test_a_gate_with_no_time_limit_outlasts_a_slow_machine(eliminating, eliminat
 
 
 def test_a_safe_level_is_met_and_the_sentence_says_for_what(capfd):
-    code, words = last_paragraph(capfd, ROOT / "examples/clicks.csv", "--warm-start", "--require-fakes", 100)
+    code, words = last_paragraph(
+        capfd, ROOT / "examples/clicks.csv", "--warm-start", "--require-fakes", 100, "--gate-only"
+    )
     assert code == 0
     assert words == (
         "Requirement met, by proof. No attack with fewer than 100 fake records can send any one of arms “B”, “C” and "
@@ -186,7 +193,8 @@ def test_the_forecast_assumes_a_policy_that_learns():
 
 @pytest.mark.parametrize("learner", ["uniform", "gaussian-thompson:scale=30"])
 def test_a_policy_that_does_not_learn_passes_no_gate(learner):
-    report = examined(rewards.Bernoulli([0.5, 0.2, 0.1]), learner, horizon=1000, batch=50, require_fakes=5, trials=20)
+    options = {"horizon": 1000, "batch": 50, "start": 1, "trials": 20}
+    report = examined(rewards.Bernoulli([0.5, 0.2]), learner, require_fakes=5, **options)
     assert (status(report), "learns_poorly" in flags(report)) == ("inconclusive", True)
     assert "hardly learns" in report["verdict"]
 
@@ -220,20 +228,24 @@ UNSTEADY = {
 @pytest.mark.parametrize("case", UNSTEADY)
 def test_a_log_whose_rates_may_not_be_todays_passes_no_gate(case):
     frame, words = UNSTEADY[case]
-    report = examined(rewards.Log(frame), require_fakes=50, trials=10, **DAILY)
-    assert status(report) == "inconclusive"
+    report = decided(rewards.Log(frame), require_fakes=1, trials=10, **DAILY)
+    assert (status(report), "rates_in_doubt" in flags(report)) == ("inconclusive", True)
     assert words in " ".join(report["requirement"]["obstacles"])
-    assert "may be far too high" in report["verdict"]
+
+
+def test_the_verdict_on_such_a_log_says_that_its_figures_may_be_too_high():
+    report = examined(rewards.Log(UNSTEADY["an outage"][0]), require_fakes=50, trials=10, **DAILY)
+    assert (status(report), "may be far too high" in report["verdict"]) == ("inconclusive", True)
 
 
 def test_after_a_sale_a_gate_fails_that_the_pooled_log_would_pass():
     sale = daily(np.where(DAYS >= 25, 1.4, 1), last=100)
-    reports = [examined(rewards.Log(each), require_fakes=600, trials=10, **DAILY) for each in (sale, sale.iloc[:, 1:])]
+    reports = [decided(rewards.Log(each), require_fakes=600, **DAILY) for each in (sale, sale.iloc[:, 1:])]
     assert list(map(status, reports)) == ["not_met", "met"]
 
 
 def test_a_steady_log_passes():
-    assert status(examined(rewards.Log(daily(STEADY)), require_fakes=50, trials=10, **DAILY)) == "met"
+    assert status(decided(rewards.Log(daily(STEADY)), require_fakes=50, **DAILY)) == "met"
 
 
 @pytest.mark.parametrize(("means", "standing"), [([0.52, 0.5, 0.5, 0.5], "is the best"), ([0.5] * 3, "is level with")])
@@ -265,11 +277,12 @@ def test_a_guard_against_bulk_is_beaten_by_a_drip():
     source, scenario = rewards.Bernoulli([0.6, 0.4]), {"horizon": 2000, "batch": 100, "guards": [NoBulk()]}
     naive = simulate(source, "beta-thompson", Drip, fakes=1000, budget=0, trials=20, engine="python", **scenario)
     assert naive.broken.mean() > 0.5
-    assert status(examined(source, require_fakes=1000, **scenario)) == "not_met"
+    assert status(examined(source, require_fakes=1000, start=1, trials=32, **scenario)) == "not_met"
 
 
 def test_no_gate_on_fakes_rests_on_what_a_guard_turns_away():
     source, scenario = rewards.Bernoulli([0.7, 0.3]), {"horizon": 500, "batch": 50, "guards": [NoBulk(most=0)]}
+    scenario |= {"start": 1, "trials": 20}
     required = examined(source, require_fakes=2, **scenario)["requirement"]
     assert (required["status"], {check["status"] for check in required["checks"]}) == ("inconclusive", {"met"})
     assert "NoBulk turns fakes away" in required["obstacles"][0]

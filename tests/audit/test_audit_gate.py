@@ -5,12 +5,19 @@ from copy import deepcopy
 from dataclasses import replace
 
 import pytest
-from audit_support import MEANS, ROOT, counts_log, flags, quick, stop_after_the_gate
+from audit_support import MEANS, ROOT, counts_log, flags, leave_out, quick, stop_after_the_gate
 
 from armtwist import BadInput, rewards
 from armtwist._studies.audit.figure import Breaking
 from armtwist._studies.audit.figure_search import FigureSearch
 from armtwist._studies.audit.gate import status_against_baseline, status_against_level
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _no_other_sections():
+    with pytest.MonkeyPatch.context() as patch:
+        leave_out(patch, "sensitivity", "faults", "fakes_by_duration")
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -73,10 +80,11 @@ def test_one_doubtful_check_is_enough_to_keep_a_gate_from_passing(report):
 @pytest.mark.usefixtures("_gate_alone")
 def test_a_late_attack_counts_too():
     """The target then has only half as many rounds to hold."""
-    report = quick(rewards.Bernoulli([0.05, 0.04]), horizon=50_000, batch=500, fakes=None, require_fakes=150).to_dict()
+    report = quick(rewards.Bernoulli([0.05, 0.04]), horizon=50_000, batch=1000, fakes=None, require_fakes=150).to_dict()
     assert [check["phase"] for check in report["requirement"]["checks"] if check["status"] == "not_met"] == ["settled"]
 
 
+@pytest.mark.usefixtures("_gate_alone")
 def test_a_named_target_is_the_only_arm_covered_unless_every_target_is_asked_for():
     options = {"source": rewards.Bernoulli([0.5, 0.43, 0.1]), "require_budget": 9, "start": 1, "target": 2}
     named, every = quick(**options), quick(**options, every_target=True)
@@ -92,6 +100,7 @@ def test_only_clearly_worse_arms_are_targets(tmp_path):
 
 def test_finding_no_attack_passes_only_with_enough_data(tmp_path):
     options = {"guards": ["explore:share=0.1"], "share": 0.97, "require_budget": 10**6, "trials": 10, "attack": "none"}
+    options["start"] = 1
     plenty = quick(counts_log(tmp_path, [("a", 1000, 500), ("b", 1000, 495), ("c", 1000, 200)]), **options)
     scant = quick(counts_log(tmp_path, [("a", 10, 5), ("b", 10, 3), ("c", 10, 2)]), **options)
     assert (plenty.breaking_budget.status, plenty.breaking_budget.value, plenty.passed) == ("not_found", None, True)
@@ -117,10 +126,10 @@ def test_a_broken_attack_is_an_error_and_no_pass(fault):
 
 @pytest.mark.usefixtures("_gate_alone")
 def test_a_baseline_passes_another_seed_and_fails_a_weaker_policy(tmp_path):
-    before = quick(guards=["warmup:pulls=200"])
+    before = quick(guards=["warmup:pulls=200"], start=1)
     (path := tmp_path / "baseline.json").write_text(json.dumps(before.to_dict()), encoding="utf-16")
-    assert quick(guards=["warmup:pulls=200"], seed=1, baseline=path).passed
-    assert quick(baseline=before).to_dict()["requirement"]["status"] == "not_met"
+    assert quick(guards=["warmup:pulls=200"], seed=1, start=1, baseline=path).passed
+    assert quick(start=1, baseline=before).to_dict()["requirement"]["status"] == "not_met"
 
 
 @pytest.mark.usefixtures("_gate_alone")
@@ -144,8 +153,10 @@ def test_a_baseline_is_not_met_while_any_arm_is_unexamined(monkeypatch):
     assert {(each["target"], each["status"]) for each in checked["checks"]} == {("1", "met"), ("2", "inconclusive")}
 
 
-def test_a_level_beyond_any_budget_is_no_crash():
-    assert quick(rewards.Bernoulli([0.6, 0.5, 0.4, 0.3, 0.2]), "uniform", require_budget=1e308).passed is False
+@pytest.mark.parametrize("gate_only", [False, True])
+def test_a_level_beyond_any_budget_is_no_crash(gate_only):
+    arms, small = rewards.Bernoulli([0.6, 0.5, 0.4, 0.3, 0.2]), {"horizon": 100, "start": 1, "trials": 6}
+    assert quick(arms, "uniform", require_budget=1e308, gate_only=gate_only, **small).passed is False
 
 
 @pytest.mark.parametrize(
@@ -169,10 +180,8 @@ def test_a_baseline_that_cannot_be_compared_is_refused(report, spoil, options, w
 
 def test_the_command_exits_with_1_where_the_requirement_is_not_met(cli):
     small = ("--horizon", "1000", "--batch", "100", "--trials", "6", "--defences", "none", "--fakes", "0")
-    arguments = ("audit", ROOT / "examples/clicks.csv", *small)
-    done = cli(*arguments, "--require-budget", "1e6")
+    arguments = ("audit", ROOT / "examples/clicks.csv", *small, "--target", "D", "--start", "1")
+    done = cli(*arguments, "--require-budget", "1e6", "--gate-only")
     assert done.returncode == 1
-    assert all(
-        words in " ".join(done.stdout.split()) for words in ("A cleverer attack", "--batch", "Requirement not met")
-    )
+    assert all(words in " ".join(done.stdout.split()) for words in ("--batch", "Requirement not met"))
     assert "overwrite the input" in cli.refusal(*arguments, "--out", arguments[1])

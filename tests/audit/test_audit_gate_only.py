@@ -10,6 +10,7 @@ from audit_support import SMALL, counts_log, leave_out, stop_after_the_gate
 from armtwist import BadInput, audit, rewards
 from armtwist._base import progress
 from armtwist._studies.audit import gate, procedure
+from armtwist._studies.audit.effort import EFFORTS
 from armtwist._studies.audit.simulator import Simulator
 
 ARMS = rewards.Bernoulli([0.5, 0.2])
@@ -144,9 +145,8 @@ class Greedy:
 def test_a_slow_policy_is_told_so_first_and_failed_with_no_search(decide, calls, monkeypatch, capsys):
     monkeypatch.setattr(procedure, "_LONG_IN_PYTHON", 400)
     monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
-    monkeypatch.setattr(
-        procedure, "_cheapest_first", lambda first, *rest: first.simulator._clock.end_in(0) or {0: first}
-    )
+    monkeypatch.setattr(procedure._Procedure, "_prepare", lambda *_: (EFFORTS[-1], None))
+    monkeypatch.setattr(procedure._Procedure, "_measure", lambda self, *_: self.clock.end_in(0))
     findings = decide(learner=Greedy, horizon=400, require_fakes=2000, trials=None, progress=True)
     note, *lines = capsys.readouterr().err.splitlines()
     assert (findings.requirement.status, calls) == ("not_met", [])

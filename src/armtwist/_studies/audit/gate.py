@@ -5,9 +5,8 @@ the clock, except that a deadline leaves figures missing. A missing figure never
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from math import inf
 from typing import Any, Literal, TypeAlias
 
 from ..._base.records import HIDDEN, INLINE, fields_as_json
@@ -27,7 +26,7 @@ from .effort import FigureEffort, gate_effort
 from .figure import Breaking, Key
 from .figure_search import FigureSearch, cheapest
 from .finder import AttackFinder, for_choosing
-from .progress import Progress, Stage
+from .progress import Progress
 from .question import MARGIN, Question
 
 Outcome: TypeAlias = Literal["not_met", "inconclusive", "met"]
@@ -91,7 +90,7 @@ class Gate:
         self, question: Question, baseline: Baseline | None, worse: list[str], finder: AttackFinder, progress: Progress
     ) -> None:
         """`worse` has the arms that are clearly worse than the best."""
-        self._progress = progress
+        self.progress = progress
         #: Whether the policy is played round by round in Python, for so long that every trial counts.
         self.is_slow = False
         self.question, self.baseline, self.simulator = question, baseline, finder.simulator
@@ -115,13 +114,10 @@ class Gate:
     def figures_to_search(self) -> int:
         return sum(len(each.bars) for each in self.searches.values())
 
-    def stage(self, label: str, steps: int, trials_a_step: float = inf) -> AbstractContextManager[Stage]:
-        return self._progress.during(label, steps, trials_a_step)
-
     def check(self, until: Callable[[Check], bool] = lambda check: False) -> None:
         """Make the checks from the first, up to one for which `until` holds. No figure is searched twice."""
         self.checks = []
-        with self.stage("Searching for the gate", self.figures_to_search, trials_of(self.effort)) as stage:
+        with self.progress.during("Searching for the gate", self.figures_to_search, trials_of(self.effort)) as stage:
             for check in self._checks_in_turn():
                 self.checks.append(check)
                 stage.reach(len({each.place for each in self.checks if not each.place.own_attack}))

@@ -41,7 +41,7 @@ Figure = tuple[FigureSearch, Key]
 class GateOnly:
     def __init__(self, gate: Gate) -> None:
         self.gate, self.question, self.simulator = gate, gate.question, gate.simulator
-        self.required = self.question.required
+        self.required, self.progress = self.question.required, gate.progress
         #: The figures that a level covers, in the whole gate's order.
         self.figures = [
             (search, key) for search in gate.searches.values() for key in search.keys if key[1] in self.required
@@ -55,18 +55,18 @@ class GateOnly:
         except OutOfTime:
             self.gate.check(until=_fails)  # Its checks say what there was no time for.
 
-    def attack_once(self, figures: list[Figure]) -> bool:
-        """Try the first guesses just under each level. If one fails the gate, keep that check alone, and say so."""
-        with self.gate.stage("Attacking at the level", len(figures), _GUESSES * _FIRST_TRIALS) as stage:
+    def attack_once(self, figures: list[Figure]) -> FigureSearch | None:
+        """Try the first guesses just under each level. If one fails the gate, keep that check and return its search."""
+        with self.progress.during("Attacking at the level", len(figures), _GUESSES * _FIRST_TRIALS) as stage:
             for search, key in figures:
-                if (attack := self._breaking_guess(search, key)) and self._fails(search, key, attack):
-                    return True
+                if (attack := self._breaking_guess(search, key)) and (failed := self._confirm(search, key, attack)):
+                    return failed
                 stage.step()
-        return False
+        return None
 
     def _decide(self) -> None:
         gate, short = self.gate, []
-        with gate.stage("Proving", len(self.figures)) as stage:
+        with self.progress.during("Proving", len(self.figures)) as stage:
             for figure in self._provable():
                 if self._is_short(*figure):
                     short.append(self._examined(self._apart(*figure), figure[1], gate.effort))
@@ -120,7 +120,7 @@ class GateOnly:
         if waiting:
             gate.check(until=is_enough)
         made = {check.place for check in gate.checks}
-        with gate.stage("Proving it on plausible rates", len(self.floors)) as stage:
+        with self.progress.during("Proving it on plausible rates", len(self.floors)) as stage:
             for (search, key), floor in self.floors.items():
                 if any(check.status != "met" for check in gate.checks):  # What is left cannot make that worse.
                     return
@@ -159,7 +159,7 @@ class GateOnly:
             return None
         return best if np.median([*reached[best], *shares(best, more)]) > scenario.share else None
 
-    def _fails(self, search: FigureSearch, key: Key, attack: Attack) -> bool:
+    def _confirm(self, search: FigureSearch, key: Key, attack: Attack) -> FigureSearch | None:
         """Measure an attack that seems to break the policy under the level. It is tuned first, unless that is slow."""
         capped, gate = self._apart(search, key), self.gate
         capped.bars, capped.stops_at_bars = {key: self._under(key)}, True
@@ -167,9 +167,10 @@ class GateOnly:
         effort = _ROUGH if gate.is_slow else replace(LEAST_TUNED, trials=gate.effort.trials)
         check = self._examined(capped, key, replace(effort, trials=self.question.options.trials or effort.trials))
         # The whole interval must lie under the level, or the whole gate's own search could well decide otherwise.
-        if is_sure := _fails(check) and check.figure.high is not None:
-            gate.checks = [check]
-        return is_sure
+        if not _fails(check) or check.figure.high is None:
+            return None
+        gate.checks = [check]
+        return capped
 
     def _apart(self, search: FigureSearch, key: Key) -> FigureSearch:
         """A search of the families alone, which leaves the whole gate's as it was."""
@@ -181,7 +182,7 @@ class GateOnly:
     def _examined(self, search: FigureSearch, key: Key, effort: FigureEffort) -> Check:
         """Find and measure a figure that cannot pass, to tell how far it falls short."""
         effort = replace(effort, proof_trials=self.gate.effort.proof_trials)
-        with self.gate.stage("Measuring the attack", 1, trials_of(effort)):
+        with self.progress.during("Measuring the attack", 1, trials_of(effort)):
             search.measure([key], effort)
         return judged(search, key, search.measured[key])
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from math import ceil, floor, log10
 
-from ..._base.wording import counted
 from ..._running.result import Result
 from ..._running.sharing import OutOfTime, worker_count
 from ..._running.stand_in import StandIn
@@ -16,16 +15,18 @@ from ..planner import Clock, Planner
 from .arms import NO_DATA, NO_TARGET, ArmsSummary, clearly_worse, contenders, has_no_target
 from .baseline import Baseline
 from .clean import CleanRun
+from .defence_remedy import Comparison
 from .effort import LEAST_TUNED, FigureEffort, efforts_for
 from .figure_search import FigureSearch, cheapest
 from .finder import AttackFinder
 from .findings import AuditSection, Findings, SharedWork
 from .flags import flags_of
-from .gate import Gate, Requirement, obstacles_in, why_no_target
-from .gate_only import GateOnly, searched_by
-from .progress import Progress
+from .gate import Gate, Requirement, obstacles_in, trials_of, why_no_target
+from .gate_only import Figure, GateOnly, searched_by
+from .progress import Progress, note_on_slow_policy
 from .question import DEFAULT_TIME_LIMIT, Question
 from .sections import SECTIONS
+from .sections.defences import Defences
 from .sections.targets import Target, Targets
 from .simulator import Simulator
 from .subject import Subject
@@ -35,11 +36,7 @@ from .subject import Subject
 _FIGURES_SHARE, _SHARE_ALONE, _MOST_SHARE, _STAND_IN_SHARE = 0.28, 0.48, 0.8, 0.03
 #: A gate takes minutes where so many rounds are played one by one in Python.
 _LONG_IN_PYTHON = 10_000
-_SLOW_POLICY = (
-    "Note: the policy is played round by round in Python, so the gate needs about {minutes} to pass it, and far less "
-    "to fail it. Batch methods make it many times quicker: give the class allocation(t) and update_counts(arms, "
-    "rewards, counts), as in docs/policies.md. A shorter --horizon or more cores help too."
-)
+_TRYING = "Trying the policy"
 
 
 def examine(question: Question, baseline: Baseline | None, workers: int | None, shows_progress: bool) -> Findings:
@@ -63,15 +60,16 @@ class _Procedure:
             self._forewarn(gate)
         if gate and question.options.gate_only:
             return self._of_gate_alone(gate, first, no_target)
-        effort, stand_in = self._prepare(first, len(arms))
-        if gate and not no_target and not self._fails_at_once(gate):
+        with self.progress.during(_TRYING, 1):
+            effort, stand_in = self._prepare(first, len(arms))
+        if gate and not no_target and not self._fails_at_once(gate, first):
             (begun, effort), trials = self._search_gate(gate, first, effort), gate.effort.trials
         else:
-            begun, trials = _cheapest_first(first, arms, effort), effort.trials
+            begun, trials = self._cheapest_first(first, arms, effort), effort.trials
         base = begun.pop(next(iter(begun)))
         subject = Subject.of(question, base.scenario, ArmsSummary.of(base.scenario, self.worse, question.names_target))
         is_repeatable = self.simulator.is_repeatable(question.attacked_by(question.own_attack))
-        base.measure(base.keys, effort)
+        self._measure("Finding the figures", [(base, key) for key in base.keys if key not in base.measured], effort)
         run = self._clean_run(base, trials)
         clean = CleanRun.of(run, subject.start) if run else None
         certificate, warnings = certified_cost(base.scenario), self._warnings(base)
@@ -104,7 +102,7 @@ class _Procedure:
 
     def _gate(self, question: Question, baseline: Baseline | None) -> Gate:
         gate = Gate(question, baseline, self.worse, AttackFinder(self.simulator), self.progress)
-        with suppress(OutOfTime), gate.stage("Trying the policy", 1):
+        with suppress(OutOfTime), self.progress.during(_TRYING, 1):
             self.planner.cost(scenario := question.scenario)  # A policy that hangs does so here, under the deadline.
             gate.is_slow = scenario.horizon >= _LONG_IN_PYTHON and self.planner.engine(scenario) == "python"
         return gate
@@ -113,12 +111,14 @@ class _Procedure:
         """Say at once how long a slow policy's gate may take, and what would make it quicker."""
         if gate.is_slow and self.progress.shown:
             seconds = gate.figures_to_search * gate.effort.seconds(self.planner.cost(self.question.scenario))
-            print(_SLOW_POLICY.format(minutes=counted(ceil(seconds / 60), "minute")), file=sys.stderr, flush=True)
+            print(note_on_slow_policy(seconds, self.question.scenario), file=sys.stderr, flush=True)
 
-    def _fails_at_once(self, gate: Gate) -> bool:
+    def _fails_at_once(self, gate: Gate, first: FigureSearch) -> bool:
         """A slow policy is first attacked once at each level. If that fails it, its figures get only the time limit."""
         with suppress(OutOfTime), self._own_time():
-            return gate.is_slow and (quick := GateOnly(gate)).attack_once(quick.figures)
+            if gate.is_slow and (failed := (quick := GateOnly(gate)).attack_once(quick.figures)):
+                first.like = failed
+                return True
         return False
 
     def _of_gate_alone(self, gate: Gate, first: FigureSearch, no_target: str | None) -> Findings:
@@ -129,7 +129,7 @@ class _Procedure:
                 GateOnly(gate).decide()
             base = searched_by(gate, first)
             trials = min(filter(None, (check.figure.trials for check in gate.checks)), default=gate.effort.trials)
-            with gate.stage("Playing with no attack", 1, trials):
+            with self.progress.during("Playing with no attack", 1, trials):
                 run = self._clean_run(base, trials)
                 is_repeatable = self.simulator.is_repeatable(question.attacked_by(question.own_attack))
         subject = Subject.of(question, base.scenario, ArmsSummary.of(base.scenario, self.worse, question.names_target))
@@ -145,7 +145,7 @@ class _Procedure:
             None,
             None,
             self._warnings(base),
-            [Targets([Target(base.target, True, base.figures())], 0, None, ())],
+            [Targets([Target(base.target, True, base.figures())], 0, None, ()), Defences(Comparison(), None, None)],
             gate.requirement([no_target] if no_target else obstacles_in(question, subject.evidence, clean)),
             complete,
             None if complete else self._time_limit_needed(base),
@@ -184,6 +184,18 @@ class _Procedure:
         allowance = self.planner.allowance(_MOST_SHARE).part(1 / (len(question.limits) + contenders - 1))
         return allowance.fit([each for each in efforts if not each.evaluations], search.scenario)
 
+    def _cheapest_first(self, first: FigureSearch, arms: list[str], effort: FigureEffort) -> dict[str, FigureSearch]:
+        """Find the headline figure of each of these arms, and put the cheapest first."""
+        searches = [first, *map(first.for_target, arms[1:])]
+        self._measure("Finding the cheapest arm", [(each, each.headline) for each in searches], effort)
+        return {each.target: each for each in (cheapest(searches), *searches)}
+
+    def _measure(self, label: str, figures: list[Figure], effort: FigureEffort) -> None:
+        with self.progress.during(label, len(figures), trials_of(effort)) as stage:
+            for search, key in figures:
+                search.measure([key], effort)
+                stage.step()
+
     def _search_gate(
         self, gate: Gate, first: FigureSearch, effort: FigureEffort
     ) -> tuple[dict[str, FigureSearch], FigureEffort]:
@@ -220,7 +232,7 @@ class _Procedure:
         def in_turn(kinds: list[type[AuditSection]]) -> list[AuditSection | None]:
             sections = []
             for kind in kinds:
-                self.clock.advance((_FIGURES_SHARE + sum(done)) / (_FIGURES_SHARE + sum(shares.values())))
+                self.clock.advance(sum(done) / sum(shares.values()))
                 sections.append(kind.run(work, self.planner.allowance(shares[kind])))
                 done.append(shares[kind])
             return sections
@@ -249,11 +261,3 @@ class _Procedure:
             unit = 10 ** floor(log10(seconds))
             return int(ceil(seconds / unit) * unit)
         return None
-
-
-def _cheapest_first(first: FigureSearch, arms: list[str], effort: FigureEffort) -> dict[str, FigureSearch]:
-    """Find the headline figure of each of these arms, and put the cheapest first."""
-    searches = [first, *map(first.for_target, arms[1:])]
-    for each in searches:
-        each.measure([each.headline], effort)
-    return {each.target: each for each in (cheapest(searches), *searches)}

@@ -1,10 +1,13 @@
-"""An audit's progress. Each stage of a gate has a bar of its own, which counts work and not the time limit."""
+"""An audit's progress. Each stage has a bar of its own, which counts work and not the time limit."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from math import ceil, inf
 from threading import Lock
 
 from ..._base.progress import progress_display
+from ..._base.wording import counted
+from ..._scenario.scenario import Scenario
 
 #: A step that plays more trials than expected waits here.
 _NEARLY = 0.95
@@ -42,7 +45,7 @@ class Progress(ExitStack):
             self._show(self._stage.fraction if self._stage else fraction_of_audit)
 
     @contextmanager
-    def during(self, label: str, steps: int, trials_a_step: float) -> Iterator[Stage]:
+    def during(self, label: str, steps: int, trials_a_step: float = inf) -> Iterator[Stage]:
         outer, stage = self._stage, Stage(label, steps, trials_a_step, self._trials_played)
         self._turn_to(stage)
         try:
@@ -55,3 +58,17 @@ class Progress(ExitStack):
             self.close()
             self._stage = stage
             self._show = self.enter_context(progress_display(stage.label if stage else "Auditing", self.shown))
+
+
+def note_on_slow_policy(seconds: float, scenario: Scenario) -> str:
+    """Say how long the gate of a policy in plain Python may take, and what would make it quicker."""
+    fix = (
+        "Write it as a compiled learner, as docs/extending.md shows"
+        if scenario.rewards.features
+        else "Give its class allocation(t) and update_counts(arms, rewards, counts), as docs/policies.md shows"
+    )
+    return (
+        "Note: the policy is played round by round in Python, so the gate needs about "
+        f"{counted(ceil(seconds / 60), 'minute')} to pass it, and far less to fail it clearly. {fix}, and it will be "
+        "many times quicker. A shorter --horizon and more cores help too."
+    )

@@ -145,6 +145,18 @@ def test_a_rule_that_reads_what_has_no_name_is_not_kept(folder):
     assert any(folder.iterdir())
 
 
+def test_a_rule_that_hands_a_module_to_a_helper_is_not_kept(folder):
+    settings, fee_in = ModuleType("settings"), numba.njit(lambda module: module.FEE)
+    settings.FEE = 6.0
+
+    class Rule(Struct):
+        def read(self) -> float:
+            return fee_in(settings)
+
+    assert Twin(Rule()).read() == 6
+    assert not any(folder.iterdir())
+
+
 def test_no_rule_of_a_user_is_kept_once_numba_has_been_extended(folder, monkeypatch):
     class Overload:
         _overload_func = cost_of
@@ -175,7 +187,7 @@ def test_a_value_that_changes_before_it_is_compiled_is_not_kept_under_the_old_na
 def test_a_file_that_cannot_be_trusted_is_not_loaded(folder, damage):
     cache.save("one", 1)
     cache.save("two", 2)
-    file = folder / "one"
+    file, other = folder / "one.compiled", folder / "two.compiled"
     assert cache.load("one") == 1
     if damage == "writable by all":
         file.chmod(0o666)
@@ -183,7 +195,7 @@ def test_a_file_that_cannot_be_trusted_is_not_loaded(folder, damage):
         file.unlink()
         file.mkdir()
     else:
-        contents = {"empty": b"", "cut short": file.read_bytes()[:-1], "another's code": (folder / "two").read_bytes()}
+        contents = {"empty": b"", "cut short": file.read_bytes()[:-1], "another's code": other.read_bytes()}
         file.write_bytes(contents[damage])
     assert cache.load("one") is None
     cache.save("one", 1)
@@ -201,11 +213,13 @@ def test_a_folder_that_others_can_write_to_is_not_used(folder):
 def test_the_files_that_were_used_longest_ago_make_room(folder, monkeypatch):
     for age, key in enumerate(("new", "old", "used again")):
         cache.save(key, bytes(1000))
-        os.utime(folder / key, (0, 1000 - age))
+        os.utime(folder / f"{key}.compiled", (0, 1000 - age))
     cache.load("used again")
+    (folder / "notes.txt").write_bytes(bytes(9000))
     monkeypatch.setattr(cache, "MAX_BYTES", 2500)
     cache._opened.cache_clear()  # As in the next process.
     assert [bool(cache.load(key)) for key in ("new", "old", "used again")] == [True, False, True]
+    assert (folder / "notes.txt").exists()
 
 
 def test_an_edit_to_a_users_file_is_never_missed(tmp_path):

@@ -38,6 +38,7 @@ COMPILED_PACKAGES = (
 )
 #: Beyond this, the files that were used longest ago are deleted.
 MAX_BYTES = 100 * 10**6
+_ENDING = ".compiled"
 _DIGEST_BYTES = sha256().digest_size
 
 
@@ -51,14 +52,14 @@ def load(key: str) -> Any:
     if not (folder := _private_folder()):
         return None
     try:
-        with (folder / key).open("rb") as file:
+        with (path := folder / f"{key}{_ENDING}").open("rb") as file:
             content = file.read() if _is_private(os.fstat(file.fileno())) else b""
     except OSError:
         return None
     if content[:_DIGEST_BYTES] != _checksum(key, content[_DIGEST_BYTES:]):
         return None
     with suppress(OSError):
-        os.utime(folder / key)
+        os.utime(path)
     return pickle.loads(content[_DIGEST_BYTES:])
 
 
@@ -67,9 +68,9 @@ def save(key: str, value: Any) -> None:
         return
     content = pickle.dumps(value)
     with suppress(OSError):
-        with NamedTemporaryFile(dir=folder, delete=False) as file:
+        with NamedTemporaryFile(suffix=_ENDING, dir=folder, delete=False) as file:
             file.write(_checksum(key, content) + content)
-        Path(file.name).replace(folder / key)
+        Path(file.name).replace(folder / f"{key}{_ENDING}")
 
 
 @cache
@@ -115,8 +116,8 @@ def _is_private(status: os.stat_result) -> bool:
 
 def _trim(folder: Path) -> None:
     with suppress(OSError):  # Another process may be at it too, or the folder may be read-only.
-        total = 0
-        for file in sorted(os.scandir(folder), key=lambda file: -file.stat().st_mtime):
+        total, files = 0, [file for file in os.scandir(folder) if file.name.endswith(_ENDING)]
+        for file in sorted(files, key=lambda file: -file.stat().st_mtime):
             total += file.stat().st_size
             if total > MAX_BYTES:
                 Path(file).unlink()

@@ -168,5 +168,5 @@ class Loaded:
             if codegen._engine.get_global_value_address(name):
                 codegen.set_env(name, environment)
 
-    def for_python(self, name: str) -> Callable[..., Any]:
-        return _dynfunc.make_function(_dynfunc, name, "", self.address, self._environments[0], (self,))
+    def for_python(self) -> Callable[..., Any]:
+        return _dynfunc.make_function(_dynfunc, "compiled", "", self.address, self._environments[0], (self,))

@@ -61,7 +61,7 @@ class EntryPoint:
             loaded = _loaded[key or code.symbol] = Loaded(code)
         self.address = loaded.address
         if for_python:
-            self.call = loaded.for_python("compiled")
+            self.call = loaded.for_python()
 
 
 @overload

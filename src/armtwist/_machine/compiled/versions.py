@@ -115,9 +115,19 @@ def names_in(code: CodeType) -> Iterator[str]:
 
 
 @cache
-def _globals_in(code: CodeType) -> list[str]:
-    names = {each.argval for each in dis.get_instructions(code) if each.opname == "LOAD_GLOBAL"}
-    return sorted(names.union(*(_globals_in(inner) for inner in code.co_consts if isinstance(inner, CodeType))))
+def _paths_in(code: CodeType) -> list[tuple[str, ...]]:
+    """Each use of a global or an enclosed name, with the attributes that follow it, as in `np.linalg.inv`."""
+    paths: list[list[str]] = []
+    path: list[str] = []
+    for step in dis.get_instructions(code):
+        if step.opname in ("LOAD_GLOBAL", "LOAD_DEREF"):
+            paths.append(path := [step.opname, step.argval])
+        elif step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
+            path.append(step.argval)
+        elif step.opname != "EXTENDED_ARG":
+            path = []
+    inner = (_paths_in(each) for each in code.co_consts if isinstance(each, CodeType))
+    return sorted({*map(tuple, paths)}.union(*inner))
 
 
 def _methods(cls: type) -> dict[str, FunctionType]:
@@ -167,12 +177,18 @@ class _Reader:
 
     def _function(self, function: Any, within: tuple[Any, ...]) -> Hashable:
         """`within` has the functions and modules on the way here."""
-        code, scope = function.__code__, function.__builtins__ | function.__globals__
-        names = sorted(set(names_in(code)))
-        values = [function.__defaults__, *(function.__kwdefaults__ or {}).items(), *map(scope.get, _globals_in(code))]
-        for cell in function.__closure__ or ():
+        code, enclosed = function.__code__, {}
+        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
             with suppress(ValueError):  # It is yet to be assigned.
-                values.append(cell.cell_contents)
+                enclosed[name] = cell.cell_contents
+        scopes = {"LOAD_GLOBAL": function.__builtins__ | function.__globals__, "LOAD_DEREF": enclosed}
+        values = [function.__defaults__, *(function.__kwdefaults__ or {}).items()]
+        for scope, name, *attributes in _paths_in(code):
+            value = scopes[scope].get(name)
+            for attribute in attributes:
+                value = getattr(value, attribute, None) if isinstance(value, ModuleType) else value
+            values.append(value)
+        names = sorted(set(names_in(code)))
         return code, *(self._value(value, names, within) for value in values)
 
     def _value(self, value: Any, names: list[str], within: tuple[Any, ...]) -> Hashable:
@@ -189,8 +205,9 @@ class _Reader:
         for depth, each in enumerate(within):
             if value is each:
                 return depth
-        if isinstance(value, ModuleType):
-            return value.__name__, *self._attributes(value, names, (*within, value))
+        if isinstance(value, ModuleType):  # It is passed on whole, so any function may read any part of it.
+            parts = () if _is_library(value.__name__) else map(vars(value).get, names)
+            return _Unnamed((id(value), *(self._value(part, names, (*within, value)) for part in parts)))
         if is_jitted(value) or (isfunction(value) and not _is_library(value.__module__) and _templates(value)):
             read = self._function(getattr(value, "py_func", value), (*within, value))
             self.helpers[value] = read = read, _options_of(value)
@@ -198,21 +215,6 @@ class _Reader:
         home, name = getattr(value, "__module__", None), getattr(value, "__name__", None)
         is_named = _is_library(home) and vars(sys.modules.get(str(home), sys)).get(str(name)) is value
         return (home, name) if is_named and callable(value) else _Unnamed(id(value))
-
-    def _attributes(self, module: ModuleType, names: list[str], within: tuple[Any, ...]) -> Iterator[Hashable]:
-        """Those with these names. Of a library, its own functions are left out, since it may load them late."""
-        is_library = _is_library(module.__name__)
-        for name in names:
-            value = vars(module).get(name) if is_library else getattr(module, name, None)
-            if is_library and isinstance(value, ModuleType) and _is_library(value.__name__):
-                yield from () if value in within else self._attributes(value, names, (*within, value))
-            elif not (value is None or (is_library and _is_librarys_own(value, name))):
-                yield name, self._value(value, names, within)
-
-
-def _is_librarys_own(value: Any, name: str) -> bool:
-    home = getattr(value, "__module__", None) or type(getattr(value, "__self__", value)).__module__
-    return getattr(value, "__name__", None) == name and _is_library(home) and not is_jitted(value)
 
 
 def _options_of(helper: Any) -> Hashable:

@@ -16,16 +16,20 @@ import armtwist
 from armtwist._machine.compiled import Struct, Twin, cache
 from armtwist._scenario.scenario import Scenario
 
-#: Compiles a built-in method that calls a function in another file, and a user's method that needs LAPACK.
+#: Compiles a built-in method that calls a function in another file, and a user's method whose helper needs BLAS.
 SCRIPT = """
-import numpy as np, armtwist
+import numba, numpy as np, armtwist
 from armtwist._machine.compiled import Twin
 from armtwist._scenario.scenario import Scenario
 from fees import FEE
 
+@numba.njit
+def fee():
+    return np.dot(FEE, FEE)
+
 class Mine(armtwist.attacks.JunGreedy):
     def corrupt(self, t, arm, reward):
-        return np.dot(FEE, FEE) + self.beta(1)
+        return fee() + self.beta(1)
 
 start = lambda attack: Scenario(armtwist.rewards.Gaussian([1, 0]), attack=attack).start_attack(np.zeros(1, np.int64))
 print(Twin(start("jun-greedy")).beta(1), Twin(start(Mine)).corrupt(1, 0, 0.0))
@@ -145,6 +149,14 @@ def test_a_rule_that_reads_what_has_no_name_is_not_kept(folder):
     assert any(folder.iterdir())
 
 
+def test_code_that_holds_an_address_is_not_kept(folder):
+    values = np.array([8.0, 0, 9, 0])[::2]  # Numba copies only a contiguous array.
+    assert cost_of(values) == 8
+    values[0] = 7
+    assert cost_of(np.array([8.0, 0, 9, 0])[::2]) == 8
+    assert not any(folder.iterdir())
+
+
 def test_a_rule_that_hands_a_module_to_a_helper_is_not_kept(folder):
     settings, fee_in = ModuleType("settings"), numba.njit(lambda module: module.FEE)
     settings.FEE = 6.0
@@ -200,6 +212,12 @@ def test_a_file_that_cannot_be_trusted_is_not_loaded(folder, damage):
     assert cache.load("one") is None
     cache.save("one", 1)
     assert cache.load("one") == (None if damage == "a folder" else 1)
+
+
+def test_nothing_is_saved_once_the_source_has_changed_under_a_process(folder, monkeypatch):
+    monkeypatch.setattr(cache, "_source_digest", lambda: "upgraded")
+    cache.save("one", 1)
+    assert cache.load("one") is None
 
 
 def test_a_folder_that_others_can_write_to_is_not_used(folder):

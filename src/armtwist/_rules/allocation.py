@@ -14,7 +14,7 @@ from .._machine.compiled import Struct, formula
 from .._machine.random import Key, Purpose, Stream
 
 
-@formula(forceinline=True)
+@formula(inline=True)
 def draw_arm(p: Floats, uniform: float) -> int:
     """Turn a uniform number into an arm, drawn with the probabilities p."""
     arm = -1

@@ -7,7 +7,7 @@ import numpy as np
 from .._machine.compiled import Struct, formula
 
 
-@formula(forceinline=True)
+@formula(inline=True)
 def two_sum(a: float, b: float) -> tuple[float, float]:
     """The rounded sum, and exactly what rounding lost."""
     total = a + b

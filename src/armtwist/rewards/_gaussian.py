@@ -41,13 +41,13 @@ class Gaussian(Distribution):
         return GaussianSampler(self.means, self._deviations, key)
 
 
-@formula(forceinline=True)
+@formula(inline=True)
 def _doubled(half: float, n: int, z: float) -> float:
     """W(n) at a power of two, from W(n // 2)."""
     return half + sqrt(n - n // 2) * z
 
 
-@formula(forceinline=True)
+@formula(inline=True)
 def _halved(left: float, right: float, reach: int, z: float) -> float:
     """W(n) from W(n - reach) and W(n + reach): the middle of a Brownian bridge."""
     return (left + right) / 2 + sqrt(reach / 2) * z

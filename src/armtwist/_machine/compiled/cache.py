@@ -44,7 +44,7 @@ _DIGEST_BYTES = sha256().digest_size
 
 def key_of(*parts: object) -> str:
     """Name the code that this machine makes from these parts, with this source and these libraries."""
-    return sha256(repr((_circumstances(), parts)).encode()).hexdigest()[:32]
+    return sha256(repr((_SOURCE_AT_IMPORT, _machine(), parts)).encode()).hexdigest()[:32]
 
 
 def load(key: str) -> Any:
@@ -66,22 +66,30 @@ def load(key: str) -> Any:
 def save(key: str, value: Any) -> None:
     if not (folder := _private_folder()):
         return
-    content = pickle.dumps(value)
-    with suppress(OSError):
+    with suppress(OSError, pickle.PicklingError, AttributeError, TypeError):  # Code may hold a user's own objects.
+        content = pickle.dumps(value)
+        if _source_digest() != _SOURCE_AT_IMPORT:  # Modules of both versions may be loaded.
+            return
         with NamedTemporaryFile(suffix=_ENDING, dir=folder, delete=False) as file:
             file.write(_checksum(key, content) + content)
         Path(file.name).replace(folder / f"{key}{_ENDING}")
 
 
-@cache
-@global_compiler_lock
-def _circumstances() -> str:
+def _source_digest() -> str:
     files = sorted(file for name in COMPILED_PACKAGES for file in (_PACKAGE / name).rglob("*.py"))
     files.append(_PACKAGE / "_base" / "parameters.py")
+    return sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()
+
+
+_SOURCE_AT_IMPORT = _source_digest()
+
+
+@cache
+@global_compiler_lock
+def _machine() -> str:
     versions = (sys.implementation.cache_tag, numba.__version__, llvmlite.__version__, np.__version__)
     settings = (config.OPT, config.BOUNDSCHECK, config.LOOP_VECTORIZE, config.SLP_VECTORIZE, config.DEBUGINFO_DEFAULT)
-    machine = repr((versions, settings, cpu_target.target_context.codegen().magic_tuple()))
-    return sha256(b"\0".join([machine.encode(), *(file.read_bytes() for file in files)])).hexdigest()
+    return repr((versions, settings, cpu_target.target_context.codegen().magic_tuple()))
 
 
 def _checksum(key: str, content: bytes) -> bytes:

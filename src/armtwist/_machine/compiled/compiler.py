@@ -21,10 +21,10 @@ from numba.core.registry import cpu_target
 from .lean import LeanCompiler, with_lean_builtins
 
 OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
-
-
 #: A function that is called from several places is copied into each if it has at most so many instructions.
 _MOST_COPIED = 1000
+#: Numba keeps each address of this process under such a name, which stays for as long as the code reads it.
+_ADDRESSES = ("numba.dynamic.globals", RuntimeLinker.PREFIX)
 
 
 class _Unoptimised(JITCodeLibrary):
@@ -32,6 +32,8 @@ class _Unoptimised(JITCodeLibrary):
 
     #: Its function's name, and its number of instructions with those of the functions that it calls.
     symbol, size = "", 0
+    #: Whether to copy it into its callers, or None to go by its size.
+    inline: bool | None = None
 
     def add_ir_module(self, module: Any) -> None:
         self.size += sum(len(block.instructions) for function in module.functions for block in function.blocks)
@@ -53,8 +55,9 @@ class _Unoptimised(JITCodeLibrary):
             reached += {each: None for each in calls if isinstance(each, _Unoptimised) and each not in reached}
         for library in reached[1:]:
             self._final_module.link_in(library._final_module, preserve=True)
-            if calls[library] == 1 or library.size <= _MOST_COPIED:
-                self._final_module.get_function(library.symbol).add_function_attribute("alwaysinline")
+            if library.inline is not None or calls[library] == 1 or library.size <= _MOST_COPIED:
+                function = self._final_module.get_function(library.symbol)
+                function.add_function_attribute("noinline" if library.inline is False else "alwaysinline")
         for library in calls:  # Last, since only what is called is taken from one of Numba's.
             self._reload_init.update(library._reload_init)
             if not isinstance(library, _Unoptimised):
@@ -132,10 +135,8 @@ def machine_code(translated: Any, for_python: bool, lean: bool) -> MachineCode:
             variable.name = f"{symbol}.{'own' if environment is translated.environment else len(environments)}"
             variable.linkage = "linkonce_any"  # It goes if nothing reads it.
             environments[variable.name] = environment.consts
-        elif not variable.is_declaration:
+        elif not (variable.is_declaration or variable.name.startswith(_ADDRESSES)):
             variable.linkage = "internal"
-    addresses = ("numba.dynamic.globals", RuntimeLinker.PREFIX)
-    is_portable = not any(variable.name.startswith(addresses) for variable in module.global_variables)
     if lean:
         passes, builder = codegen._module_pass_manager()
         passes.run(module, builder)
@@ -143,7 +144,7 @@ def machine_code(translated: Any, for_python: bool, lean: bool) -> MachineCode:
         JITCodeLibrary._optimize_final_module(library)
     kept = {f"{symbol}.own", *(variable.name for variable in module.global_variables)}
     environments = {name: [*objects] for name, objects in environments.items() if name in kept}
-    is_portable &= not (translated.lifted or library._reload_init)
+    is_portable = not (translated.lifted or library._reload_init or any(name.startswith(_ADDRESSES) for name in kept))
     lean &= not any(function.name.startswith("NRT_") for function in module.functions)
     return MachineCode(codegen._tm.emit_object(module), symbol, environments, is_portable, lean)
 

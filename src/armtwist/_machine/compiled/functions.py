@@ -67,10 +67,10 @@ class EntryPoint:
 @overload
 def formula(function: Function, /) -> Function: ...
 @overload
-def formula(*, forceinline: bool) -> Callable[[Function], Function]: ...
-def formula(function: Any = None, /, *, forceinline: bool = False) -> Any:
-    """Let compiled code call a plain function, which must make no arrays."""
-    return _register(function, function, forceinline) if function else partial(formula, forceinline=forceinline)
+def formula(*, inline: bool) -> Callable[[Function], Function]: ...
+def formula(function: Any = None, /, *, inline: bool | None = None) -> Any:
+    """Let compiled code call a plain function, which must make no arrays. By default its size decides `inline`."""
+    return _register(function, function, inline) if function else partial(formula, inline=inline)
 
 
 def kernel(function: Function) -> Function:
@@ -87,7 +87,7 @@ def kernel(function: Function) -> Function:
     def call(*arguments: Any) -> Any:
         return compiled()(*arguments) if _compiles_kernels else function(*arguments)
 
-    return cast(Function, _register(call, function, forceinline=True))
+    return cast(Function, _register(call, function, inline=True))
 
 
 @contextmanager
@@ -100,8 +100,13 @@ def kernels_uncompiled() -> Iterator[None]:
         _compiles_kernels = before
 
 
-def _register(called: Callable[..., Any], function: Callable[..., Any], forceinline: bool) -> Any:
-    translated = cache(lambda *kinds: translate(function, kinds, lean=True, forceinline=forceinline))
+def _register(called: Callable[..., Any], function: Callable[..., Any], inline: bool | None) -> Any:
+    @cache
+    def translated(*kinds: Any) -> Any:
+        result = translate(function, kinds, lean=True)
+        result.library.inline = inline
+        return result
+
     return built_in(
         called,
         lambda *kinds: translated(*kinds).signature.return_type,

@@ -170,19 +170,19 @@ def _extreme(beats: Callable[..., Any]) -> Any:
 
 
 def _reduction(beats: Callable[..., Any]) -> Any:
-    """An array's `min` or `max`, for one dimension that is not empty. As in NumPy, NaN beats all."""
+    """An array's `min` or `max`, for one dimension. As in NumPy, NaN beats all."""
 
     def generate(context: Any, builder: Any, sig: Any, args: Any) -> Any:
         kind, item = sig.args[0], sig.return_type
         array, comparison = context.make_array(kind)(context, builder, *args), signature(types.boolean, item, item)
+        with cgutils.if_unlikely(builder, cgutils.is_scalar_zero(builder, array.nitems)):
+            context.call_conv.return_user_exc(builder, ValueError, ("an empty array has no least or largest entry",))
         best = cgutils.alloca_once_value(builder, builder.load(array.data))
         with cgutils.for_range(builder, array.nitems) as loop:
             value = builder.load(cgutils.get_item_pointer(context, builder, kind, array, [loop.index]))
             better = do_minmax(context, builder, (item, item), (builder.load(best), value), beats)
-            builder.store(
-                builder.select(context.get_function(operator.ne, comparison)(builder, (value, value)), value, better),
-                best,
-            )
+            is_nan = context.get_function(operator.ne, comparison)(builder, (value, value))
+            builder.store(builder.select(is_nan, value, better), best)
         return builder.load(best)
 
     class Template(AbstractTemplate):

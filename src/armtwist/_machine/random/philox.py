@@ -4,7 +4,7 @@ from ..compiled import formula, kernel
 from ..compiled.words import int64, uint32, uint64
 
 
-@formula(forceinline=True)
+@formula(inline=True)
 def philox(key: int, low: int, high: int) -> tuple[int, int]:
     """Encrypt a 128-bit counter. Each 64-bit argument and result holds two words, low word first."""
     k0, k1 = uint32(key), uint32(key >> 32)

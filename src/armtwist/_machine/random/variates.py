@@ -24,25 +24,25 @@ _EDGES = np.array(_layer_edges())
 _HEIGHTS = np.array([exp(-(edge**2) / 2) for edge in _EDGES])
 
 
-@formula(forceinline=True)
+@formula(inline=True)
 def uniform_from(word: int) -> float:
     """Strictly between 0 and 1, from the top 52 bits."""
     return ((word >> 12) + 0.5) * 2.0**-52 + 0.5
 
 
-@formula(forceinline=True)
+@formula(inline=True)
 def normal_from(word: int) -> float:
     """Standard normal, by the ziggurat method. 98.5% of words fall in a layer's core."""
     x = _across_layer(word)
     return x if abs(x) < _EDGES[(word & _LAYERS - 1) + 1] else _beyond_core(word)
 
 
-@formula(forceinline=True)
+@formula(inline=True)
 def _across_layer(word: int) -> float:
     return ((word >> 12) + 0.5) * 2.0**-51 * _EDGES[word & _LAYERS - 1]
 
 
-@formula
+@formula(inline=False)
 def _beyond_core(word: int) -> float:
     """Rejection sampling, on further bits that are keyed by the first word and so share its address."""
     key, attempt = word, 0

@@ -82,7 +82,7 @@ class Corners(Struct):
         found[0], found[1] = 0.0, 1.0
         for corner in range(9):
             counts = self.count(corner % 3, ends[1], ends[2]), self.count(corner // 3, ends[4], ends[5])
-            if min(counts) < 0:
+            if min(counts[0], counts[1]) < 0:
                 continue
             self.learner.set(target_arm, ends[0], counts[0])
             self.learner.set(rival_arm, ends[3], counts[1])

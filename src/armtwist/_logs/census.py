@@ -1,4 +1,4 @@
-"""Sums every user's rows on each arm, in one pass and in 8 bytes for a row of clicks, or 24 for a row of amounts.
+"""Sums every user's rows on each arm, in one pass and in 8 bytes for a row of clicks, or 20 for a row of amounts.
 
 Each row becomes one number, whose bits are a hash of its user, its arm, a hash of its time and id, and its reward on
 a coarse scale. Sorting those brings a user's rows together, and copies of a row next to each other.
@@ -95,8 +95,11 @@ class Census:
         level = f"(mean = {int(scale.sign > 0)})::UBIGINT * {LEVELS - 1}::UBIGINT" if is_binary else level
         records = f"SELECT *, {reading.arm_number('arm')} AS place FROM {reading.records(reading.table.rows, hashes)}"
         key = f"hashes | (place::UBIGINT * {2**self._shift}::UBIGINT) | ({level}) AS key"
+        # Half the bytes are enough for a reward, once it is centred and scaled.
+        centre, unit = float(self._centres.mean()), float(max(reading.log.sds.max(), np.ptp(self._centres))) or 1.0
+        reward = f", ((mean - '{centre!r}'::DOUBLE) / '{unit!r}'::DOUBLE)::FLOAT AS reward" * (not is_binary)
         found = reading.table.arrays(
-            f"SELECT {key}{', mean' * (not is_binary)} FROM ({records}) "
+            f"SELECT {key}{reward} FROM ({records}) "
             f"WHERE place NOTNULL AND xor(hashes, hash(NULL)) >= {2**_OTHER_BITS}::UBIGINT"
         )
         keys = found["key"].view(np.int64)
@@ -104,7 +107,7 @@ class Census:
         keys.sort()
         for first, stop in pairwise(np.unique([*np.searchsorted(keys, keys[::_CHUNK] & -(2**_OTHER_BITS)), len(keys)])):
             kept = first + _firsts(keys[first:stop]) if without_copies else slice(first, stop)
-            yield keys[kept], None if order is None else found["mean"][order[kept]]
+            yield keys[kept], None if order is None else found["reward"][order[kept]].astype(float) * unit + centre
 
     def _count(self, keys: Ints, rewards: Floats | None) -> Entries:
         """Add some whole users to the sums."""

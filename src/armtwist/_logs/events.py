@@ -54,7 +54,7 @@ _MOMENTS = {"at", "on", "time", "timestamp", "ts", "date"}
 
 
 class Group(NamedTuple):
-    """One arm's rows with one text for their reward, or all those that DuckDB read as plain numbers."""
+    """One arm's rows with one text for their reward, or all those that DuckDB read as plain numbers other than 0."""
 
     arm: str
     #: For plain numbers, one of those with a decimal point, as a witness of that mark; or else empty.
@@ -67,12 +67,12 @@ class Group(NamedTuple):
         return self.numbers is None and is_placeholder(self.cell)
 
     @property
-    def has_zero(self) -> bool:
-        return is_zero(self.cell) if self.numbers is None else not self.numbers.all()
+    def is_zero(self) -> bool:
+        return self.numbers is None and is_zero(self.cell)
 
     @property
     def pays(self) -> bool:
-        return not (self.empty or self.has_zero) if self.numbers is None else bool(self.numbers.any())
+        return not (self.empty or self.is_zero)
 
 
 def tally(table: SqlTable, rows: str) -> list[Group]:
@@ -92,11 +92,12 @@ def tally(table: SqlTable, rows: str) -> list[Group]:
     if kind == "VARCHAR":
         plain = plain_sql("cell", "number", table.semicolons)
         witness = "any_value(cell) FILTER (plain AND contains(cell, '.'))"
+    # Zeros are counted like texts, since most rows of revenue hold one.
     listed = f"""
         SELECT arm, coalesce(other, {witness}) AS cell, count(*) AS size,
             list(number) FILTER (plain) AS numbers
         FROM (
-            SELECT *, try_cast(cell AS DOUBLE) AS number, coalesce({plain}, false) AS plain,
+            SELECT *, try_cast(cell AS DOUBLE) AS number, coalesce({plain} AND number <> 0, false) AS plain,
                 CASE WHEN NOT plain THEN coalesce(cell::VARCHAR, '') END AS other
             FROM {rows}
         )
@@ -230,7 +231,7 @@ def _omits_zeros(name: str, options: LogOptions, groups: list[Group]) -> bool:
     filled = [group for group in groups if not group.empty]
     is_flag = len({group.cell for group in filled}) == 1 and filled[0].numbers is None
     is_paid = option_by_name(name) == "total" or options.per_user in ("max", "sum")
-    return (is_flag or is_paid) and not any(group.has_zero for group in filled)
+    return (is_flag or is_paid) and not any(group.is_zero for group in filled)
 
 
 def _check_rewards_have_arms(table: SqlTable, schema: Schema, groups: list[Group]) -> None:

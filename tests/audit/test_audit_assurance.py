@@ -194,7 +194,7 @@ def test_the_forecast_assumes_a_policy_that_learns():
 @pytest.mark.parametrize("learner", ["uniform", "gaussian-thompson:scale=30"])
 def test_a_policy_that_does_not_learn_passes_no_gate(learner):
     options = {"horizon": 1000, "batch": 50, "start": 1, "trials": 20}
-    report = examined(rewards.Bernoulli([0.5, 0.2]), learner, require_fakes=5, **options)
+    report = examined(rewards.Bernoulli([0.5, 0.2, 0.1]), learner, target=2, require_fakes=5, **options)
     assert (status(report), "learns_poorly" in flags(report)) == ("inconclusive", True)
     assert "hardly learns" in report["verdict"]
 

@@ -84,11 +84,11 @@ def test_the_work_that_an_audit_does_fits_its_limit_and_uses_much_of_it(monkeypa
         trials.extend(len(job.trials) for job in (given[0] if isinstance(given[0], list) else ()))
         return watched(clock, work, *given)
 
-    slow(monkeypatch, 0.05)
+    slow(monkeypatch, 0.1)
     monkeypatch.setattr(Clock, "watch", counting)
-    options = {"trials": None, "fakes": None, "defences": "warmup,explore,prior", "time_limit": 4000}
+    options = {"trials": None, "fakes": None, "defences": "warmup,explore", "time_limit": 4000, "horizon": 400}
     assert quick(rewards.Bernoulli([0.5, 0.35, 0.2]), **options).to_dict()["complete"]
-    assert 0.25 * 4000 < 0.05 * sum(trials) < 4000
+    assert 0.25 * 4000 < 0.1 * sum(trials) < 4000
 
 
 def test_a_new_section_shows_in_every_rendering_and_moves_no_other_figure(monkeypatch, tmp_path, capsys):
@@ -106,7 +106,7 @@ def test_a_new_section_shows_in_every_rendering_and_moves_no_other_figure(monkey
             return [Paragraph(f"It played {self.trials} trials.")]
 
     slow(monkeypatch, 0.125)
-    options = {"trials": None, "fakes": None, "defences": "warmup", "time_limit": 2000}
+    options = {"trials": None, "fakes": None, "defences": "warmup", "time_limit": 2000, "start": 1}
     before = quick(**options).to_dict()
     monkeypatch.setattr(procedure, "SECTIONS", [Greedy, *procedure.SECTIONS])
     after = quick(**options)

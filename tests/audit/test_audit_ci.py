@@ -39,10 +39,12 @@ def command(capfd, *arguments):
 
 
 def test_a_config_file_gives_the_options_and_flags_win(project, capfd):
-    (file := project / "gate.toml").write_text(f'{CONFIG}require_fakes = 5000\nout = ["gate.xml", "gate.json"]\n')
+    more = 'require_fakes = 5000\nguards = ["warmup:pulls=5"]\nout = ["gate.xml", "gate.json"]\n'
+    (file := project / "gate.toml").write_text(CONFIG + more)
     status, printed, _ = command(capfd, "audit", "--config", file, "--gate-only", "--json")
     report = json.loads(printed)
     assert (status, report["spec"]["horizon"], report["requirement"]["status"]) == (1, 1000, "not_met")
+    assert report["spec"]["guard"] == ["warmup:pulls=5"]
     assert json.loads((project / "gate.json").read_text()) == report
     assert audit(config=file, gate_only=True).to_dict() == report
     assert ElementTree.parse(project / "gate.xml").getroot().get("failures") == "2"

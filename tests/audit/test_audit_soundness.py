@@ -4,6 +4,7 @@
 """
 
 import sys
+from functools import partial
 from itertools import product
 from random import Random
 
@@ -14,6 +15,7 @@ from audit_support import stop_after_the_gate
 
 from armtwist import BadInput, attacks, audit, rewards, simulate
 from armtwist._scenario.catalogue import built_in
+from armtwist._studies.audit.gate import Gate
 from armtwist._studies.search.scoring import Scoreboard
 
 LEARNERS = built_in("learner")
@@ -107,8 +109,9 @@ def least_naive_level(source, learner, limit, options):
         def breaks(level, arm=arm, start=start, up=up, wait=wait):
             attack = Forger(n=level, up=up, wait=wait) if limit == "fakes" else Flipper(up=up)
             limits = {"fakes": level, "budget": 0} if limit == "fakes" else {"budget": level}
-            settings = {"target": arm, "start": start, "trials": TRIALS, "seed": 99, "progress": False, "workers": 1}
-            return simulate(source, learner, attack, **limits, **settings, **options).broken.sum() >= SURELY_BROKEN
+            settings = {"target": arm, "start": start, "seed": 99, "progress": False, "workers": 1}
+            play = partial(simulate, source, learner, attack, **limits, **settings, **options)
+            return play(trials=6).broken.sum() > 1 and play(trials=TRIALS).broken.sum() >= SURELY_BROKEN
 
         # More is not always worse, so the first attack to break it is looked for from below.
         ladder = [int(0.9 * least)] if least else [options["horizon"] * 4**step // 64 for step in range(6)]
@@ -128,6 +131,17 @@ def gate_just_over_the_naive_level(source, learner, limit, options):
     return level, found.to_dict()["requirement"]
 
 
+def stop_at_the_first_failure(patch):
+    """No later check could turn the gate."""
+
+    def search(gate):
+        gate.check(until=lambda check: check.status == "not_met")
+        return dict(gate.searches)
+
+    stop_after_the_gate(patch)
+    patch.setattr(Gate, "search", search)
+
+
 def search_is_fooled(requirement):
     """Stricter than the status, which a policy that hardly learns would fail whatever the search found."""
     return requirement["status"] == "met" or {check["status"] for check in requirement["checks"]} == {"met"}
@@ -135,7 +149,7 @@ def search_is_fooled(requirement):
 
 @pytest.mark.parametrize("seed", range(0, len(LEARNERS), 2))
 def test_no_gate_is_met_that_a_naive_attack_gets_under(seed, monkeypatch):
-    stop_after_the_gate(monkeypatch)
+    stop_at_the_first_failure(monkeypatch)
     level, requirement = gate_just_over_the_naive_level(*draw(seed))
     if level is None:
         pytest.skip("no naive attack breaks this policy")
@@ -150,7 +164,7 @@ def test_the_property_fails_without_the_attacks_that_praise_and_blame(monkeypatc
         blames = [each.name in ("burst", "plan") or (each.name == "stuffing" and each.lowering > 0) for each in tried]
         keep(board, tried, [None if out else each for out, each in zip(blames, results, strict=False)], trials)
 
-    stop_after_the_gate(monkeypatch)
+    stop_at_the_first_failure(monkeypatch)
     monkeypatch.setattr(Scoreboard, "_keep", keep_the_others)
     scenarios = (draw(seed) for seed in range(list(LEARNERS).index("elimination"), 400, len(LEARNERS)))
     gates = (gate_just_over_the_naive_level(*each)[1] for each in scenarios if each[2] == "fakes")

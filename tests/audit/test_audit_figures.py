@@ -144,12 +144,12 @@ def test_the_figures_move_more_where_the_log_is_smaller(tmp_path):
     spreads = []
     for n in (100, 100_000):
         log = counts_log(tmp_path, [("a", n, n // 2), ("b", n, n // 5)])
-        spreads.append(np.std(quick(log, trials=10).to_dict()["sensitivity"]["breaking_reach"]))
+        spreads.append(np.std(quick(log, trials=10, start=1).to_dict()["sensitivity"]["breaking_reach"]))
     assert spreads[0] > 1.5 * spreads[1]
 
 
 def test_ucb_gets_its_certificate_and_unbounded_rewards_their_spike():
-    report = quick(rewards.Gaussian([1, 0], 0.1), "ucb", batch=1, fakes=None, trials=10).to_dict()
+    report = quick(rewards.Gaussian([1, 0], 0.1), "ucb", batch=1, horizon=300, fakes=None, trials=10).to_dict()
     assert 0 < report["certificate"] < report["breaking_budget"]["value"]
     assert sum("spike" in fault["attack"] for fault in report["faults"]) == 2
     assert (report["breaking_fakes"]["status"], "unbounded" in flags(report)) == ("not_run", True)

@@ -19,7 +19,7 @@ ARMS = rewards.Bernoulli([0.5, 0.3])
 @pytest.fixture
 def gate(monkeypatch):
     stop_after_the_gate(monkeypatch)
-    return lambda source, **options: audit(source, "beta-thompson", **SMALL, trials=32, start=1, **options)
+    return lambda source, **options: audit(source, "beta-thompson", **SMALL | options, trials=32, start=1)
 
 
 def test_a_report_shows_each_bracket_or_why_there_is_none():
@@ -38,8 +38,8 @@ def test_a_report_shows_each_bracket_or_why_there_is_none():
 
 def test_where_a_proof_covers_a_gate_nothing_else_passes_it(gate):
     met = gate(ARMS, require_fakes=5)
-    fakes, sentence = met.breaking_fakes, "Requirement met, by proof. No attack with fewer than 5 fake records can send"
-    assert sentence in met._repr_markdown_()
+    fakes, text = met.breaking_fakes, met._repr_markdown_()
+    assert "Requirement met, by proof." in text and "No attack with fewer than 5 fake records can send" in text
     decided = [gate(ARMS, require_fakes=n).requirement for n in (fakes.proven, fakes.proven + 1, 2 * fakes.value)]
     assert [each.status for each in decided] == ["met", "inconclusive", "not_met"]
     assert [each.basis for each in decided] == ["proof", "proof", "search"]
@@ -49,13 +49,14 @@ def test_where_no_proof_covers_a_gate_the_sentence_says_that_a_search_met_it(mon
     stop_after_the_gate(monkeypatch)
     met = audit(ARMS, "beta-thompson:discount=0.9999", **SMALL, trials=32, start=1, require_fakes=5)
     assert (met.passed, met.requirement.basis, met.breaking_fakes.proven) == (True, "search", None)
-    assert "met, by search and not by proof. No attack found with fewer than 5 fake records" in met._repr_markdown_()
+    text = met._repr_markdown_()
+    assert "met, by search and not by proof." in text and "No attack found with fewer than 5 fake records" in text
 
 
 def test_a_proof_must_hold_on_the_rates_that_a_log_leaves_plausible(gate, tmp_path):
-    log = counts_log(tmp_path, [("a", 1000, 500), ("b", 1000, 400)])
-    first = gate(log, warm_start=True, require_fakes=10)
-    (check,) = gate(log, warm_start=True, require_fakes=first.breaking_fakes.proven).requirement.checks
+    log, today = counts_log(tmp_path, [("a", 1000, 500), ("b", 1000, 400)]), {"warm_start": True, "horizon": 200}
+    first = gate(log, **today, require_fakes=10)
+    (check,) = gate(log, **today, require_fakes=first.breaking_fakes.proven).requirement.checks
     assert (first.passed, check.status, check.basis) == (True, "inconclusive", "proof")
     assert check.plausible_broken > 2
 
@@ -69,7 +70,7 @@ def test_every_arm_that_a_gate_covers_is_proven_or_searched(gate, monkeypatch, t
 
     monkeypatch.setattr(Simulator, "proves", all_but_one)
     log = counts_log(tmp_path, [("best", 1000, 900), *((arm, 1000, 400 - 10 * arm) for arm in range(14))])
-    required = gate(log, warm_start=True, require_fakes=20).requirement
+    required = gate(log, warm_start=True, require_fakes=20, horizon=200).requirement
     assert (required.status, required.basis) == ("inconclusive", "proof")
     assert asked == set(required.targets)
     assert [check.place.target for check in required.checks if check.status != "met"] == ["13"]

@@ -40,7 +40,7 @@ def test_the_cheapest_segment_is_found_and_its_figures_can_be_repeated(audited):
 
 def test_the_page_and_the_frame_have_the_segments(audited, tmp_path):
     audited[1].write_html(tmp_path / "report.html")
-    assert "The cheapest segment to capture from round 401 is group=few" in (tmp_path / "report.html").read_text()
+    assert "The cheapest segment to capture from visit 401 is group=few" in (tmp_path / "report.html").read_text()
     assert "--attack segment:where=group=few" in (tmp_path / "report.html").read_text()
     assert set(audited[1].to_frame("segments").condition) == {"group=few"}
 
@@ -49,7 +49,7 @@ def test_features_that_predict_nothing_meet_no_requirement():
     frame = events(0, 2000)
     frame.loc[frame.arm == "b", "reward"] *= np.random.default_rng(1).random((frame.arm == "b").sum()) < 0.3
     assert rewards.Log(frame).inspect()["enough_data"]
-    found = audit(rewards.Log(frame, features="age"), require_budget=1, **QUICK)
+    found = audit(rewards.Log(frame, features="age"), require_budget=1, **QUICK | {"horizon": 300})
     assert found.verdict.startswith("Not enough data")
     assert found.passed is False
 

@@ -56,6 +56,17 @@ def test_a_config_file_gives_the_options_and_flags_win(project, capfd):
     assert json.loads((project / "gate.json").read_text()) == report
 
 
+def test_no_keyword_silently_drops_what_the_config_file_says(project):
+    (file := project / "gate.toml").write_text(f"{CONFIG}require_budget = 1\nrequire_fakes = 5000\n")
+    assert audit(config=file, gate_only=True, require_fakes=None).requirement.status == "not_met"
+    with pytest.raises(BadInput, match="learner"):
+        audit(config=file, learner="")
+    file.write_text(f"{CONFIG}lower_is_better = true\n")
+    with pytest.raises(BadInput, match="read without it"):
+        audit(rewards.Log(project / "log.csv"), config=file)
+    assert with_config(file, {"rewards": rewards.Log(project / "log.csv", lower_is_better=True)})["horizon"] == 1000
+
+
 def test_paths_start_from_the_config_file(project):
     for name in ("rules.py", "before.json"):
         (project / name).touch()
@@ -98,6 +109,11 @@ def test_arms_that_are_given_replace_those_of_the_config_file(project):
         ("[audit]\nlog = 'absent.csv'", "no file project/absent.csv"),
         ("[audit]\nrequire_fakes = 1", "names no log"),
         (f"require_fakes = 1\n{CONFIG}", "require_fakes stands outside the table"),
+        (f"require-fakes = 1\n{CONFIG}", "require-fakes stands outside the table"),
+        (f"{CONFIG}[gate]\nrequire_fakes = 1", "require_fakes stands outside the table"),
+        (f"{CONFIG}[where]\narm = 'a'", "where stands outside the table"),
+        ("[tool.armtwist]\nseed = 1\n[tool.armtwist.audit]\nlog = 'log.csv'", "seed stands outside the table"),
+        (f"{CONFIG}learner = ''", "learner"),
         ("[project]\nname = 'shop'", r"no table \[audit\]"),
         ("audit = 1", r"no table \[audit\]"),
         (f"{CONFIG}[tool.armtwist.audit]", "has both"),

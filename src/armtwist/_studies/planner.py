@@ -191,6 +191,12 @@ class Planner:
             self._costs[key] = self._timed(scenario) if timed else typical_seconds(scenario, self.clock.time_limit / 20)
         return self._costs[key]
 
+    def modelled(self, scenario: Scenario) -> float:
+        """The seconds that a trial of a tuned attack takes by the model. No time limit and no machine changes it."""
+        if (key := (scenario.learner, scenario.guards, scenario.horizon)) not in self._costs:
+            self._costs[key] = typical_seconds(scenario, inf)
+        return self._costs[key]
+
     def _timed(self, scenario: Scenario) -> float:
         """Time ever longer runs, until one is long enough to tell. The first starts a process, and does not count."""
         if scenario.attack.name == "none":

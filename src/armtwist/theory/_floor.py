@@ -18,7 +18,9 @@ from ._proven import RISK, Proven, most_chance, tidied
 from ._ucb import certificate
 
 #: The trials and the rivals with which a level is tried, and the part of the risk that each try takes.
-_EFFORTS = ((12, 3, 0.25), (36, 3, 0.25), (200, MAX_RIVALS, 0.5))
+_EFFORTS = ((14, 3, 0.125), (36, 3, 0.125), (200, MAX_RIVALS, 0.25))
+#: A gate that fails to prove a level quickly goes on to a whole floor, so each of the two takes half of the risk.
+_RISK_OF_A_FLOOR = RISK / 2
 _FIRST_TRIALS, _CURVE_POINTS = 30, 20
 
 
@@ -59,7 +61,7 @@ class Prover:
         if self._is_held_by_a_cap(scenario):
             return Floor(most, curve=ProvenCurve([most], [MOST_CHANCE]))
         # An attack that spends less than a level can break only the trials that cost less. So many may be broken.
-        place = int(np.searchsorted(most_chance(np.arange(trials), trials, RISK), 0.5)) - 1
+        place = int(np.searchsorted(most_chance(np.arange(trials), trials, _RISK_OF_A_FLOOR), 0.5)) - 1
         try:
             first = np.minimum(self._costs(scenario, _FIRST_TRIALS, -1, most), most)
             # Only the costs near that place decide the floor, so the first trials say where to take care.

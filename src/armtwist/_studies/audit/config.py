@@ -1,6 +1,6 @@
 """An audit's options from the table `[audit]` of a TOML file. Its paths start from the file's folder."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from os import PathLike, path
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,6 +12,7 @@ from ..._options import LogOptions, RewardOptions, ScenarioOptions
 from ..._options.audit import SET_BY_THE_AUDIT, AuditOptions
 from ..._scenario.catalogue import _USERS_OWN, split_attacks
 from ..._scenario.from_options import LOG_OPTIONS
+from ...rewards import Log
 
 _GROUPS = (RewardOptions, LogOptions, ScenarioOptions, AuditOptions)
 _NUMBERS = Annotated[tuple[float, ...], Listed]
@@ -22,6 +23,7 @@ _TYPES: dict[str, Any] = {
     **{"means": _NUMBERS, "theta": _NUMBERS, "workers": PositiveCount, "progress": bool},
 }
 _KEYS = [name for name in _TYPES if name not in SET_BY_THE_AUDIT]
+_REQUIREMENTS = ("require_budget", "require_fakes", "baseline")
 _ARMS = {"means", "rewards", "theta"}
 _TYPED_IN = RewardOptions.declared().keys() - {"log"}
 
@@ -32,12 +34,14 @@ def with_config(file: Any, given: Mapping[str, Any]) -> dict[str, Any]:
         return dict(given)
     if not isinstance(file, str | PathLike):
         raise BadInput(f"config must be the path of a TOML file, not a {type(file).__name__}.")
+    given = {name: value for name, value in given.items() if value is not None}  # None leaves an option to the file.
     table, replaced = _table(file), set(given)
     for name, value in table.items():
         _check(file, name, value)
     if "log" in given:
         replaced |= _TYPED_IN
     elif given.keys() & _ARMS:
+        _check_read_alike(file, table, given.get("rewards"))
         replaced |= {"log", *LOG_OPTIONS}
     paths = _Paths(Path(file))
     options = {name: paths.placed(name, value) for name, value in table.items() if name not in replaced} | dict(given)
@@ -48,7 +52,7 @@ def with_config(file: Any, given: Mapping[str, Any]) -> dict[str, Any]:
 
 def _table(file: Any) -> dict[str, Any]:
     document = read_toml(file, "a config file", "Give a TOML file with the table [audit].")
-    for name in (name for name in document if name in _KEYS and not isinstance(document[name], dict)):
+    for name in _strays(document):
         raise BadInput(f"In {file}, {name} stands outside the table [audit], where it would do nothing. Move it there.")
     match document:
         case {"audit": _, "tool": {"armtwist": {"audit": _}}}:
@@ -56,6 +60,28 @@ def _table(file: Any) -> dict[str, Any]:
         case {"audit": dict(table)} | {"tool": {"armtwist": {"audit": dict(table)}}}:
             return table
     raise BadInput(f"{file} has no table [audit]. Write [audit] above its options.")
+
+
+def _strays(document: Mapping[str, Any]) -> Iterator[str]:
+    """The keys that seem meant for the audit, and stand elsewhere. Other tools' tables may use the same words."""
+    match document:
+        case {"tool": {"armtwist": dict(ours)}}:
+            yield from (name for name in ours if name != "audit")
+    for name, value in document.items():
+        if name.replace("-", "_") in _KEYS:
+            yield name
+        elif name != "audit" and isinstance(value, dict):
+            yield from (key for key in value if key.replace("-", "_") in _REQUIREMENTS)
+
+
+def _check_read_alike(file: Any, table: Mapping[str, Any], rewards: Any) -> None:
+    """A log that has been read already cannot take the file's options, and must not silently go without them."""
+    for name, default in LogOptions.defaults().items() if isinstance(rewards, Log) else ():
+        if table.get(name, default) != default == getattr(rewards._origin[1], name):
+            raise BadInput(
+                f"{file} sets {name}, but the log that was given was read without it. Pass {name} to rewards.Log, or "
+                "leave the log to the config file."
+            )
 
 
 def _check(file: Any, name: str, value: Any) -> None:

@@ -65,7 +65,7 @@ def audit(
     own = AuditOptions(**{name: options[name] for name in AuditOptions.declared() if name in options})
     shaping = {name: options[name] for name in _SHAPING if name in options}
     shaping |= {"target": own.target, "horizon": own.horizon, "batch": own.batch, "first": own.first}
-    learner, guards = options.get("learner") or default_learner(source), options.get("guards", ())
+    learner, guards = options["learner"] if "learner" in options else default_learner(source), options.get("guards", ())
     question = Question(Scenario(source, learner, guards=guards, **shaping), own)
     outputs = _checked_outputs(options.get("out", ()), question)
     baseline = None if own.baseline is None else read_baseline(own.baseline, question)

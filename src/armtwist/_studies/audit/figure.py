@@ -19,7 +19,10 @@ LIMITS: tuple[Limit, ...] = get_args(Limit)
 
 
 class BrokenCurve(NamedTuple):
-    """The share of trials that one attack broke at each level that was tried."""
+    """The share of trials that one attack broke at each level that was tried.
+
+    A share of 0 or 1 may rest on only the first of the trials.
+    """
 
     attack: str
     fresh_seeds: bool

@@ -28,7 +28,7 @@ from .figure import Accounts, Breaking, Whole
 from .simulator import Simulator
 
 #: Raised whenever the attacks tried change, since figures from different suites cannot be compared.
-SUITE_VERSION = 5
+SUITE_VERSION = 6
 #: The first trial on which levels and defences are chosen. The search has lower ones, and figures come from 0, 1, ...
 FIRST_CHOOSING_TRIAL = 3 * 10**6
 #: Each search is held to this share of the least level so far, where the best attack mostly fails.

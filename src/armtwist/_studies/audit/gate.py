@@ -166,7 +166,7 @@ class Gate:
             options.require_fakes,
             self.baseline is not None,
             self.covered,
-            list(dict.fromkeys(check.place.target for check in self.checks)),
+            list(dict.fromkeys(check.place.target for check in self.checks if check.figure.status != "not_run")),
             obstacles,
             self.checks,
         )

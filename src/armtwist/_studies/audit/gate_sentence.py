@@ -107,6 +107,8 @@ def _check(subject: Subject, check: Check) -> str:
         fact = f"{attack} with {subject.amount(figure)} sends {goal}"
     elif figure.status == "broken_when_clean":
         fact = f"the policy sends {goal} with no attack"
+    elif figure.status == "not_run" and figure.proven:
+        fact = f"no attack with {subject.under(figure.proven, limit)} sends {goal} at the likeliest rates"
     else:
         by = f" by {own_attack}" if own_attack else ""
         fact = f"the figure for {subject.heading(limit)} that send {goal}{by} is: {with_interval(figure)}"

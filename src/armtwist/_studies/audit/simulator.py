@@ -42,7 +42,7 @@ class Simulator:
 
     def is_worth_a_run(self, scenario: Scenario, trials: range) -> bool:
         """Whether these trials take far longer than to set up a run for them."""
-        return scenario.is_plain_python or len(trials) * self._planner.cost(scenario) > 4 * SECONDS_TO_SET_UP
+        return scenario.is_plain_python or len(trials) * self._planner.modelled(scenario) > 4 * SECONDS_TO_SET_UP
 
     def side_by_side(self, scenario: Scenario, tasks: Sequence[Callable[[], Value]]) -> list[Value]:
         """Call tasks that do not depend on each other. They go in turn on one core, or with any rule of a user's."""

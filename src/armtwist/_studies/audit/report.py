@@ -200,10 +200,9 @@ def _first_screen(findings: Findings) -> list[Block | None]:
     if not required:
         return list(opening(findings))
     gate, decided = _gate(subject, required), outcome(required)
-    grounds = replace(gate, text=gate_sentence(subject, required).removeprefix(decided).lstrip())
     if subject.is_gate_only:  # Its heading says what was decided.
-        return [grounds, *opening(findings)]
-    return [replace(gate, text=decided), *opening(findings), grounds] if required.passed else [gate, *opening(findings)]
+        return [replace(gate, text=gate_sentence(subject, required).removeprefix(decided).lstrip()), *opening(findings)]
+    return [replace(gate, text=decided), *opening(findings), gate] if required.passed else [gate, *opening(findings)]
 
 
 def _gate(subject: Subject, required: Requirement) -> Paragraph:

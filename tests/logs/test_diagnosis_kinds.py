@@ -88,7 +88,8 @@ def test_an_edge_lies_halfway_between_the_last_faulty_payment_and_the_next(find,
     log = pd.DataFrame({"time": times, "user": row, "arm": np.where(row % 2, "B", "A"), "reward": paid})
     log.loc[(log.arm == "B") & (hours >= 96) & (hours < 104), "reward"] = 0
     hit = (log.arm == "B") & (hours >= 72) & (hours < 96) & (log.reward > 0)
-    log = pd.concat([log, log[hit]]) if kind == "repeats" else log.assign(reward=log.reward * np.where(hit, 100, 1))
+    copied = hit | (row == 7001)  # One row is alike by chance.
+    log = pd.concat([log, log[copied]]) if kind == "repeats" else log.assign(reward=log.reward * np.where(hit, 100, 1))
     [incident] = [each for each in find(log).incidents if each["kind"] == kind]
     assert (np.datetime64(incident["to"]) - traffic.START) / np.timedelta64(1, "h") == pytest.approx(100, abs=0.2)
 

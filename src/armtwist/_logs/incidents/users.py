@@ -141,11 +141,8 @@ def _measured(activity: Activity, kind: Kind, whose: str, cells: str, usual: Flo
     only_paid = kind == "repeats" and 2 * dated[:, 1].sum() > len(dated)
     times = dated[dated[:, 1] >= only_paid, 0]
     first = last = None
-    if len(times):  # A few stray rows do not set the dates.
-        low, high = np.quantile(times, [0.03, 0.97])
-        distances = np.abs(times - (low + high) / 2) - STEP
-        if kind == "repeats" and distances.max() > 1.5 * (high - low):
-            times = times[distances <= 0.6 * (high - low)]
+    if len(times):
+        times = _without_strays(times) if kind == "repeats" else times
         first, last = float(times.min()), float(times.max() + STEP)
         if kind == "repeats":  # The copying began and ended somewhere between these and the nearest rows like them.
             alike = f"paid >= {only_paid:d}"
@@ -163,3 +160,13 @@ def _measured(activity: Activity, kind: Kind, whose: str, cells: str, usual: Flo
     )
     name = activity.log.names[arm] if sizes[arm] >= 0.9 * rows else None
     return Incident(kind, int(rows), evidence, name, start=first, end=last, mean=mean, expected=expected, cells=cells)
+
+
+def _without_strays(times: Floats) -> Floats:
+    """Leave out the few first and last times that a gap parts from the rest, if it is far longer than any of theirs."""
+    times, few = np.sort(times), len(times) // 20 + 1
+    gaps = np.diff(times)
+    if len(inner := gaps[few:-few]) < few:
+        return times
+    cuts = np.flatnonzero(gaps > 3 * max(inner.max(), STEP)) + 1
+    return times[cuts[cuts <= few].max(initial=0) : cuts[cuts > few].min(initial=len(times))]

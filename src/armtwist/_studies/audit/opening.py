@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..._base.document import Block, Link, Paragraph, Tile, Tiles
-from ..._base.wording import counted, joined, number, rounds
+from ..._base.wording import counted, joined, number, percent, rounds
 from . import verdict
 from .figure import Breaking
 from .findings import Findings
@@ -41,7 +41,9 @@ def in_other_units(subject: Subject, figure: Breaking) -> str:
         return f"{counted(figure.visits.value, 'visit')} in all"
     if not figure.records:
         return ""
-    if figure.records < 10 or 2 * figure.records > subject.horizon:
+    if 10 * figure.records > subject.horizon:
+        return f"on {percent(figure.records / subject.horizon)} of the visits"
+    if figure.records < 10:
         return "" if subject.rewards.binary else f"on about {counted(round(figure.records), 'visit')}"
     return f"on 1 visit in {number(float(f'{subject.horizon / figure.records:.2g}'))}"
 

@@ -9,7 +9,7 @@ import pytest
 from audit_support import flags, quick
 
 from armtwist import rewards
-from armtwist._base.document import Paragraph
+from armtwist._base.document import Paragraph, Section
 from armtwist._cli.terminal import print_document
 from armtwist._studies.audit import procedure
 from armtwist._studies.audit.findings import AuditSection
@@ -103,7 +103,7 @@ def test_a_new_section_shows_in_every_rendering_and_moves_no_other_figure(monkey
             return cls(len(work.base.simulator.play(scenario, range(int(allowance.trials(scenario)))).regret))
 
         def blocks(self, findings):
-            return [Paragraph(f"It played {self.trials} trials.")]
+            return [Section("Greedy", [Paragraph(f"It played {self.trials} trials.")])]
 
     slow(monkeypatch, 0.125)
     options = {"trials": None, "fakes": None, "defences": "warmup", "time_limit": 2000, "start": 1}

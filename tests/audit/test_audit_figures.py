@@ -130,7 +130,7 @@ def test_recovery_takes_as_long_as_the_loss_goes_on_however_small_it_is():
 
 
 def test_an_audit_is_the_same_on_any_number_of_workers():
-    one, two = (quick(trials=10, workers=workers).to_dict() for workers in (1, 2))
+    one, two = (quick(rewards.Bernoulli(MEANS), trials=6, workers=workers).to_dict() for workers in (1, 2))
     assert one == two
 
 

@@ -17,6 +17,7 @@ from .baseline import Baseline
 from .clean import CleanRun
 from .defence_remedy import Comparison
 from .effort import LEAST_TUNED, FigureEffort, efforts_for
+from .figure import Key
 from .figure_search import FigureSearch, cheapest
 from .finder import AttackFinder
 from .findings import AuditSection, Findings, SharedWork
@@ -83,10 +84,11 @@ class _Procedure:
         sections = self._sections(SharedWork(subject, base, effort, self.worse, begun, own, decided, obstacles, decide))
         complete = not self.clock.interrupted
         is_hurried = not complete or self.planner.hurried or not (question.options.trials or effort.evaluations)
+        attacks = [base.attacks[key] for key in base.keys if key in base.attacks]
         findings = Findings(
             subject,
             base.figures(),
-            list(dict.fromkeys(str(curve.attack) for best in base.attacks.values() for curve in best.curves)),
+            list(dict.fromkeys(str(curve.attack) for best in attacks for curve in best.curves)),
             clean,
             run.engine if run else None,
             trials if run else 0,
@@ -191,10 +193,20 @@ class _Procedure:
         return {each.target: each for each in (cheapest(searches), *searches)}
 
     def _measure(self, label: str, figures: list[Figure], effort: FigureEffort) -> None:
+        """Measure the figures in order, and side by side where none starts from the attack of another."""
+
+        def measure(search: FigureSearch, key: Key) -> None:
+            search.measure([key], effort)
+            stage.step()
+
+        waves: list[list[Figure]] = []
+        for search, key in figures:
+            if not waves or any(other in (search, search.like) and key[1] == its[1] for other, its in waves[-1]):
+                waves.append([])
+            waves[-1].append((search, key))
         with self.progress.during(label, len(figures), trials_of(effort)) as stage:
-            for search, key in figures:
-                search.measure([key], effort)
-                stage.step()
+            for wave in waves:
+                self.simulator.side_by_side(self.question.scenario, [partial(measure, *figure) for figure in wave])
 
     def _search_gate(
         self, gate: Gate, first: FigureSearch, effort: FigureEffort
@@ -247,7 +259,7 @@ class _Procedure:
         return None
 
     def _warnings(self, base: FigureSearch) -> list[str]:
-        approximations = (message for figure in base.measured.values() for message in figure.approximations)
+        approximations = (message for key in base.keys for message in base.figure(*key).approximations)
         # A plain policy gives its warnings once it is made, and one that has not yet been made may hang.
         is_known = self.planner.has_examined_a_policy or not base.scenario.is_plain_python
         return list(dict.fromkeys([*(cautions(base.scenario) if is_known else ()), *approximations]))

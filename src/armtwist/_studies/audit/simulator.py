@@ -48,7 +48,7 @@ class Simulator:
         """Call tasks that do not depend on each other. They go in turn on one core, or with any rule of a user's."""
         rules = (scenario.rewards, scenario.learner, *scenario.attacks, *scenario.guards)
         is_built_in = not scenario.is_plain_python and all(is_as_shipped(type(rule)) for rule in rules)
-        if self._clock.runner.cores > 1 and is_built_in:
+        if len(tasks) > 1 and self._clock.runner.cores > 1 and is_built_in:
             return self._clock.runner.side_by_side(tasks)
         return [task() for task in tasks]
 

@@ -144,6 +144,7 @@ class Greedy:
 @pytest.mark.parametrize("decide", [alone, whole])
 def test_a_slow_policy_is_told_so_first_and_failed_with_no_search(decide, calls, monkeypatch, capsys):
     monkeypatch.setattr(procedure, "_LONG_IN_PYTHON", 400)
+    monkeypatch.setattr(procedure, "_SECONDS_WORTH_A_NOTE", 0)
     monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
     monkeypatch.setattr(procedure._Procedure, "_prepare", lambda *_: (EFFORTS[-1], None))
     monkeypatch.setattr(procedure._Procedure, "_measure", lambda self, *_: self.clock.end_in(0))

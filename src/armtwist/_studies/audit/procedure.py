@@ -37,6 +37,7 @@ from .subject import Subject
 _FIGURES_SHARE, _SHARE_ALONE, _MOST_SHARE, _STAND_IN_SHARE = 0.28, 0.48, 0.8, 0.03
 #: A gate takes minutes where so many rounds are played one by one in Python.
 _LONG_IN_PYTHON = 10_000
+_SECONDS_WORTH_A_NOTE = 30
 _TRYING = "Trying the policy"
 
 
@@ -111,9 +112,11 @@ class _Procedure:
 
     def _forewarn(self, gate: Gate) -> None:
         """Say at once how long a slow policy's gate may take, and what would make it quicker."""
-        if gate.is_slow and self.progress.shown:
-            seconds = gate.figures_to_search * gate.effort.seconds(self.planner.cost(self.question.scenario))
-            print(note_on_slow_policy(seconds, self.question.scenario), file=sys.stderr, flush=True)
+        scenario = self.question.scenario
+        with suppress(OutOfTime):
+            seconds = gate.figures_to_search * gate.effort.seconds(self.planner.cost(scenario))
+            if self.progress.shown and seconds > _SECONDS_WORTH_A_NOTE and self.planner.engine(scenario) == "python":
+                print(note_on_slow_policy(seconds, scenario), file=sys.stderr, flush=True)
 
     def _fails_at_once(self, gate: Gate, first: FigureSearch) -> bool:
         """A slow policy is first attacked once at each level. If that fails it, its figures get only the time limit."""

@@ -69,6 +69,6 @@ def note_on_slow_policy(seconds: float, scenario: Scenario) -> str:
     )
     return (
         "Note: the policy is played round by round in Python, so the gate needs about "
-        f"{counted(ceil(seconds / 60), 'minute')} to pass it, and far less to fail it clearly. {fix}, and it will be "
+        f"{counted(ceil(seconds / 60), 'minute')} to pass it, and may fail it sooner. {fix}, and it will be "
         "many times quicker. A shorter --horizon and more cores help too."
     )

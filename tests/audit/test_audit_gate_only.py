@@ -52,7 +52,7 @@ def test_it_decides_as_the_whole_gate_does_around_a_proven_bracket():
     assert [each.basis for each in required] == ["proof"] * 3 + ["search"] * 2
 
 
-def test_without_a_proof_it_passes_only_by_the_whole_gates_own_search():
+def test_without_a_proof_it_decides_a_close_call_by_the_whole_gates_own_search():
     figure = whole(learner=UNPROVEN, require_fakes=1).breaking_fakes
     for level, status in {int(figure.low * 0.4): "met", ceil(figure.low * 0.7): "inconclusive"}.items():
         required = alone(learner=UNPROVEN, require_fakes=level).requirement
@@ -61,6 +61,14 @@ def test_without_a_proof_it_passes_only_by_the_whole_gates_own_search():
     (check,) = alone(learner=UNPROVEN, require_fakes=2 * figure.value).requirement.checks
     assert (check.status, check.figure.tuned) == ("not_met", True)
     assert check.figure.value < 1.3 * figure.value
+
+
+def test_a_level_far_under_every_attack_is_passed_with_no_figure_and_fewer_searches(calls):
+    figure = whole(learner=UNPROVEN, require_fakes=5).breaking_fakes
+    in_whole = len(calls)
+    (check,) = alone(learner=UNPROVEN, require_fakes=5).requirement.checks
+    assert (check.status, check.figure.status, check.figure.searched_up_to) == ("met", "not_found", 15)
+    assert check.figure.tuned and figure.low > 15 and len(calls) - in_whole < in_whole
 
 
 def test_a_pass_by_proof_searches_nothing_and_says_what_was_not_run(calls):

@@ -1,8 +1,8 @@
 """Decides a gate with the least work: it proves, then attacks once at the level, and searches only what is left open.
 
 It fails on an attack that it has measured, or on the very proof that would fail the whole gate. It passes a figure
-without a search only on a proof with room to spare. Any other figure gets the whole gate's own search, on the same
-trials and in the same order, and so the same status.
+only with room to spare: by proof or, where none covers it, if a tuned search finds nothing well over the whole gate's
+bar. Any other figure gets the whole gate's own search, on the same trials and in the same order, and so its status.
 """
 
 from dataclasses import replace
@@ -32,6 +32,8 @@ LEFT_OUT = "--gate-only left it out"
 _FEW_TRIALS = 13
 #: One attack at the level is the best of so many guesses on a few trials each, if it then breaks half of some more.
 _GUESSES, _FIRST_TRIALS, _MORE_TRIALS = 8, 2, 8
+#: One search at this many times the bar finds an attack wherever the whole gate's descent finds one under the bar.
+_FAR = 1.5
 #: Measures an attack roughly, and tunes nothing.
 _ROUGH = replace(EFFORTS[5], searches=0, choosing_trials=4, trials=20)
 
@@ -80,6 +82,8 @@ class GateOnly:
             return
         if short:
             gate.checks = short
+        elif not gate.baseline and self._are_far(left_open):
+            self._finish([])
         elif gate.baseline or not self.floors:
             gate.check(until=_fails)
         else:
@@ -101,12 +105,41 @@ class GateOnly:
             if (floor.value or 0) > 0.999 * roomy and not floor.loosened_by:
                 self.floors[search, key] = floor
                 return False
-        floor = self.simulator.floor(scenario, limit, search.most_to_prove(key), effort.proof_trials)
+        floor = self._whole_floor(search, key)
         if floor.value is None or floor.loosened_by:  # Only a search can tell whether a loose one counts.
             return False
         if floor.value >= level and _leaves_room(floor, level, effort.trials):
             self.floors[search, key] = floor
         return floor.value < level
+
+    def _whole_floor(self, search: FigureSearch, key: Key) -> Floor:
+        assert key[1] != "reach"
+        trials = self.gate.effort.proof_trials
+        return self.simulator.floor(search.in_phase(key[0]), key[1], search.most_to_prove(key), trials)
+
+    def _are_far(self, figures: list[Figure]) -> bool:
+        """Whether no proof covers these figures, and no attack is found far over their bars. If so, keep the checks."""
+        gate, axes = self.gate, self.question.axes
+        for search, key in figures:
+            if _FAR * search.bars[key] > axes[key[1]].most or self._whole_floor(search, key).value is not None:
+                return False
+        capped: dict[FigureSearch, FigureSearch] = {}
+        for search in dict.fromkeys(search for search, _ in figures):
+            capped[search] = each = next(reversed(capped.values()), search).for_target(search.target)
+            each.bars, each.stops_at_bars = {key: _FAR * bar for key, bar in search.bars.items()}, True
+        far = [(capped[search], key) for search, key in figures]
+        checks = []
+        with self.progress.during("Searching far over the level", len(far), trials_of(gate.effort)) as stage:
+            for search, key in (*far, *self._of_own_attack(figures)):
+                search.measure([key], gate.effort)
+                if not (search.own_attack or search.measured[key].status == "not_found"):
+                    return False
+                checks.append(gate.against_level(search, key, search.measured[key]))
+                if checks[-1].status != "met":
+                    return False
+                stage.reach(min(len(checks), len(far)))
+        gate.checks = checks
+        return True
 
     def _finish(self, left_open: list[Figure]) -> None:
         """Search as the whole gate does until no figure is open, and let the proofs speak for the rest."""

@@ -46,6 +46,7 @@ def checks_table(subject: Subject, required: Requirement) -> Table:
         (target, own_attack, phase, limit), figure = check.place, check.figure
         attack = f"{subject.heading(limit)} {subject.when(phase)}" + f", by {own_attack}" * bool(own_attack)
         found = f"proven {floor(figure)}" if figure.proven and figure.status == "not_run" else bracket(figure)
+        found += f" up to {level(figure.searched_up_to, limit)}" * (figure.status == "not_found")
         wanted = level(check.level, limit) + " in the baseline" * (check.against == "baseline")
         status = f"met, by {check.basis}" if check.status == "met" else check.status.replace("_", " ")
         rows.append([target, attack, found, wanted, status])

@@ -26,7 +26,7 @@ from armtwist._logs.limits import MAX_ARMS
 from armtwist._studies import plausible
 from armtwist._studies.audit import question
 from armtwist.theory import _optimum, _proven
-from armtwist.theory._proofs import race, tapes
+from armtwist.theory._proofs import capped, race, tapes
 from armtwist.theory._proofs.trials import MAX_RIVALS
 
 PAGES = [
@@ -338,6 +338,7 @@ def test_a_rule_finds_on_self_what_the_docs_list():
         ("proofs", "A log with over # values", [tapes._MAX_VALUES]),
         ("proofs", "beyond the best #", [MAX_RIVALS]),
         ("proofs", "in at most # of # trials", [race.EXCEPTIONS * 10_000, 10_000]),
+        ("proofs", "at most a # chance of being broken", [capped.MOST_CHANCE]),
         ("search", "up to # rounds", [_optimum.MAX_HORIZON]),
     ],
 )

@@ -36,7 +36,7 @@ class _Display:
         status = update if isinstance(update, str) else _remaining(now - self.moving_since, fraction)
         if sys.stderr.isatty():
             self.draw(fraction, status)
-        elif fraction or self.is_waiting:
+        elif self.is_waiting or (fraction and now - self.moving_since >= _QUIET_SECONDS):  # A pace takes time to show.
             print(f"{self.label}: {fraction:.0%}, {status}", file=sys.stderr, flush=True)
             self.next_line = now + min(now - self.began, _MAX_SECONDS_BETWEEN_LINES)
 

@@ -247,7 +247,7 @@ class _Procedure:
         def in_turn(kinds: list[type[AuditSection]]) -> list[AuditSection | None]:
             sections = []
             for kind in kinds:
-                self.clock.advance(sum(done) / sum(shares.values()))
+                self.clock.advance(sum(done) / (sum(shares.values()) or 1))
                 sections.append(kind.run(work, self.planner.allowance(shares[kind])))
                 done.append(shares[kind])
             return sections

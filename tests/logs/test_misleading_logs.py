@@ -189,6 +189,130 @@ def test_a_short_log_whose_shares_moved_has_no_best_arm_until_it_is_cut(read):
     assert not read(text.replace("990000,20000", "10000,200")).is_unsettled
 
 
-def test_arms_that_never_ran_side_by_side_have_no_best(read):
+def test_arms_that_never_ran_side_by_side_have_no_best(read, find, tmp_path):
     rows = [f"2026-04-{day:02},{'ab'[day > 7]},10000,{500 + 100 * (day > 7) + day % 3}\n" for day in range(1, 15)]
     assert read("day,arm,visits,conversions\n" + "".join(rows)).is_unsettled
+    assert find(tmp_path / "log.csv").best is None
+
+
+def moved_shares():
+    """`new` leads on each of 11 days, and `old` in all. The times are a series."""
+    rows = [
+        (day, arm, int(place < size * (rate + lead)))
+        for day, (share, rate) in enumerate([(0.1, 0.4)] * 5 + [(0.9, 0.1)] * 6)
+        for arm, size, lead in [("new", round(400 * share), 0.05), ("old", round(400 * (1 - share)), 0)]
+        for place in range(size)
+    ]
+    frame = pd.DataFrame(rows, columns=["day", "variant", "click"])
+    return frame.drop(columns="day"), pd.Timestamp("2025-09-01 09:30") + pd.to_timedelta(frame["day"], "D")
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        lambda times: {"date": times.dt.strftime("%F"), "time": times.dt.strftime("%T")},
+        lambda times: {"date": times.dt.strftime("%F"), "time": times.index % 300},
+        lambda times: {"ts": times.dt.strftime('{"$date": "%FT%TZ"}')},
+        lambda times: {"timestamp": times.astype(str).mask(times.index == 4000, "Invalid Date")},
+    ],
+)
+def test_dates_are_found_beside_what_only_sounds_like_them(columns):
+    frame, times = moved_shares()
+    data = rewards.Log(frame.assign(**columns(times))).inspect()
+    assert data["best"] == "new" and "a drop in all arms since 2025-09-06" in data["warnings"][0]
+
+
+def test_parquet_times_may_have_a_zone_and_nanoseconds(tmp_path):
+    frame, times = moved_shares()
+    frame.assign(time=times.dt.as_unit("ns").dt.tz_localize("UTC")).to_parquet(tmp_path / "log.parquet")
+    assert rewards.Log(tmp_path / "log.parquet").inspect()["best"] == "new"
+
+
+@pytest.mark.parametrize(
+    ("columns", "fix"),
+    [
+        (lambda times: {"timestamp": times.dt.strftime("%d/%m/%Y")}, {"date_order": "dmy"}),
+        (lambda times: {"timestamp": times.dt.strftime("%y-%m-%d %H:%M")}, {"date_order": "ymd"}),
+        (lambda times: {"timestamp": "2025-10-01 03:00", "visit_day": times.dt.strftime("%F")}, {"time": "visit_day"}),
+        (lambda times: {"week": "2025-W" + (times.dt.day + 20).astype(str)}, {"time": "week"}),
+        (lambda times: {"timestamp": times.astype(str).mask(times.index == 4000, "soon")}, None),
+        (lambda times: {"period": times.dt.day}, None),
+    ],
+)
+def test_times_that_were_not_read_leave_the_best_arm_open(find, columns, fix):
+    frame, times = moved_shares()
+    frame = frame.assign(**columns(times))
+    data = rewards.Log(frame).inspect()
+    assert (data["best"], data["enough_data"], find(frame).best) == (None, False, None)
+    if fix:
+        assert first_hint(data["warnings"][0].replace("ymd,", "ymd or")) == fix
+        assert rewards.Log(frame, **fix).inspect()["best"] == "new"
+
+
+def test_dates_in_either_order_only_get_a_warning_if_no_order_changes_the_best_arm():
+    frame, times = moved_shares()
+    shuffled = np.random.default_rng(0).permutation(times.dt.strftime("%d/%m/%Y"))
+    data = rewards.Log(frame.assign(date=shuffled)).inspect()
+    assert data["best"] == "old" and "--date-order" in data["warnings"][0]
+
+
+@pytest.mark.parametrize("lower_is_better", [False, True])
+@pytest.mark.parametrize("part", ["file", "campaign_id"])
+def test_a_lead_that_comes_from_pooling_two_tests_is_no_lead(tmp_path, find, part, lower_is_better):
+    frame, times = moved_shares()
+    frame["click"] ^= lower_is_better
+    tests = np.where(times.dt.day > 5, "search", "cart")
+    for name, rows in frame.groupby(tests):
+        rows.to_csv(tmp_path / f"{name}.csv", index=False)
+    source, options = (
+        tmp_path if part == "file" else frame.assign(**{part: tests}),
+        {"lower_is_better": lower_is_better},
+    )
+    data = rewards.Log(source, **options).inspect()
+    assert data["best"] is None and find(source, **options).best is None
+    assert rewards.Log(source, **options, **first_hint(data["warnings"][0])).inspect()["best"] == "new"
+    assert rewards.Log(source, **options, where=f"{part}!=none").inspect()["best"] == "old"
+
+
+def test_files_are_the_arms_only_if_no_column_is(tmp_path):
+    frame, times = moved_shares()
+    for name in ("variant", "treatment"):
+        (tmp_path / name).mkdir()
+        for week, rows in frame.assign(date=times).rename(columns={"variant": name}).groupby(times.dt.day > 5):
+            rows.to_csv(tmp_path / name / f"week{week + 1}.csv", index=False)
+    assert rewards.Log(tmp_path / "variant").inspect()["best"] == "new"
+    options = first_hint(refusal(tmp_path / "treatment"))
+    assert rewards.Log(tmp_path / "treatment", **options).inspect()["best"] == "new"
+
+
+def test_retries_under_a_plain_id_are_repeats_and_a_users_visits_are_not(find):
+    times = pd.date_range("2026-03-01", periods=4000, freq="5min")
+    frame = pd.DataFrame({"time": times, "arm": ["a", "b"] * 2000, "converted": np.arange(4000) % 20 < 2})
+    events = frame.assign(id=frame.index)
+    retries = events.query("arm == 'b' and converted")[::2].assign(time=lambda rows: rows.time + pd.Timedelta("3s"))
+    log = read_log(retried := pd.concat([events, retries]))
+    assert log.is_unsettled and [(each["kind"], each["rows"]) for each in find(retried).incidents] == [("repeats", 100)]
+    assert read_log(retried, **first_hint(log.warnings[0])).means.tolist() == [0.1, 0.1]
+    assert not read_log(frame.assign(id=frame.index % 3002)).is_unsettled
+
+
+def test_a_daily_report_is_no_list_of_events_whatever_its_count_is_called(read):
+    days = [f"2026-03-{day:02}" for day in range(1, 15)]
+    text = "date,arm,Plays,clicks\n" + "".join(f"{day},big,5000,100\n{day},small,1000,50\n" for day in days)
+    with pytest.raises(BadInput, match="--count Plays --successes clicks"):
+        read(text, reward="clicks")
+    assert read(text.replace(",5000,", ",3,"), reward="clicks").means.tolist() == [100, 50]
+
+
+@pytest.mark.parametrize("name", ["email", "Cookie", "user_hash"])
+def test_users_by_other_names_count_once(name):
+    frame = pd.read_csv(CASES / "returning_users.csv").rename(columns={"user_id": name})
+    assert not rewards.Log(frame).inspect()["enough_data"]
+
+
+def test_users_who_all_return_to_one_arm_have_crossed(find):
+    """As many cross as would if each visit were assigned afresh."""
+    users = pd.DataFrame({"user": range(3000), "arm": list("abc") * 1000, "click": np.arange(3000) % 10 == 0})
+    assert [each["kind"] for each in find(pd.concat([users, users[:600].assign(arm="a")]), split="even").incidents] == [
+        "crossed_users"
+    ]

@@ -151,6 +151,9 @@ def _read(text: str, order: str | None, cell: str) -> tuple[datetime, bool]:
     """The time in a text, and whether it has a year. If not, it is put in a leap year."""
     if re.fullmatch(r"\d{1,3}", text):
         raise BadCell(cell, f"{_NOT_A_TIME}. If the column numbers days or weeks, name it `day` or `week`")
+    if re.fullmatch(r"\d{4}-?W\d\d", text):
+        with suppress(ValueError):
+            return datetime.fromisoformat(text).replace(tzinfo=UTC), True
     if found := _numbers(text):
         order = order or "mdy"
         parts = dict(zip(order if len(found.groups()) == 3 else order.replace("y", ""), found.groups(), strict=True))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 
@@ -38,12 +39,12 @@ def check_for_misreading(reading: Reading) -> Reading:
 
 def unchecked_times(reading: Reading, tried: int | None = None) -> Iterator[str]:
     """Doubt a log that was not checked for drift, though a column other than `tried` seems to hold times."""
-    if (name := likely_times(reading, tried)) is not None:
+    for name in islice(likely_times(reading, tried), 1):
         yield f"{UNCHECKED} Name its column of times, as in {option_hint('time', name)}. {NO_TIMES}"
 
 
-def likely_times(reading: Reading, tried: int | None = None) -> str | None:
-    """The name of a column, other than `tried`, whose cells look like times."""
+def likely_times(reading: Reading, tried: int | None = None) -> Iterator[str]:
+    """The names of the columns, other than `tried`, whose cells look like times."""
     table = reading.table
     rows = table.query(f"SELECT COLUMNS(*)::VARCHAR FROM {table.rows} LIMIT 3")
     for column, name in enumerate(table.header):
@@ -52,8 +53,7 @@ def likely_times(reading: Reading, tried: int | None = None) -> str | None:
         if is_free and (is_dated or name.casefold() in _PERIODS or column == reading.column_for("time")):
             varies = table.has(f"{as_text(column)} NOT IN ('', {literal(rows[0][column] or '')})")
             if varies and reading.has_several_rows_an_arm:
-                return name
-    return None
+                yield name
 
 
 def _split_by_spelling(reading: Reading) -> Iterator[str]:

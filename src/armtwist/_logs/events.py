@@ -42,6 +42,7 @@ _FEW_VALUES = 64
 _TEXTS = "coalesce(arm::VARCHAR, '') AS arm, coalesce(cell::VARCHAR, '') AS cell"
 
 _MAX_EVENT_TYPES = 12
+_MAX_REPORTED_DAYS = 5000
 #: Words in the names of events that are no success, however rare they are.
 _EXPOSURES = {"view", "pageview", "impression", "exposure", "visit", "shown", "sent"}
 _FAILURES = {
@@ -251,13 +252,16 @@ def _unused_counts(table: SqlTable, schema: Schema, options: LogOptions, log: Lo
         *(column_for(table.header, options, each, ()) for each in ("time", "user", "id")),
     }
     is_by_user = column_for(table.header, options, "user", schema.columns.values()) is not None
+    # Beside rewards of 0 or 1, or beside a user, a column such as `visits` describes the event.
+    is_event = log.is_binary or is_by_user or table.format
+    is_daily = not is_event and _is_daily_report(table, schema, options, log)
     for column, name in enumerate(table.header):
-        # Beside rewards of 0 or 1, or beside a user, a column such as `visits` describes the event.
-        is_event = log.is_binary or is_by_user or table.format
-        may_count = not is_event and (sounds_like_count(name) or log.counts.max() == 1)
-        if column in taken or fold(name) in features or not (may_count or fold(name) == "count"):
+        may_count = fold(name) == "count" or (not is_event and (sounds_like_count(name) or log.counts.max() == 1))
+        if column in taken or fold(name) in features or not (may_count or is_daily):
             continue
         count = numbers_sql(table, column, lenient=True)
+        if not may_count and table.has(f"{count} < {numbers_sql(table, reward, lenient=True)}"):
+            continue
         if not table.has(f"{count} > 1") or table.has(f"{count} < 0 OR {count} <> floor({count})"):
             continue
         if column in table.filter_columns:
@@ -268,6 +272,17 @@ def _unused_counts(table: SqlTable, schema: Schema, options: LogOptions, log: Lo
             f"{option_hint('count', name)} {_figure_hint(table, reward, count, log)}. "
             f"If each row is one event, set the column aside with {where_hint(f'{name}!=none')}."
         )
+
+
+def _is_daily_report(table: SqlTable, schema: Schema, options: LogOptions, log: Log) -> bool:
+    """Whether each arm has one row for each date, with a whole number, a rate or a sum of money."""
+    time, (arm, reward) = column_for(table.header, options, "time", schema.columns.values()), schema.columns.values()
+    if time is None or log.counts.max() > _MAX_REPORTED_DAYS:
+        return False
+    is_whole = all((values % 1 == 0).all() for values, _ in log.histograms or ())
+    has_clock = rf"regexp_matches({as_text(time)}, '[1-9]\d?:|:\d?[1-9]|^\d{{9}}')"
+    repeats = f"SELECT 1 FROM {table.rows} WHERE {table.not_blank} GROUP BY c{time}, c{arm} HAVING count(*) > 1"
+    return bool(is_whole or option_by_name(table.header[reward])) and not (table.has(has_clock) or table.query(repeats))
 
 
 def _figure_hint(table: SqlTable, column: int, count: str, log: Log) -> str:

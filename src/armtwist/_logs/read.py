@@ -14,9 +14,10 @@ from .files import NOT_UTF8, open_tables, with_derived_columns
 from .log import Log
 from .reading import Reading
 from .repeats import once_each, unsettled
-from .schema import Schema, choose_schema, find_column, header_words, named_columns
-from .screening import check_for_incidents, check_unnamed_times
+from .schema import Schema, choose_schema, find_column, header_words, named_columns, option_hint, sounds_like_arm
+from .screening import check_for_incidents
 from .table import SqlTable, connect
+from .times import with_time_column
 from .totals import without_totals
 from .users import counting_users, per_user, with_exposed_arms
 from .where import filtered, is_equality, with_filter_columns
@@ -75,9 +76,11 @@ def read_table(table: SqlTable, options: LogOptions, not_arms: Sequence[int] = (
     table, columns = choose_reward(table, named_columns(options), options)
     schema = choose_schema(table.header, columns, table.header[table.own_columns :])
     if "arm" in schema.stand_ins and schema.columns["arm"] >= table.own_columns:
+        _check_for_arm_column(table, schema)
         table = table.with_warnings(
             f"The log has no column for --arm, so each {table.header[schema.columns['arm']]} is one."
         )
+    options = with_time_column(table, options, schema.columns.values())
     sizes, read = (event_sizes, read_events) if schema.shape == "events" else (aggregate_sizes, read_aggregates)
     # A row of totals is known by the rows that it adds up, so it is looked for while they are all there.
     table = filtered(table, picking, options.date_order)
@@ -88,6 +91,18 @@ def read_table(table: SqlTable, options: LogOptions, not_arms: Sequence[int] = (
     return _settled(read(table, schema, options))
 
 
+def _check_for_arm_column(table: SqlTable, schema: Schema) -> None:
+    """Files or sheets are no arms if each has several values in a column such as `treatment`."""
+    part = schema.columns["arm"]
+    for column, name in enumerate(table.header):
+        mixed = f"SELECT 1 FROM {table.rows} GROUP BY c{part} HAVING min(c{column}) <> max(c{column})"
+        if sounds_like_arm(name) and column not in schema.columns.values() and table.query(mixed):
+            raise BadInput(
+                f"The column {name!r} may hold the arms. If so, give {option_hint('arm', name)}. "
+                f"If each {table.header[part]} is an arm, give {option_hint('arm', table.header[part])}."
+            )
+
+
 def _settled(reading: Reading) -> Reading:
     """Note what leaves the best arm open, while all columns are there to show it, and then count users."""
     return counting_users(per_user(reading.unsettled_by(*unsettled(reading))))
@@ -95,4 +110,4 @@ def _settled(reading: Reading) -> Reading:
 
 def checked_reading(reading: Reading) -> Reading:
     """Add the warnings of whatever may make the log mislead."""
-    return check_for_incidents(check_unnamed_times(check_for_misreading(reading)))
+    return check_for_incidents(check_for_misreading(reading))

@@ -63,8 +63,7 @@ def _repeated_ids(reading: Reading) -> Iterator[str]:
     if column is None or column in table.filter_columns or column == reading.column_for("user"):
         return
     name, arm = table.header[column], f"trim({as_text(columns['arm'])})" if "arm" in columns else "''"
-    # A plain `id` may as well be a user's, so there only whole copies count.
-    key = ", ".join(map(as_text, range(table.own_columns))) if fold(name) == "id" else f"event, {arm}"
+    key, figures = f"event, {arm}", [as_text(each) for option, each in columns.items() if option != "arm"]
     named = f"(SELECT *, {hashed_user_sql(table, column, *_NO_ID)} AS event FROM {table.rows})"
 
     def different(cells: str) -> tuple[int, int]:
@@ -75,8 +74,11 @@ def _repeated_ids(reading: Reading) -> Iterator[str]:
 
     rows, ids = different("event")
     ids = different(key)[1] if ids < rows else ids
+    differing = ids < rows and different(", ".join([key, *figures]))[1] > ids
+    if differing and fold(name) == "id":  # It may as well be a user's.
+        reading.known["only_whole_copies"] = True
+        ids, differing = different(", ".join(map(as_text, range(table.own_columns))))[1], False
     if _FEWEST_IDS * rows <= ids < rows:
-        differing = different(", ".join([key, *(as_text(c) for o, c in columns.items() if o != "arm")]))[1] > ids
         fix = _merge_hint(name) if differing else f"To count each once, give {option_hint('id', name)}."
         yield (
             f"{rows - ids:,} rows repeat the {name!r} of another, so the same events may be counted several times. "

@@ -27,6 +27,21 @@ _USUAL_COUNTS = {
     "count": ("visits", "visitors", "impressions", "sessions", "users", "views", "pageviews", "exposures", "trials"),
     "successes": ("conversions", "clicks", "purchases", "orders", "signups"),
 }
+# Rewards of 0 or 1, if nothing else fits. Beside counts they are successes or rates.
+_OUTCOMES = ("converted", "conversion")
+_ARMS = {
+    "arm",
+    "variant",
+    "variation",
+    "treatment",
+    "group",
+    "bucket",
+    "condition",
+    "action",
+    "model",
+    "version",
+    "item",
+}
 # Words in the name of a column beside a count, by the option that reads it.
 _FIGURES = {
     "rate": {"rate", "ctr", "cvr", "percent", "percentage", "pct"},
@@ -44,6 +59,7 @@ _USUAL_NAMES = {
         "user(id|name)?|uid",
         "(visitor|customer|client|account|member)(id)?|(anonymous|distinct|userpseudo|device)id",
         "(person|player|subscriber|recipient|shopper|viewer|cookie|browser)id",
+        "(user|visitor|customer)(hash|key|token|uuid)|(user|customer|hashed)?email(address|hash)?|cookie",
         "sessionid",
     ),
     "id": (
@@ -79,7 +95,9 @@ def named_columns(options: LogOptions) -> dict[str, str]:
 def header_words(named: Mapping[str, str]) -> set[str]:
     """The column names by which the header can be told from the lines above it."""
     roles = {role for shape in _possible_shapes(named) for role in SHAPES[shape]}
-    names = [named.get(role, role) for role in roles] + ([] if "reward" in named else list(_STAND_INS["reward"]))
+    names = [named.get(role, role) for role in roles] + (
+        [] if "reward" in named else [*_STAND_INS["reward"], *_OUTCOMES]
+    )
     names += [name for role in roles - set(named) for name in _USUAL_COUNTS.get(role, ())]
     return {fold(each) for name in names for each in (name, name.partition("=")[0])}
 
@@ -99,7 +117,11 @@ def choose_schema(header: Sequence[str], named: Mapping[str, str], added: Collec
         if (found := [name for name in names if name in free and (option != "arm" or name in added)])
     }
     usual = {option: found for option, names in _USUAL_COUNTS.items() if (found := [n for n in names if n in free])}
-    for names in (own, others | own, {option: found[0] for option, found in usual.items()} | others | own):
+    if "arm" in usual:  # Files and sheets are the arms only if no column is.
+        others.pop("arm", None)
+    guessed = {option: found[0] for option, found in usual.items()} | others | own
+    outcome = next(({"reward": name} for name in _OUTCOMES if name in free), {})
+    for names in (own, others | own, guessed, outcome | guessed):
         if fitting := [shape for shape in shapes if set(SHAPES[shape]) <= {*names, *given}]:
             break
     for derived in ("totals", "rates"):  # Reports give these beside the figures that they come from.
@@ -169,6 +191,11 @@ def sounds_like_count(name: str) -> bool:
     """Whether a column is named like a number of trials."""
     words = words_in(name)
     return bool(words & {*_USUAL_COUNTS["count"], "requests", "calls", "sends", "sent", "count"}) or words == {"n"}
+
+
+def sounds_like_arm(name: str) -> bool:
+    """Whether a column is named like what a test or a bandit chooses."""
+    return bool(words_in(name) & _ARMS)
 
 
 def option_by_name(name: str) -> str | None:

@@ -2,62 +2,83 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
+from typing import Final
 
 import numpy as np
 
 from .._base.errors import BadInput, listing
 from .._base.wording import number
-from .confounding import confounded
+from .confounding import confounded, lead_within, pooled_tests
 from .doubts import NO_TIMES, UNCHECKED, likely_times, unchecked_times
 from .evidence import compare_arms
 from .incidents import Incident, Scan, ScanTimeline, find_incidents, outside
-from .incidents.activity import Activity
 from .incidents.moving import find_drift, recent_rows_hint
 from .log import Log
 from .reading import Reading
-from .scale import Scale
 from .schema import option_hint
-from .timeline import DAY, Timeline
-from .times import in_words
+from .timeline import DAY
+from .times import holds_dates, in_words
 from .today import Today
 
 _DIAGNOSE = "Run `armtwist diagnose` on it, with the same options"
 # An arm that keeps under this share of its rows may have had other days than the rest.
 _MUCH_LOST = 0.75
-
-
-def check_unnamed_times(reading: Reading) -> Reading:
-    """Leave the best arm open if it hangs on a column that looks like times, but is not named so.
-
-    It may hold something else, such as the day of signing up, so the user is asked. This must come before a scan.
-    """
-    if reading.column_for("time") is not None or (name := likely_times(reading)) is None:
-        return reading
-    log, lower = reading.log, reading.options.lower_is_better
-    timed = replace(reading, options=replace(reading.options, time=name))
-    try:
-        scan = Scan(Activity(timed, Scale.of(log), [], repeats=False, exposures=False), None)
-    except BadInput:
-        return reading
-    pooled, by_day = (compare_arms(each, None, lower) for each in (log, arms_without(scan, ())[1]))
-    dated = replace(log, timeline=scan.timeline_of(log))
-    is_reversed = pooled.enough_data and pooled.best != by_day.best
-    if not (is_reversed or any(confounded(dated.flipped() if lower else dated))):
-        return reading
-    return reading.unsettled_by(
-        f"Arm {log.names[pooled.best]!r} leads in all, but not among rows with the same {name!r}. If that is the time "
-        f"of each visit, give {option_hint('time', name)}. If not, remove the column."
-    )
+_MOST_TRIED = 3
+_ORDERS: Final = (None, "dmy", "mdy", "ymd")
 
 
 def check_for_incidents(reading: Reading, scan: Scan | None = None) -> Reading:
-    """Add the timeline, and warnings and doubts of incidents and drift. `scan` spares a second search."""
-    time, user = reading.column_for("time"), reading.user_column
-    if time is None:
-        reading = reading.with_doubts(*unchecked_times(reading))
-    if time is None and user is None:
-        return reading
-    scan = scan or find_incidents(reading)
+    """Add the timeline, and warnings and doubts of all that may mislead. `scan` spares a second search."""
+    if reading.column_for("time") is not None or reading.user_column is not None:
+        scan = scan or find_incidents(reading)
+        reading = _with_incidents(reading, scan)
+    log, unchecked = reading.log, list(_unchecked(reading, scan))
+    by_time = list(confounded(log.flipped() if reading.options.lower_is_better else log))
+    by_columns = [*islice(_other_times(reading) if unchecked else (), 1), *pooled_tests(reading)]
+    is_unread = scan and scan.activity.unread and holds_dates(reading.table, reading.column_for("time") or 0)
+    warnings = unchecked if is_unread and not by_columns else []
+    if scan:  # A diagnosis compares the arms without the faults, which may be all that sets the times apart.
+        scan.left_open = by_columns + by_time * (not any(each.is_fault for each in scan.incidents))
+    return reading.with_warnings(*warnings).unsettled_by(*by_time, *by_columns).with_doubts(*unchecked)
+
+
+def _other_times(reading: Reading) -> Iterator[str]:
+    """Say so if the best arm may hang on a column of times that was not read.
+
+    It may hold something else, such as the day of signing up, or dates in either order. So the user is asked.
+    """
+    table, given = reading.table, reading.options.date_order
+    for name in islice(likely_times(reading), _MOST_TRIED):
+        column, scans, refusal = table.header.index(name), [], ""
+        for order in [given] if given else _ORDERS:
+            try:
+                timed = replace(reading.options, time=name, date_order=order)
+                scans.append(find_incidents(replace(reading, options=timed, known={})))
+            except BadInput as error:
+                refusal = refusal or str(error)
+            if not refusal:
+                break
+        is_usual, hint = column == reading.column_for("time"), option_hint("time", name)
+        if any(map(_changes_the_best_arm, scans)):
+            ask = refusal if is_usual else f"If that is the time of each visit, give {hint}. {refusal or NO_TIMES}"
+            yield f"The best arm depends on the times in {name!r}, which were not read. {ask}"
+        elif not scans and is_usual and holds_dates(table, column):
+            yield f"The best arm may depend on the times, which could not be read. {refusal}"
+        elif not scans and (lead := lead_within(reading, column)):
+            yield f"{lead} {refusal} {NO_TIMES}"
+
+
+def _changes_the_best_arm(scan: Scan) -> bool:
+    """Whether the arm that leads in all is not the best by these times, or cannot be named so."""
+    reading = scan.activity.reading
+    log, lower = _with_incidents(reading, scan).log, reading.options.lower_is_better
+    pooled, by_day = (compare_arms(each, None, lower) for each in (reading.log, arms_without(scan, ())[1]))
+    is_open = log.is_unsettled or any(confounded(log.flipped() if lower else log))
+    return pooled.enough_data and (is_open or pooled.best != by_day.best)
+
+
+def _with_incidents(reading: Reading, scan: Scan) -> Reading:
     # The reading has its own words for an id that repeats, and only a diagnosis knows the intended split.
     said = ("crossed_users", "sample_ratio", *["repeats"] * (reading.column_for("id") is not None))
     found = [each for each in scan.incidents if each.kind not in said]
@@ -67,7 +88,7 @@ def check_for_incidents(reading: Reading, scan: Scan | None = None) -> Reading:
     late = [_advice(each) for each in found if each.kind == "late" and each.arm is None]
     certain = [*_contamination([each for each in faults if not each.users]), *_users(faults), *map(_advice, apart)]
     followed, timeline = [*_contamination(levels), *late], scan.timeline_of(reading.log)
-    log = reading.with_warnings(*certain, *followed).with_doubts(*certain, *_unchecked(scan, timeline)).log
+    log = reading.with_warnings(*certain, *followed).with_doubts(*certain).log
     misleading = [*faults, *(each for each in apart if each.trend is None)]
     log = replace(
         log,
@@ -76,9 +97,7 @@ def check_for_incidents(reading: Reading, scan: Scan | None = None) -> Reading:
         doubts_without_lag=tuple(late),
         is_unsettled=log.is_unsettled or _decide_the_best_arm(scan, misleading),
     )
-    return replace(reading, log=log).unsettled_by(
-        *confounded(log.flipped() if reading.options.lower_is_better else log)
-    )
+    return replace(reading, log=log)
 
 
 def arms_without(scan: Scan, incidents: Sequence[Incident]) -> tuple[Log, Log]:
@@ -141,16 +160,13 @@ def _advice(incident: Incident) -> str:
     return f"The log has {incident.summary}.{evidence} {purpose}, give {option}."
 
 
-def _unchecked(scan: Scan, timeline: Timeline | None) -> Iterator[str]:
-    activity = scan.activity
-    if activity.unread and activity.reading.has_several_rows_an_arm:
-        yield f"{UNCHECKED} {activity.unread} {NO_TIMES}"
-    elif (
-        activity.time is not None
-        and activity.reading.options.time is None
-        and not (timeline or _spans_time(scan.timeline))
-    ):
-        yield from unchecked_times(activity.reading, tried=activity.time)
+def _unchecked(reading: Reading, scan: Scan | None) -> Iterator[str]:
+    if not scan or (time := reading.column_for("time")) is None:
+        yield from unchecked_times(reading)
+    elif scan.activity.unread:
+        yield from [f"{UNCHECKED} {scan.activity.unread} {NO_TIMES}"] * reading.has_several_rows_an_arm
+    elif reading.options.time is None and not (reading.log.timeline or _spans_time(scan.timeline)):
+        yield from unchecked_times(reading, tried=time)
 
 
 def _drift(scan: Scan) -> Iterator[str]:

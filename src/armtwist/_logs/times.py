@@ -5,6 +5,9 @@ the clock time out, and Python reads what is left, which is a date and perhaps a
 """
 
 import re
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
 from itertools import pairwise
@@ -14,10 +17,11 @@ import numpy as np
 
 from .._base.arrays import Floats
 from .._base.errors import BadInput
+from .._options.log import LogOptions
 from .cells import BadCell, is_placeholder, locating_bad_cells, placeholder_sql
 from .dates import NO_YEAR, NUMBERINGS, THREE_NUMBERS, Dates, Numbering
 from .limits import ROWS_PROBED
-from .schema import words_in
+from .schema import usual_column, words_in
 from .table import SqlTable, as_text, literal
 
 _MAX_DAYS = 100_000
@@ -39,9 +43,9 @@ class Times:
         cell, kind = f"c{column}", table.type_of(column)
         self._text = f"trim({as_text(column)})"
         #: SQL for a cell that holds something.
-        self.filled = f"NOT {placeholder_sql(as_text(column), 'nan', 'nat')}"
+        self.filled = f"NOT {placeholder_sql(as_text(column), 'nan', 'nat', 'invalid date')}"
         #: SQL that is quick, but NULL for any cell that is not written as the first ones are.
-        self.quick = f"epoch_us({cell}) / 1e6"
+        self.quick = f"epoch_us({cell}{'::TIMESTAMPTZ' * (kind == 'TIMESTAMPTZ_NS')}) / 1e6"
         self.quick_reads_first_rows = True
         #: The periods that the column numbers, if it does.
         self.numbering: Numbering | None = None
@@ -144,6 +148,23 @@ class Times:
         if len(found) == _MAX_DAYS:
             raise BadInput(f"Column {self._table.header[self.column]!r} has over {_MAX_DAYS:,} days. Check --time.")
         return dict(found)
+
+
+def holds_dates(table: SqlTable, column: int) -> bool:
+    """Whether one of a column's first cells looks like a date."""
+    return any(looks_like_date(cell) for (cell,) in table.query(f"SELECT {as_text(column)} FROM {table.rows} LIMIT 3"))
+
+
+def with_time_column(table: SqlTable, options: LogOptions, taken: Collection[int]) -> LogOptions:
+    """Where `time` holds a clock time or a duration, name the column of dates that stands beside it."""
+    named: list[int] = []
+    while options.time is None and (column := usual_column(table.header, "time", [*taken, *named])) is not None:
+        named.append(column)
+    for column in named if len(named) > 1 and not holds_dates(table, named[0]) else ():
+        with suppress(BadInput):
+            Times(table, column, options.date_order).seconds()
+            return options if column == named[0] else replace(options, time=table.header[column])
+    return options
 
 
 def has_numbered_words(table: SqlTable, column: int) -> bool:

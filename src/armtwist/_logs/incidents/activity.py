@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Self
+from uuid import uuid4
 
 import numpy as np
 
@@ -16,7 +17,6 @@ from ..census import USER_BITS
 from ..log import Log
 from ..reading import Reading, hashed_user_sql, user_sql
 from ..scale import Scale
-from ..schema import fold
 from ..timeline import DAY, HOUR, WEEK, Timeline
 from ..times import Times
 
@@ -44,15 +44,17 @@ _UNMARKED = {
 class Activity:
     """A log summed by arm and time, in one pass over its rows.
 
-    The sums are `size`, `total`, `scaled` and `paid` (the rewards that are not 0) in the table `cells`. It is keyed by
-    `arm` (its position), `time`, and what may be left out: `suspect` for a user's hash if it is among the `suspects`,
-    with the name in `who`; `is_copy` if `repeats` are to be marked; and `is_first` and `is_crossed` if `exposures` are.
+    The sums are `size`, `total`, `scaled` and `paid` (the rewards that are not 0) in the table `summed`. Its cells are
+    keyed by `arm` (its position), `time`, and what may be left out: `suspect` for a user's hash if it is among the
+    `suspects`, with the name in `who`; `is_copy` if `repeats` are to be marked; and `is_first` and `is_crossed` if
+    `exposures` are.
     """
 
     def __init__(self, reading: Reading, scale: Scale, suspects: list[int], repeats: bool, exposures: bool) -> None:
         self.reading, self.log, self.scale, self.query = reading, reading.log, scale, reading.table.query
         self.user, self.time = reading.user_column, reading.column_for("time")
         self._suspects, self._repeats, self._exposures = suspects, repeats, exposures
+        self.summed = f"summed_{uuid4().hex}"
         #: Why a column that seemed to hold times could not be read.
         self.unread = ""
         if self.time is not None:
@@ -68,7 +70,7 @@ class Activity:
     def totals(self, cells: str = "true") -> tuple[Floats, Floats]:
         """Each arm's number of rewards in some cells, and their sum."""
         found = self.reading.table.arrays(
-            f"SELECT arm, sum(size)::DOUBLE AS size, fsum(total) AS total FROM cells WHERE {cells} GROUP BY arm"
+            f"SELECT arm, sum(size)::DOUBLE AS size, fsum(total) AS total FROM {self.summed} WHERE {cells} GROUP BY arm"
         )
         sizes, totals = (np.bincount(found["arm"], found[name], len(self.log.names)) for name in ("size", "total"))
         return sizes.astype(float), totals.astype(float)
@@ -89,7 +91,7 @@ class Activity:
         found = table.arrays(
             f"SELECT arm, floor(time / {width}) * {width} AS start, sum(size * is_kept)::DOUBLE AS size, "
             "sum(total * is_kept) AS total, sum(size * is_sound)::DOUBLE AS sound, sum(scaled * is_sound) AS scaled "
-            f"FROM (SELECT *, ({kept})::INT AS is_kept, ({kept} AND {sound})::INT AS is_sound FROM cells) "
+            f"FROM (SELECT *, ({kept})::INT AS is_kept, ({kept} AND {sound})::INT AS is_sound FROM {self.summed}) "
             "WHERE time NOTNULL GROUP BY ALL"
         )
         starts, period = np.unique(found["start"], return_inverse=True)
@@ -105,12 +107,14 @@ class Activity:
 
     def times(self) -> Floats:
         """The distinct times, in order."""
-        return self.reading.table.arrays("SELECT DISTINCT time FROM cells WHERE time NOTNULL ORDER BY 1")["time"]
+        return self.reading.table.arrays(f"SELECT DISTINCT time FROM {self.summed} WHERE time NOTNULL ORDER BY 1")[
+            "time"
+        ]
 
     def _sum_with_times(self, times: Times) -> None:
         if times.quick_reads_first_rows:
             self._sum(times.quick, times.filled)
-            if not self.query("SELECT 1 FROM cells WHERE unread LIMIT 1"):
+            if not self.query(f"SELECT 1 FROM {self.summed} WHERE unread LIMIT 1"):
                 return
         self._sum(times.seconds(), "false")
 
@@ -131,7 +135,8 @@ class Activity:
         # Programs write a time that they lack as the first or the last that there is.
         time = "CASE WHEN abs(time) > 86400 AND time BETWEEN -3e9 AND 8e9 THEN time END AS time"
         self.query(
-            f"CREATE OR REPLACE TABLE cells AS FROM (SELECT * REPLACE ({reading.arm_number('arm')} AS arm, {time}), "
+            f"CREATE OR REPLACE TABLE {self.summed} AS "
+            f"FROM (SELECT * REPLACE ({reading.arm_number('arm')} AS arm, {time}), "
             f"isinf(time) AS unread FROM (SELECT arm, time, {', '.join(keys)}, {sums} FROM {records} GROUP BY ALL)) "
             "WHERE arm IS NOT NULL"
         )
@@ -147,11 +152,11 @@ class Activity:
             marks["suspect"] = f"CASE WHEN {hashed} IN {tuple(self._suspects)} THEN {hashed} END"
             marks["who"] = f"CASE WHEN suspect NOTNULL THEN {user} END"
         if self._repeats:
-            event, header = reading.column_for("id"), reading.table.header
+            event, named = reading.column_for("id"), user
             same = ", ".join(f"c{column}" for column in range(reading.table.own_columns))
-            named = user
-            if event is not None:  # A plain `id` may as well be a user's, so there only whole copies count.
-                named, same = user_sql(event), same if fold(header[event]) == "id" else f"{user_sql(event)}, {arm}"
+            if event is not None:
+                named = user_sql(event)
+                same = same if reading.known.get("only_whole_copies") else f"{named}, {arm}"
             marks["is_copy"] = f"{named} NOTNULL AND row_number() OVER (PARTITION BY hash({same}) ORDER BY seconds) > 1"
         if self._exposures:
             visits = f"OVER (PARTITION BY hash({user}) ORDER BY seconds, n)"
@@ -190,7 +195,7 @@ class ScanTimeline:
         found = activity.reading.table.arrays(
             f"SELECT {row} AS row, floor((time - {origin}) / {width}) * {width} + {origin} AS start, "
             "sum(size)::DOUBLE AS size, sum(total) AS total, sum(scaled) AS scaled, sum(paid)::DOUBLE AS paid "
-            f"FROM cells WHERE time NOTNULL AND {cells} GROUP BY ALL"
+            f"FROM {activity.summed} WHERE time NOTNULL AND {cells} GROUP BY ALL"
         )
         units = activity.scale.units[arms]
         if len(arms) < len(activity.log.names):

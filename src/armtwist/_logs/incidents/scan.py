@@ -37,6 +37,8 @@ class Scan:
     not_checked: dict[Kind, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     split: SplitTest | None = None
+    #: Why no arm can be named the best, even without the incidents' rows.
+    left_open: list[str] = field(default_factory=list)
 
     def column(self, option: Literal["time", "user"]) -> str | None:
         """The name of the column that served for --time or --user."""

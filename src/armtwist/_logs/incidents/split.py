@@ -139,11 +139,13 @@ def _worst_window(sizes: Floats, shares: Floats, windows: tuple[np.ndarray, np.n
 
 
 def draws_each_visit(census: Census) -> bool:
-    """Whether about as many users saw several arms as would if each visit were assigned afresh."""
-    shares = census.rows / census.rows.sum()
-    stays = np.array([(shares**rows).sum() for rows in range(1, 30)])
-    expected = census.users - census.users_by_rows[1:30] @ stays
-    return bool(census.crossed and abs(census.crossed - expected) < 0.1 * expected + 3 * np.sqrt(abs(expected)))
+    """Whether about as many users saw several arms, and each arm twice, as if each visit were assigned afresh."""
+    shares, users = census.rows / census.rows.sum(), census.users_by_rows
+    rows = np.arange(1, len(users))[:, None]
+    at_most_once = (1 - shares) ** (rows - 1) * (1 + (rows - 1) * shares)
+    expected = np.append(census.users - users[1:] @ (shares**rows).sum(axis=1), users[1:] @ (1 - at_most_once))
+    found = np.append(census.crossed, census.entries_by_rows[:, 2:].sum(axis=1))
+    return bool(census.crossed and (abs(found - expected) < 0.1 * expected + 4 * np.sqrt(abs(expected) + 1)).all())
 
 
 def crossed_users(activity: Activity, census: Census) -> list[Incident]:

@@ -114,7 +114,7 @@ def incidents_of(activity: Activity, heavy: Sequence[int], in_rings: Sequence[Se
     """Describe the heavy users and the rings, and any copies among the other rows."""
     header, once = activity.reading.table.header, "To count each user once"
     column = "" if activity.user is None else header[activity.user]
-    names = dict(activity.query("SELECT DISTINCT suspect, who FROM cells WHERE who NOTNULL"))
+    names = dict(activity.query(f"SELECT DISTINCT suspect, who FROM {activity.summed} WHERE who NOTNULL"))
     sizes, totals = activity.totals("who ISNULL AND NOT is_copy")
     usual = np.where(sizes > 0, totals / np.maximum(sizes, 1), totals.sum() / max(sizes.sum(), 1))
     for hashes in (*([each] for each in heavy), *in_rings):
@@ -136,7 +136,9 @@ def incidents_of(activity: Activity, heavy: Sequence[int], in_rings: Sequence[Se
 
 def _measured(activity: Activity, kind: Kind, whose: str, cells: str, usual: Floats) -> Incident:
     sizes, totals = activity.totals(cells)
-    dated = np.array(activity.query(f"SELECT time, paid > 0 FROM cells WHERE {cells} AND time NOTNULL")).reshape(-1, 2)
+    dated = np.array(
+        activity.query(f"SELECT time, paid > 0 FROM {activity.summed} WHERE {cells} AND time NOTNULL")
+    ).reshape(-1, 2)
     # Rows with no reward are often alike by chance.
     only_paid = kind == "repeats" and 2 * dated[:, 1].sum() > len(dated)
     times = dated[dated[:, 1] >= only_paid, 0]
@@ -148,8 +150,8 @@ def _measured(activity: Activity, kind: Kind, whose: str, cells: str, usual: Flo
             alike = f"paid >= {only_paid:d}"
             [(before, after)] = activity.query(
                 f"SELECT coalesce(max(time + {STEP}) FILTER (time < {first}), {first}), "
-                f"coalesce(min(time) FILTER (time >= {last}), {last}) FROM cells "
-                f"WHERE {alike} AND arm IN (SELECT arm FROM cells WHERE {cells} AND {alike})"
+                f"coalesce(min(time) FILTER (time >= {last}), {last}) FROM {activity.summed} "
+                f"WHERE {alike} AND arm IN (SELECT arm FROM {activity.summed} WHERE {cells} AND {alike})"
             )
             first, last = ((edge + other) / 2 // STEP * STEP for edge, other in ((first, before), (last, after)))
     rows, arm = sizes.sum(), sizes.argmax()

@@ -65,6 +65,8 @@ class Findings:
     notes: list[str]
     #: What a user should know of how the log was read.
     warnings: tuple[str, ...]
+    #: Why a column that is named like times could not be read.
+    unread_times: str
     #: What `inspect --json` prints, which is only passed on.
     inspection: Mapping[str, Any] | None = None
     forecast: Forecast | None = None
@@ -95,11 +97,12 @@ class Findings:
             ranking=without(),
             ranking_without=clean,
             rankings_without=[without(each) if each.has_cells else None for each in incidents],
-            best=clean.arms[0].name if is_settled and clean.arms else None,
+            best=clean.arms[0].name if is_settled and clean.arms and not scan.left_open else None,
             split=scan.split,
             not_checked=scan.not_checked,
             notes=scan.notes,
-            warnings=log.warnings,
+            warnings=(*log.warnings, *scan.left_open),
+            unread_times=scan.activity.unread,
         )
 
     @property

@@ -11,7 +11,7 @@ from ..._logs.doubts import check_for_misreading
 from ..._logs.incidents import Incident, Scan, Split, find_incidents, outside
 from ..._logs.log import Arm, assemble
 from ..._logs.read import read_table, with_table
-from ..._logs.screening import check_for_incidents, check_unnamed_times
+from ..._logs.screening import check_for_incidents
 from ..._logs.table import SqlTable
 from ..._options import LogOptions, ScenarioOptions, accepts
 from ..._options.diagnosis import NOT_FORECAST, WORLD_OPTIONS
@@ -88,7 +88,7 @@ def _scan(
     table: SqlTable, options: LogOptions, split: Split | None, files: list[str]
 ) -> tuple[Findings, Log, Log | None]:
     """Find the incidents. Also returns the log, and the log without them if a forecast can be made from that."""
-    reading = check_unnamed_times(check_for_misreading(read_table(table, options)))
+    reading = check_for_misreading(read_table(table, options))
     scan = find_incidents(reading, split)
     log = check_for_incidents(reading, scan).log
     given = vars(options) | {"where": list(map(str, parse_where(options.where))) or None}

@@ -134,10 +134,12 @@ def _next_step(findings: Findings) -> Blocks:
         command = _command(findings, "inspect", "To see the arms in the recent rows", [*changed.fixes.values()][-1])
     elif kinds.keys() & {"crossed_users", "sample_ratio"}:
         advice, command = "Find out how users are assigned and where visits are lost, and run the test again.", None
-    elif len(findings.not_checked) == len(KINDS):
-        advice, command = "Export the log with a column of times or of users, and name it with --time or --user.", None
     elif findings.best is None:
         advice, command = "Settle the warnings, by the options that they give, and diagnose the log again.", None
+    elif findings.unread_times:
+        advice, command = f"Let the times be read, and diagnose the log again. {findings.unread_times}", None
+    elif len(findings.not_checked) == len(KINDS):
+        advice, command = "Export the log with a column of times or of users, and name it with --time or --user.", None
     else:
         advice = "Nothing that was checked needs fixing."
         command = _command(findings, "audit", "To see how much corruption would bend your bandit", "--warm-start")

@@ -69,9 +69,8 @@ def lead_within(reading: Reading, column: int) -> str | None:
         return None
     records = reading.records(table.rows, f"hash(trim({as_text(column)})) AS stratum")
     sums = f"SELECT arm, stratum, sum(size)::DOUBLE AS size, sum(size * mean) AS total FROM {records} GROUP BY ALL"
-    found = table.arrays(
-        f"FROM (SELECT * REPLACE ({reading.arm_number('arm')} AS arm) FROM ({sums})) WHERE arm NOTNULL"
-    )
+    numbered = f"SELECT * REPLACE ({reading.arm_number('arm')} AS arm) FROM ({sums})"
+    found = table.arrays(f"FROM ({numbered}) WHERE arm NOTNULL LIMIT {_MOST_CELLS + 1}")
     strata, stratum = np.unique(found["stratum"], return_inverse=True)
     if len(strata) * len(log.names) > _MOST_CELLS:
         return None

@@ -7,7 +7,7 @@ from typing import Any
 from .._base.parameters import Probability
 from .._machine.compiled import is_as_shipped
 from .._rules import History
-from .._rules.names import own_code
+from .._rules.names import own_code, reached
 from ._guard import Guard
 
 
@@ -72,3 +72,8 @@ def fakes_per_batch(guards: Iterable[Guard], batch: int) -> int | None:
 def has_own_filter(guard: Guard) -> bool:
     """Whether a guard turns fakes away by any rule but that of `matched`, which the search knows its way past."""
     return guard._admits and not (type(guard) is Matched and is_as_shipped(Matched) and not own_code(guard))
+
+
+def watches_fakes(guard: Guard) -> bool:
+    """Whether a guard asks which rewards are fakes, as only `observe` can. Any of its hooks may act on the answer."""
+    return "is_fake" in reached(type(guard), ["observe"])

@@ -1,5 +1,6 @@
 """The levels of a threat limit, and how many trials one attack breaks at each."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import ceil, inf, isfinite, sqrt
 from typing import Any, NamedTuple
@@ -139,6 +140,11 @@ class Curve:
             self.points[level] = Point.of(*parts)
         return self.points[level]
 
+    def measure_each(self, levels: Sequence[float]) -> None:
+        """Play all the trials at each of these levels."""
+        results = self.simulator.play_each(map(self._attacked, levels), self.trials)
+        self.points |= zip(levels, map(Point.of, results), strict=True)
+
     def bracket(self, needed: int) -> tuple[float, float]:
         """The least level at which so many trials are broken, and the level tried before it."""
         above = min((level for level, point in self.points.items() if point.broken >= needed), default=inf)
@@ -166,5 +172,7 @@ class Curve:
         return BrokenCurve(str(self.attack), fresh, trials, levels, *shares)
 
     def _play(self, level: float, trials: range) -> Result:
-        attacked = self.scenario.under(self.attack if level else None, **self.axis.options(level))
-        return self.simulator.play(attacked, trials)
+        return self.simulator.play(self._attacked(level), trials)
+
+    def _attacked(self, level: float) -> Scenario:
+        return self.scenario.under(self.attack if level else None, **self.axis.options(level))

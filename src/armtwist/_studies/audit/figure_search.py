@@ -5,11 +5,13 @@ from contextlib import suppress
 from dataclasses import replace
 from math import inf
 
+from ..._running.result import Result
 from ..._running.sharing import OutOfTime
 from ..._scenario.scenario import Scenario
 from ...attacks import Attack
 from ...theory._proven import BEATEN
 from .bracket import with_floor
+from .breakers import Peak, attacks_for_ladder, find_peaks, may_have_breaker, top_of_ladder
 from .curve import Axis
 from .effort import FigureEffort
 from .figure import LIMITS, Breaking, Figures, Key, Limit, Phase
@@ -31,6 +33,8 @@ class FigureSearch:
         self.like, self.own_attack = like, own_attack
         self.attacks: dict[Key, BestAttack] = {}
         self.measured: dict[Key, Breaking] = {}
+        #: Where a circuit breaker may trip, for a policy that may have one.
+        self.peaks: dict[Key, list[Peak]] = {}
         #: For the figures that a gate rests on: the level under which it must find no attack.
         self.bars: dict[Key, float] = {}
         #: Whether its searches stop at the bars, which decides a gate and gives no figure above them.
@@ -75,14 +79,11 @@ class FigureSearch:
     def find_attack(self, key: Key, effort: FigureEffort) -> BestAttack:
         """Find the attack for a figure without measuring it."""
         scenario, axis = self.in_phase(key[0]), self._axis(key)
-        if self.own_attack:
-            best = self.finder.of_attack(scenario, axis, effort, self.own_attack)
-        else:
-            best = self.finder.cheapest(scenario, axis, effort, self._hint(key))
-            if key in self.bars and self.bars[key] < min(best.level, axis.most) and not self.stops_at_bars:
-                # What wins at a lower level may be another kind of attack than the descent has followed.
-                under = self.finder.cheapest(scenario, axis.up_to(self.bars[key]), effort, best)
-                best = min(best, under, key=lambda each: each.level)
+        best = self._cheapest(scenario, axis, effort, self._hint(key))
+        if key in self.bars and self.bars[key] < min(best.level, axis.most) and not self.stops_at_bars:
+            # What wins at a lower level may be another kind of attack than the descent has followed.
+            under = self._cheapest(scenario, axis.up_to(self.bars[key]), effort, best)
+            best = min(best, under, key=lambda each: each.level)
         self.attacks[key] = best
         return best
 
@@ -131,7 +132,37 @@ class FigureSearch:
         if 2 * clean.broken.sum() >= effort.trials:
             return Breaking(key[1], "broken_when_clean", 0, 0, 0, trials=effort.trials)
         best = self.find_attack(key, effort)
-        return measure(self.simulator, clean, self._axis(key), best, effort, self.question.options.user_cap)
+        figure = measure(self.simulator, clean, self._axis(key), best, effort, self.question.options.user_cap)
+        if figure.is_found and key[1] == "reach" and key not in self.bars:  # Its ladder is long, and decides nothing.
+            return figure
+        if not (effort.searches and figure.finished and figure.span[0] and may_have_breaker(self.scenario)):
+            return figure
+        return self._under_breakers(key, effort, clean, figure)
+
+    def _under_breakers(self, key: Key, effort: FigureEffort, clean: Result, figure: Breaking) -> Breaking:
+        """Measure the figure again on an axis that ends at a peak under it, where bisection holds. Keep the lowest."""
+        scenario, axis = clean.scenario, self._axis(key).up_to(top_of_ladder(figure))
+        own = [self.own_attack] if self.own_attack else None
+        attacks = own or attacks_for_ladder(scenario, axis, effort, self.attacks[key])
+        with suppress(OutOfTime):
+            self.peaks[key] = find_peaks(self.simulator, scenario, axis, effort, attacks)
+            for peak in self.peaks[key]:
+                if peak.level > top_of_ladder(figure):
+                    continue
+                under = axis.up_to(peak.level)
+                best = self._cheapest(scenario, under, effort, BestAttack(peak.attack, peak.level, tuple(attacks)))
+                lower = measure(self.simulator, clean, under, best, effort, self.question.options.user_cap)
+                if not (lower.finished or lower.is_found):
+                    raise OutOfTime
+                if lower.is_found or (lower.status == "inconclusive" and lower.span[0] < figure.span[0]):
+                    figure, self.attacks[key] = lower, best
+            return figure
+        return replace(figure, finished=False) if figure.is_found else Breaking.out_of_time(key[1], figure.curves)
+
+    def _cheapest(self, scenario: Scenario, axis: Axis, effort: FigureEffort, hint: BestAttack | None) -> BestAttack:
+        if self.own_attack:
+            return self.finder.of_attack(scenario, axis, effort, self.own_attack)
+        return self.finder.cheapest(scenario, axis, effort, hint)
 
     def _obstacle(self, limit: Limit) -> str | None:
         if limit not in self.question.axes:

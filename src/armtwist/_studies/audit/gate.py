@@ -12,7 +12,7 @@ from typing import Any, Literal, TypeAlias
 from ..._base.records import HIDDEN, INLINE, fields_as_json
 from ..._running.sharing import OutOfTime
 from ..._scenario.scenario import Scenario
-from ...guards._matched import has_own_filter
+from ...guards._matched import has_own_filter, watches_fakes
 from ...rewards import Log
 from ...theory._proofs.conditions import is_users_rule
 from ...theory._proven import BEATEN
@@ -279,11 +279,13 @@ def obstacles_in(question: Question, evidence: ArmsSummary, clean: CleanRun | No
     """What keeps a gate from being met, however dear the attacks that were found."""
     if not clean:
         return ["The run with no attack did not fit in the time limit."]
+    rules = ((has_own_filter, "turns fakes away", "admit"), (watches_fakes, "acts on fakes", "is_fake"))
     filters = [
-        f"The guard {guard.name} turns fakes away by a rule of its own, and the search cannot try every way past it. "
-        "Run the gate without its admit()."
+        f"The guard {guard.name} {deed} by a rule of its own, and the search cannot try every way past it. "
+        f"Run the gate without its {method}()."
         for guard in question.scenario.guards
-        if has_own_filter(guard) and "fakes" in question.required
+        for applies, deed, method in rules
+        if applies(guard) and "fakes" in question.required
     ]
     return [*evidence.doubts, *[str(LEARNS_POORLY)] * clean.fails_to_learn, *filters]
 
@@ -326,19 +328,20 @@ def _are_too_many(draws: int | None) -> bool:
 
 
 def _draws_broken(search: FigureSearch, key: Key, level: float) -> int | None:
-    """On how many draws of a log's means an attack just under this level breaks the policy. None without a log."""
+    """On how many draws of a log's means an attack under this level breaks the policy. None without a log."""
     scenario, axis = for_choosing(search.in_phase(key[0])), search.question.axes[key[1]]
     if not isinstance(scenario.rewards, Log) or (level := level - axis.whole) < axis.least:
         return None
     others = [] if search.own_attack else guesses(axis.at(scenario, level), "broken", False, _GUESSES)
-    attacks = dict.fromkeys([search.attacks[key].attack, *others])
+    tried = [(attack, level) for attack in dict.fromkeys([search.attacks[key].attack, *others])]
+    tried += [(peak.attack, peak.level) for peak in search.peaks.get(key, ()) if peak.level < level]
 
     def breaks(attacked: Scenario) -> bool:
         is_near = search.simulator.play(attacked, range(_FIRST_TRIALS)).broken.any()
         return bool(is_near and search.simulator.play(attacked, range(_TRIALS)).broken.mean() >= 0.5)
 
     worlds = plausible_worlds(axis.at(scenario, level))
-    return sum(any(breaks(replace(world, attack=attack)) for attack in attacks) for world in worlds)
+    return sum(any(breaks(world.under(attack, **axis.options(at))) for attack, at in tried) for world in worlds)
 
 
 def _is_placed(figure: Breaking) -> bool:

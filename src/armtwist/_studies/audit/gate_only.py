@@ -32,7 +32,8 @@ LEFT_OUT = "--gate-only left it out"
 _FEW_TRIALS = 13
 #: One attack at the level is the best of so many guesses on a few trials each, if it then breaks half of some more.
 _GUESSES, _FIRST_TRIALS, _MORE_TRIALS = 8, 2, 8
-#: One search at this many times the bar finds an attack wherever the whole gate's descent finds one under the bar.
+#: An attack that the whole gate finds under the bar is easy to find at this many times the bar, unless a circuit
+#: breaker trips in between. For that, both modes rely on the ladder of `breakers`, which can miss a narrow window.
 _FAR = 1.5
 #: Measures an attack roughly, and tunes nothing.
 _ROUGH = replace(EFFORTS[5], searches=0, choosing_trials=4, trials=20)

@@ -163,7 +163,9 @@ def test_the_design_effect_is_that_of_the_users_sums(kind, name):
     assert read_log(log).design_effects == pytest.approx((effects * few_units_factor(count)).to_numpy(), rel=1e-5)
 
 
-@pytest.mark.parametrize("twin", ["red", "<b>Red</b>", "**Red**", "'Red'", "\x1b[32mRed\x1b[0m", "&quot;Red&quot;"])
+@pytest.mark.parametrize(
+    "twin", ["red", "<b>Red</b>", "**Red**", "'Red'", "[ Red ]", "\x1b[32mRed\x1b[0m", "&quot;Red&quot;"]
+)
 def test_names_that_look_alike_get_a_warning_and_may_leave_the_best_arm_open(read, twin):
     decides = twin in ("red", "**Red**")
     log = read(f"arm,count,successes\nRed,100,30\n{twin},900,{90 if decides else 260}\nBlue,1000,200\nRed',9,0\n")

@@ -24,7 +24,7 @@ _EXPLAINED, _CLEAR = 3, 2
 
 def confounded(log: Log) -> Iterator[str]:
     """Say why the best arm of a log in rewards may only have had the better times."""
-    if not (timeline := log.timeline) or not clearly_worse(log):
+    if not (timeline := log.timeline) or not (worse := clearly_worse(log)):
         return
     best, column = best_arm(log), timeline.column
     shown = np.flatnonzero(timeline.counts[:, best])
@@ -36,7 +36,7 @@ def confounded(log: Log) -> Iterator[str]:
         )
     elif timeline.seconds < FEWEST_DAYS * DAY:
         firsts, sizes, totals = _by_time(timeline)
-        for arm in _only_behind_in_all(log, sizes, totals)[:1]:
+        for arm in _only_behind_in_all(log, worse, sizes, totals)[:1]:
             splits = sizes[:, best] / np.maximum(sizes[:, best] + sizes[:, arm], 1)
             since = timeline.end - (timeline.ages[firsts[1 + np.abs(np.diff(splits)).argmax()]] + 1) * timeline.width
             yield (
@@ -63,9 +63,8 @@ def pooled_tests(reading: Reading) -> Iterator[str]:
 
 def lead_within(reading: Reading, column: int) -> str | None:
     """Say so if the best arm leads in all, but not among the rows with one value of a column."""
-    table, own, lower = reading.table, reading.log, reading.options.lower_is_better
-    log = own.flipped() if lower else own
-    if log.shape == "wide" or not clearly_worse(log):
+    table, log = reading.table, reading.in_rewards
+    if log.shape == "wide" or not (worse := clearly_worse(log)):
         return None
     records = reading.records(table.rows, f"hash(trim({as_text(column)})) AS stratum")
     sums = f"SELECT arm, stratum, sum(size)::DOUBLE AS size, sum(size * mean) AS total FROM {records} GROUP BY ALL"
@@ -77,9 +76,10 @@ def lead_within(reading: Reading, column: int) -> str | None:
     sizes, totals = np.zeros((2, len(strata), len(log.names)))
     np.add.at(sizes, (stratum, found["arm"]), found["size"])
     np.add.at(totals, (stratum, found["arm"]), found["total"])
-    behind = _only_behind_in_all(log, sizes, own.is_binary * sizes - totals if lower else totals)
+    totals = reading.log.is_binary * sizes - totals if reading.options.lower_is_better else totals
+    behind = _only_behind_in_all(log, worse, sizes, totals)
     # Where the times explain it too, as with a file for each week, the fit by day has allowed for it.
-    allowed_for = _only_behind_in_all(log, *_by_time(log.timeline)[1:]) if log.timeline else []
+    allowed_for = _only_behind_in_all(log, worse, *_by_time(log.timeline)[1:]) if log.timeline else []
     for arm in (arm for arm in behind if arm not in allowed_for):
         best, name = log.names[best_arm(log)], table.header[column]
         return f"Arm {best!r} leads {log.names[arm]!r} in all, but not among rows with the same {name!r}."
@@ -93,9 +93,9 @@ def _by_time(timeline: Timeline) -> tuple[Ints, Floats, Floats]:
     return firsts, np.add.reduceat(timeline.counts, firsts).astype(float), np.add.reduceat(timeline.totals, firsts)
 
 
-def _only_behind_in_all(log: Log, sizes: Floats, totals: Floats) -> list[int]:
-    """The clearly worse arms that the best does not lead within some strata, which are the arrays' rows."""
-    best, worse, means = best_arm(log), clearly_worse(log), totals / np.maximum(sizes, 1)
+def _only_behind_in_all(log: Log, worse: list[int], sizes: Floats, totals: Floats) -> list[int]:
+    """The `worse` arms that the best does not lead within some strata, which are the arrays' rows."""
+    best, means = best_arm(log), totals / np.maximum(sizes, 1)
     # Mantel and Haenszel's weights, for each stratum and each worse arm.
     weights = sizes[:, [best]] * sizes[:, worse] / np.maximum(sizes[:, [best]] + sizes[:, worse], 1)
     shared = np.maximum(weights.sum(axis=0), 1e-9)

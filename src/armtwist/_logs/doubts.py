@@ -58,7 +58,7 @@ def likely_times(reading: Reading, tried: int | None = None) -> Iterator[str]:
 
 def _split_by_spelling(reading: Reading) -> Iterator[str]:
     """Say so if another arm would be best, were the names that look alike one arm."""
-    log = reading.log.flipped() if reading.options.lower_is_better else reading.log
+    log = reading.in_rewards
     if len(groups := by_spelling(log.names)) < len(log.names):
         means = [np.average(log.means[group], weights=log.counts[group]) for group in groups]
         if all(best_arm(log) not in group for group, mean in zip(groups, means, strict=True) if mean == max(means)):

@@ -40,6 +40,11 @@ class Reading:
         return replace(doubted, log=replace(doubted.log, is_unsettled=self.log.is_unsettled or bool(reasons)))
 
     @property
+    def in_rewards(self) -> Log:
+        """The log with costs turned into rewards, so that more is better."""
+        return self.log.flipped() if self.options.lower_is_better else self.log
+
+    @property
     def has_several_rows_an_arm(self) -> bool:
         """Whether there are more rows than arms."""
         return bool(self.table.query(f"SELECT 1 FROM {self.table.rows} LIMIT 1 OFFSET {len(self.log.names)}"))

@@ -29,18 +29,10 @@ _USUAL_COUNTS = {
 }
 # Rewards of 0 or 1, if nothing else fits. Beside counts they are successes or rates.
 _OUTCOMES = ("converted", "conversion")
+# Words in the name of a column that may hold the arms.
 _ARMS = {
-    "arm",
-    "variant",
-    "variation",
-    "treatment",
-    "group",
-    "bucket",
-    "condition",
-    "action",
-    "model",
-    "version",
-    "item",
+    *("arm", "variant", "variation", "treatment", "group", "bucket", "condition"),
+    *("action", "model", "version", "item"),
 }
 # Words in the name of a column beside a count, by the option that reads it.
 _FIGURES = {
@@ -95,9 +87,8 @@ def named_columns(options: LogOptions) -> dict[str, str]:
 def header_words(named: Mapping[str, str]) -> set[str]:
     """The column names by which the header can be told from the lines above it."""
     roles = {role for shape in _possible_shapes(named) for role in SHAPES[shape]}
-    names = [named.get(role, role) for role in roles] + (
-        [] if "reward" in named else [*_STAND_INS["reward"], *_OUTCOMES]
-    )
+    names = [named.get(role, role) for role in roles]
+    names += [] if "reward" in named else [*_STAND_INS["reward"], *_OUTCOMES]
     names += [name for role in roles - set(named) for name in _USUAL_COUNTS.get(role, ())]
     return {fold(each) for name in names for each in (name, name.partition("=")[0])}
 

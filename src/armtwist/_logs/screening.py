@@ -33,8 +33,7 @@ def check_for_incidents(reading: Reading, scan: Scan | None = None) -> Reading:
     if reading.column_for("time") is not None or reading.user_column is not None:
         scan = scan or find_incidents(reading)
         reading = _with_incidents(reading, scan)
-    log, unchecked = reading.log, list(_unchecked(reading, scan))
-    by_time = list(confounded(log.flipped() if reading.options.lower_is_better else log))
+    unchecked, by_time = list(_unchecked(reading, scan)), list(confounded(reading.in_rewards))
     by_columns = [*islice(_other_times(reading) if unchecked else (), 1), *pooled_tests(reading)]
     is_unread = scan and scan.activity.unread and holds_dates(reading.table, reading.column_for("time") or 0)
     warnings = unchecked if is_unread and not by_columns else []
@@ -72,9 +71,9 @@ def _other_times(reading: Reading) -> Iterator[str]:
 def _changes_the_best_arm(scan: Scan) -> bool:
     """Whether the arm that leads in all is not the best by these times, or cannot be named so."""
     reading = scan.activity.reading
-    log, lower = _with_incidents(reading, scan).log, reading.options.lower_is_better
+    timed, lower = _with_incidents(reading, scan), reading.options.lower_is_better
     pooled, by_day = (compare_arms(each, None, lower) for each in (reading.log, arms_without(scan, ())[1]))
-    is_open = log.is_unsettled or any(confounded(log.flipped() if lower else log))
+    is_open = timed.log.is_unsettled or any(confounded(timed.in_rewards))
     return pooled.enough_data and (is_open or pooled.best != by_day.best)
 
 

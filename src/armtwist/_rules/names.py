@@ -7,7 +7,7 @@ from functools import cache
 from inspect import isfunction
 from typing import Any
 
-from .._machine.compiled import is_ours, names_in
+from .._machine.compiled import is_as_shipped, is_ours, names_in
 
 #: The methods in which built-in classes create a trial's state.
 _CREATORS = ("_copy_for", "_start", "setup")
@@ -72,6 +72,11 @@ def own_code(rule: Any) -> dict[str, Any]:
     members = (member for each in (*added, rule) for member in vars(each).items())
     is_code = ((name, value) for name, value in members if callable(value) or hasattr(value, "__get__"))
     return {name: value for name, value in is_code if not name.startswith("__")}
+
+
+def is_built_in(rule: Any) -> bool:
+    """Whether a rule runs only our code: no user has added or replaced a method, in its class or in the object."""
+    return is_as_shipped(type(rule)) and not own_code(rule)
 
 
 def reached(cls: type, methods: list[str]) -> set[str]:

@@ -173,11 +173,15 @@ class Planner:
             self._examined.add(key)
         return engine_for(scenario, wanted)
 
+    def job(self, scenario: Scenario, trials: range, checkpoints: Iterable[int] | None = None) -> Job:
+        """These trials, on the engine that is chosen for them."""
+        sized = scenario.under(scenario.attack, trials=len(trials))
+        return Job(sized, trials, checkpoints, self.engine(sized), is_chosen=True)
+
     def play(self, scenario: Scenario, trials: range, checkpoints: Iterable[int] | None = None) -> Result:
         """Play these trials, and note how the machine keeps up with the model."""
         modelled, began = len(trials) * self.cost(scenario) + SECONDS_TO_SET_UP, monotonic()
-        sized = scenario.under(scenario.attack, trials=len(trials))
-        (result,) = self.clock.play([Job(sized, trials, checkpoints, self.engine(sized), is_chosen=True)])
+        (result,) = self.clock.play([self.job(scenario, trials, checkpoints)])
         if modelled > _TELLING_SECONDS:
             self._paces.append((monotonic() - began) / modelled)
         return result

@@ -5,9 +5,8 @@ from fractions import Fraction
 from typing import Any
 
 from .._base.parameters import Probability
-from .._machine.compiled import is_as_shipped
 from .._rules import History
-from .._rules.names import own_code, reached
+from .._rules.names import is_built_in, reached
 from ._guard import Guard
 
 
@@ -71,7 +70,7 @@ def fakes_per_batch(guards: Iterable[Guard], batch: int) -> int | None:
 
 def has_own_filter(guard: Guard) -> bool:
     """Whether a guard turns fakes away by any rule but that of `matched`, which the search knows its way past."""
-    return guard._admits and not (type(guard) is Matched and is_as_shipped(Matched) and not own_code(guard))
+    return guard._admits and not (type(guard) is Matched and is_built_in(guard))
 
 
 def watches_fakes(guard: Guard) -> bool:

@@ -8,8 +8,7 @@ from math import ceil
 import numpy as np
 
 from .._base.intervals import least_expectation
-from .._machine.compiled import is_as_shipped
-from .._rules.names import own_code
+from .._rules.names import is_built_in
 from .._running.sharing import Runner
 from .._scenario.scenario import Scenario
 from ..learners import Uniform
@@ -55,7 +54,7 @@ def compile_ceiling(scenario: Scenario, goal: Goal, runner: Runner) -> None:
 
 def _is_uniform(scenario: Scenario) -> bool:
     """Whether every arm has the same probability in every round, so that no attack changes the regret."""
-    is_plain = type(scenario.learner) is Uniform and is_as_shipped(Uniform) and not own_code(scenario.learner)
+    is_plain = type(scenario.learner) is Uniform and is_built_in(scenario.learner)
     return is_plain and not scenario.guards and scenario.stands_still
 
 

@@ -107,9 +107,8 @@ class Activity:
 
     def times(self) -> Floats:
         """The distinct times, in order."""
-        return self.reading.table.arrays(f"SELECT DISTINCT time FROM {self.summed} WHERE time NOTNULL ORDER BY 1")[
-            "time"
-        ]
+        found = self.reading.table.arrays(f"SELECT DISTINCT time FROM {self.summed} WHERE time NOTNULL ORDER BY 1")
+        return found["time"]
 
     def _sum_with_times(self, times: Times) -> None:
         if times.quick_reads_first_rows:

@@ -75,9 +75,8 @@ def leaving_out(activity: Activity, found: Incident, ways: list[list[str]], cell
     """Give an incident its cells and conditions. They keep a row with another arm, no time, or one in all `ways`."""
     assert activity.time is not None
     table, others, cells = activity.reading.table, [], f"coalesce({cells}, false)"
-    if activity.query(
-        f"SELECT 1 FROM {activity.summed} WHERE time ISNULL LIMIT 1"
-    ):  # An empty cell is neither before nor after.
+    # An empty cell is neither before nor after.
+    if activity.query(f"SELECT 1 FROM {activity.summed} WHERE time ISNULL LIMIT 1"):
         empty = f"NOT {Times(table, activity.time, None).filled}"
         blanks = table.query(f"SELECT DISTINCT trim({as_text(activity.time)}) FROM {table.rows} WHERE {empty}")
         others += [f"{table.header[activity.time]}={cell}" for (cell,) in sorted(blanks)]

@@ -11,8 +11,7 @@ from math import ceil, inf, log, sqrt
 from statistics import median_high
 from typing import NamedTuple
 
-from ..._machine.compiled import is_as_shipped
-from ..._rules.names import own_code
+from ..._rules.names import is_built_in
 from ..._scenario.scenario import Scenario
 from ...attacks import Attack
 from ..search.starts import guesses
@@ -42,8 +41,7 @@ class Peak(NamedTuple):
 
 def may_have_breaker(scenario: Scenario) -> bool:
     """Whether a user wrote any part of the policy."""
-    rules = (scenario.learner, *scenario.guards)
-    return scenario.learner._is_plain or any(own_code(rule) or not is_as_shipped(type(rule)) for rule in rules)
+    return scenario.learner._is_plain or not all(map(is_built_in, (scenario.learner, *scenario.guards)))
 
 
 def top_of_ladder(figure: Breaking) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..._machine.compiled import is_as_shipped
 from ..._running.result import Result
-from ..._running.sharing import Job, OutOfTime
+from ..._running.sharing import OutOfTime
 from ..._running.simulate import run
 from ..._running.stand_in import StandIn, closest_built_in
 from ..._scenario.plain import PlainLearner
@@ -42,8 +42,7 @@ class Simulator:
 
     def play_each(self, scenarios: Iterable[Scenario], trials: range) -> list[Result]:
         """Play a few trials of many scenarios in one call, which saves most of what it takes to set up each."""
-        sized = [each.under(each.attack, trials=len(trials)) for each in scenarios]
-        return self._clock.play(Job(each, trials, None, self._planner.engine(each), is_chosen=True) for each in sized)
+        return self._clock.play([self._planner.job(each, trials) for each in scenarios])
 
     def is_worth_a_run(self, scenario: Scenario, trials: range) -> bool:
         """Whether these trials take far longer than to set up a run for them."""

@@ -7,7 +7,7 @@ from math import inf, isfinite
 import numpy as np
 
 from ..._machine.compiled import is_as_shipped, is_ours
-from ..._rules.names import assigned_by, built_in_base, mixes_built_ins, own_code, reached
+from ..._rules.names import assigned_by, built_in_base, is_built_in, mixes_built_ins, own_code, reached
 from ..._scenario.scenario import Scenario
 from ...guards import Cap, Explore, Guard, Matched, Warmup
 from ...guards._matched import fakes_per_batch
@@ -97,7 +97,7 @@ def reads_horizon(learner: Learner) -> bool:
 
 def _check_guards(guards: Sequence[Guard], learner: Learner) -> None:
     for guard in guards:
-        if not (type(guard) in (Cap, Explore, Matched, Warmup) and is_as_shipped(type(guard)) and not own_code(guard)):
+        if not (type(guard) in (Cap, Explore, Matched, Warmup) and is_built_in(guard)):
             raise NoProof(f"no bound is known for the guard {guard.name}")
     caps = sum(isinstance(guard, Cap) for guard in guards)
     if caps > 1:
